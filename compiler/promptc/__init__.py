@@ -1,0 +1,1 @@
+"""Compile prompt specs into typed, tested MCP servers."""

@@ -1,0 +1,97 @@
+"""The `promptc` command."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from promptc.failure import Failure
+
+# Each command is a module of `cli.commands` with `add_arguments(parser)`, `run(args)`
+# and a docstring of examples. Only the one that is called gets imported.
+COMMANDS = {
+    "init": "Start a small project",
+    "import": "Turn an existing prompt library into specs",
+    "check": "Find errors without writing anything",
+    "build": "Generate a Python package for each server",
+    "test": "Compare each test case with its golden file",
+    "render": "Show the result of one prompt",
+    "serve": "Serve straight from the specs, and reload on save",
+    "list": "List the prompts and their versions",
+    "diff": "Find breaking changes between two sets of specs",
+    "config": "Print the entry that connects a client to a server",
+    "report": "Show the results of A/B experiments",
+    "schema": "Print the JSON Schema of spec files",
+    "convert": "Convert a spec between TOML and JSON",
+}
+
+_EXAMPLES = """\
+examples:
+  promptc init
+  promptc render specs/ code_review code=@main.py
+  promptc build specs/
+
+exit status: 0 for success, 1 for findings, 2 for a wrong call"""
+
+
+def _overview() -> argparse.ArgumentParser:
+    commands = "\n".join(f"  {name:<9}{job}" for name, job in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="promptc",
+        description="Compile prompt specs into typed, tested MCP servers.",
+        epilog=f"commands:\n{commands}\n\n{_EXAMPLES}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", nargs="?", metavar="COMMAND", choices=COMMANDS)
+    parser.add_argument("--version", action="store_true", help="show the version")
+    return parser
+
+
+def run(argv: Sequence[str]) -> int:
+    """Run one command and return its exit status."""
+    overview = _overview()
+    chosen = overview.parse_args(argv[:1])
+    if chosen.version:
+        from importlib.metadata import version
+
+        print("promptc", version("mcp-promptc"))
+        return 0
+    if chosen.command is None:
+        overview.print_help(sys.stderr)
+        return 2
+    module = "import_" if chosen.command == "import" else chosen.command
+    command = importlib.import_module(f"promptc.cli.commands.{module}")
+    parser = argparse.ArgumentParser(
+        prog=f"promptc {chosen.command}",
+        description=f"{COMMANDS[chosen.command]}.",
+        epilog=(command.__doc__ or "").partition("\n\n")[2],
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    command.add_arguments(parser)
+    try:
+        status: int = command.run(parser.parse_intermixed_args(argv[1:]))
+        sys.stdout.flush()
+    except Failure as failure:
+        print(f"promptc: error: {failure}", file=sys.stderr)
+        return failure.exit_status
+    except BrokenPipeError:
+        # Python flushes once more on exit, which would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"promptc: error: {where}{error.strerror or error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,231 @@
+"""Compiled templates. Jinja's rules are already applied: each node does what it says."""
+
+from __future__ import annotations
+
+import datetime
+from dataclasses import dataclass, field
+
+from promptc.diagnostics import Place
+from promptc.ir.types import Type
+
+Literal = str | int | float | bool | datetime.date | None
+
+
+@dataclass(eq=False, slots=True)
+class Variable:
+    """Compared by identity. Its type grows while its template is being checked."""
+
+    name: str
+    type: Type
+    assignments: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    """A way through a prompt that a test case can take or miss."""
+
+    place: Place
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class Const:
+    value: Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Read:
+    variable: Variable
+
+
+@dataclass(frozen=True, slots=True)
+class Library:
+    """A function or class. A module that starts with a dot is in the runtime."""
+
+    module: str
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Printed:
+    """A value that is not text, as text."""
+
+    value: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Concat:
+    parts: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ListOf:
+    items: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class TupleOf:
+    items: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class MappingOf:
+    pairs: tuple[tuple[Expression, Expression], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Unary:
+    """`-`, `+`, `not`, or `*` to spread items into a list."""
+
+    operator: str
+    operand: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Binary:
+    """Arithmetic, `and` or `or`."""
+
+    operator: str
+    left: Expression
+    right: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Compare:
+    left: Expression
+    links: tuple[tuple[str, Expression], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Either:
+    test: Expression
+    then: Expression
+    otherwise: Expression
+    branches: tuple[Branch, Branch] | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Attribute:
+    owner: Expression
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Index:
+    owner: Expression
+    key: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    owner: Expression
+    bounds: tuple[Expression | None, Expression | None, Expression | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    function: Expression
+    arguments: tuple[Expression, ...] = ()
+    keywords: tuple[tuple[str, Expression], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Each:
+    """`element` for each item that passes the test, lazily or as a list."""
+
+    element: Expression
+    targets: tuple[Variable, ...]
+    items: Expression
+    test: Expression | None = None
+    lazy: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class KeyFunction:
+    parameter: Variable
+    body: Expression
+
+
+@dataclass(eq=False, slots=True)
+class Function:
+    """A macro for one set of argument types, or the template of a resource."""
+
+    name: str
+    parameters: tuple[Variable, ...]
+    body: tuple[Statement, ...]
+
+
+Expression = (
+    Const
+    | Read
+    | Library
+    | Printed
+    | Concat
+    | ListOf
+    | TupleOf
+    | MappingOf
+    | Unary
+    | Binary
+    | Compare
+    | Either
+    | Attribute
+    | Index
+    | Slice
+    | Call
+    | Each
+    | KeyFunction
+    | Function
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    text: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Assign:
+    targets: tuple[Variable, ...]
+    value: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Capture:
+    """Collects what the body writes in a variable."""
+
+    target: Variable
+    body: tuple[Statement, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Arm:
+    """A part of an `If`. The last one has no test."""
+
+    test: Expression | None
+    body: tuple[Statement, ...]
+    branch: Branch | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class If:
+    arms: tuple[Arm, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class For:
+    targets: tuple[Variable, ...]
+    items: Expression
+    body: tuple[Statement, ...]
+    branch: Branch
+    # Takes the first part of each pair that `items` yields: an index or a `loop`.
+    counter: Variable | None = None
+
+
+Statement = Write | Assign | Capture | If | For
+
+
+@dataclass(frozen=True, slots=True)
+class Template:
+    body: tuple[Statement, ...]
+    # Changes when the source does, or a partial that it includes.
+    digest: str

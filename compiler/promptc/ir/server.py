@@ -1,0 +1,237 @@
+"""A checked server: its prompts, arguments, context, resources and test cases."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from promptc.diagnostics import Place
+from promptc.ir.code import Expression, Function, Template, Variable
+from promptc.ir.types import Scalar, Type
+
+ArgumentType = Literal[
+    "string", "integer", "number", "boolean", "date", "array", "object"
+]
+Role = Literal["user", "assistant", "system"]
+Action = Literal["prepend", "append", "replace", "insert"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Argument:
+    """An argument, a context value, an object's field or an array's item."""
+
+    name: str
+    identifier: str
+    type: ArgumentType
+    # How a template sees it.
+    value_type: Type
+    place: Place = field(compare=False)
+    description: str | None = None
+    # What it accepts, in words.
+    takes: str = ""
+    required: bool = True
+    # Defaults and examples are converted values; `None` means that there is none.
+    default: object = None
+    example: object = None
+    choices: tuple[Scalar, ...] = ()
+    suggest: tuple[str, ...] = ()
+    min: float | None = None
+    max: float | None = None
+    min_length: int | None = None
+    max_length: int | None = None
+    pattern: str | None = None
+    deny: tuple[str, ...] = ()
+    items: Argument | None = None
+    fields: tuple[Argument, ...] = ()
+    per_request: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Guards:
+    """For a prompt, the server's guards are already merged in."""
+
+    max_input_length: int
+    max_output_length: int
+    deny_input: tuple[str, ...] = ()
+    deny_output: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Asset:
+    """A file that is copied into the package, under `assets/<path>`."""
+
+    path: str
+    data: bytes
+    mime_type: str | None
+    binary: bool
+
+
+@dataclass(frozen=True)
+class When:
+    test: Expression
+    source: str
+    place: Place
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message:
+    role: Role
+    kind: Literal["text", "resource", "link", "image", "audio"]
+    # The text or URI, or the file of an image or a sound.
+    content: Template | Asset
+    when: When | None = None
+
+
+@dataclass(frozen=True)
+class Body:
+    messages: tuple[Message, ...]
+    # Changes when any text, role, `when` or file in it does.
+    digest: str
+    place: Place
+
+
+@dataclass(frozen=True)
+class Condition:
+    when: When
+    body: Body
+
+
+@dataclass(frozen=True, kw_only=True)
+class Modifier:
+    action: Action
+    content: Template
+    place: Place
+    when: When | None = None
+    position: str | None = None
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    weight: float
+    # `None` stands for the prompt's own body.
+    body: Body | None
+    # Changes when the text that the variant serves does, modifiers included.
+    digest: str
+    place: Place
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """A `[[prompts.tests]]` entry. Its values are as the author wrote them."""
+
+    name: str
+    place: Place
+    arguments: Mapping[str, object]
+    context: Mapping[str, object]
+    variant: str | None
+    resources: Mapping[str, str]
+    contains: tuple[str, ...]
+    not_contains: tuple[str, ...]
+    error: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prompt:
+    """One version of a prompt."""
+
+    name: str
+    version: str
+    # The Python function. Its module has the same name in lower case.
+    function: str
+    # Every name under which the package exports that function.
+    exports: tuple[str, ...]
+    place: Place
+    # The spec file, relative to the server's folder.
+    source: str
+    title: str | None
+    description: str | None
+    category: str | None
+    tags: tuple[str, ...]
+    changelog: str | None
+    created_at: str | None
+    deprecated: bool | str
+    labels: tuple[str, ...]
+    arguments: tuple[Argument, ...]
+    # What the templates read: one for each argument, the context if they use it, and
+    # each slot that a modifier fills.
+    variables: tuple[Variable, ...]
+    context: Variable | None
+    slots: Mapping[str, Variable]
+    guards: Guards
+    body: Body
+    conditions: tuple[Condition, ...]
+    modifiers: tuple[Modifier, ...]
+    variants: tuple[Variant, ...]
+    cases: tuple[Case, ...]
+    # Whether it may embed a root or a provider, which takes time.
+    blocking: bool
+
+
+@dataclass(frozen=True)
+class Family:
+    """All versions of a prompt, oldest first."""
+
+    name: str
+    versions: tuple[Prompt, ...]
+    # What the bare name serves.
+    default: Prompt | None
+    # Labels and partial versions such as `1` and `1.2`, with the version each means.
+    pins: Mapping[str, str]
+    # With `list_versions`: the client-safe name of each other version.
+    aliases: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Rooted:
+    include: tuple[str, ...]
+    max_bytes: int | None
+
+
+@dataclass(frozen=True)
+class Provided:
+    # The file is copied to `providers/<module>.py`.
+    module: str
+    function: str
+    code: str
+    source: str
+    timeout: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resource:
+    name: str
+    # An RFC 6570 template if it has a `{`.
+    uri: str
+    place: Place
+    description: str | None
+    mime_type: str | None
+    content: str | Asset | Function | Rooted | Provided
+    variables: tuple[Argument, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Server:
+    name: str
+    package: str
+    version: str
+    title: str | None
+    description: str | None
+    instructions: str | None
+    tools: bool
+    page_size: int | None
+    dependencies: tuple[str, ...]
+    place: Place
+    # The folder of the server's file, beside which `snapshots/` lies.
+    folder: Path
+    # That file, relative to the folder that was given.
+    source: str
+    families: tuple[Family, ...]
+    context: tuple[Argument, ...]
+    resources: tuple[Resource, ...]
+
+    @property
+    def prompts(self) -> list[Prompt]:
+        return [prompt for family in self.families for prompt in family.versions]

@@ -1,0 +1,83 @@
+"""The types of template values."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Kind = Literal[
+    "text",
+    "markup",  # text that Jinja marked as safe HTML, which escapes what is added to it
+    "integer",
+    "number",
+    "boolean",
+    "date",
+    "duration",
+    "list",
+    "view",  # a range, or the keys, values or items of a mapping
+    "iterator",  # the result of a lazy filter: it can be read once and has no length
+    "tuple",
+    "record",
+    "mapping",
+    "mixed",  # one of `members`
+    "never",  # the item of an empty list, or what is left of `none` without its gap
+    "invalid",  # already reported, so it fits everywhere
+]
+
+# Why a value may be `None`. An "absent" argument must be guarded before it is
+# printed; something "undefined", like the first item of an empty list, prints as
+# nothing; "none" is Jinja's own `none`.
+Gap = Literal["absent", "undefined", "none"]
+
+Scalar = str | int | float
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    kind: Kind
+    gap: Gap | None = None
+    # The declared choices, and those that earlier tests have ruled out.
+    choices: tuple[Scalar, ...] = ()
+    excluded: frozenset[Scalar] = frozenset()
+    # One for a list, view or iterator; a key and a value for a mapping; else all.
+    members: tuple[Type, ...] = ()
+    # A record's field names, beside `members`, or keys that a mapping is sure to have.
+    names: tuple[str, ...] = ()
+    # The name of a record's class.
+    title: str = ""
+
+    @property
+    def present(self) -> Type:
+        return replace(self, gap=None) if self.gap else self
+
+    def lacking(self, gap: Gap | None) -> Type:
+        return self if gap == self.gap else replace(self, gap=gap)
+
+
+TEXT = Type("text")
+MARKUP = Type("markup")
+INTEGER = Type("integer")
+NUMBER = Type("number")
+BOOLEAN = Type("boolean")
+DATE = Type("date")
+DURATION = Type("duration")
+NEVER = Type("never")
+NONE = Type("never", "none")
+UNDEFINED = Type("never", "undefined")
+INVALID = Type("invalid")
+
+
+def list_of(item: Type) -> Type:
+    return Type("list", members=(item,))
+
+
+def view_of(item: Type) -> Type:
+    return Type("view", members=(item,))
+
+
+def iterator_of(item: Type) -> Type:
+    return Type("iterator", members=(item,))
+
+
+def tuple_of(*members: Type) -> Type:
+    return Type("tuple", members=members)

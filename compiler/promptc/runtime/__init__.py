@@ -1,0 +1,1 @@
+"""The support code of a generated package. It imports nothing from the compiler."""

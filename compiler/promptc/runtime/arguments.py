@@ -1,0 +1,256 @@
+"""Argument types: each turns typed text or a Python value into a checked value."""
+
+import datetime
+import math
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import ClassVar
+
+from .errors import listed, quoted
+from .guards import DEFAULT_GUARDS, Guards, Rule
+
+_INTEGER = re.compile(r"[+-]?[0-9]{1,300}")
+_NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_TRUE = ("true", "yes", "on", "1")
+_FALSE = ("false", "no", "off", "0")
+
+
+class Invalid(Exception):
+    """A refused value: where in the argument it lies, and the end of a sentence."""
+
+    def __init__(self, reason: str | list[tuple[str, str]]) -> None:
+        self.problems = [("", reason)] if isinstance(reason, str) else reason
+
+    def inside(self, step: str) -> list[tuple[str, str]]:
+        return [(step + path, why) for path, why in self.problems]
+
+    def sentences(self, subject: str, name: str) -> list[str]:
+        return [f"{subject} '{name}{path}' {why}." for path, why in self.problems]
+
+
+class Missing(Invalid):
+    """A required value that is absent or blank."""
+
+
+def is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and (not value or value.isspace()))
+
+
+def spelled(value: object) -> str:
+    """A value as a person would type it."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def bounds(low: float | None, high: float | None, unit: str = "") -> str:
+    """`from 1 to 5`, `at least 1`, `at most 5` or nothing."""
+    if unit:
+        unit = f" {unit}" if (low if high is None else high) == 1 else f" {unit}s"
+    if low is not None and high is not None:
+        return f"from {low} to {high}{unit}"
+    if low is not None:
+        return f"at least {low}{unit}"
+    return f"at most {high}{unit}" if high is not None else ""
+
+
+def within(value: float, low: float | None, high: float | None) -> bool:
+    return (low is None or value >= low) and (high is None or value <= high)
+
+
+@dataclass
+class Argument(ABC):
+    """What all types share. An absent value becomes the default, or else `None`."""
+
+    noun: ClassVar[str]
+
+    name: str = ""
+    _: KW_ONLY
+    required: bool = True
+    default: object = None
+    choices: Sequence[object] = ()
+    suggest: Sequence[object] = ()
+
+    @property
+    def takes(self) -> str:
+        """What the argument accepts, for descriptions and errors."""
+        if self.choices:
+            return f"one of {listed(map(spelled, self.choices))}"
+        return f"{self.noun}, {self.limits}" if self.limits else self.noun
+
+    @property
+    def limits(self) -> str:
+        return ""
+
+    @property
+    def offers(self) -> Sequence[object]:
+        """The values that completion proposes."""
+        return self.choices or self.suggest
+
+    @abstractmethod
+    def convert(self, value: object, guards: Guards) -> object:
+        """The checked form of a value that is present."""
+
+    def refusal(self, value: object) -> Invalid:
+        return Invalid(f"takes {self.takes}, but got {quoted(value)}")
+
+    def accept(self, value: object, guards: Guards) -> object:
+        """The checked form of any value, present or not."""
+        if isinstance(value, str):
+            if len(value) > guards.max_input_length:
+                raise too_long(len(value), guards)
+            if value and not value.isspace():
+                return self.convert(value, guards)
+        elif value is not None:
+            return self.convert(value, guards)
+        if self.default is not None:
+            return self.convert(self.default, DEFAULT_GUARDS)
+        if self.required:
+            raise Missing(f"is required, and takes {self.takes}")
+        return None
+
+    def checker(self, guards: Guards) -> Callable[[object], object]:
+        """`accept` for these guards."""
+        return lambda value: self.accept(value, guards)
+
+    def complete(self, typed: str) -> list[str]:
+        """Values that hold the typed text, those that start with it first."""
+        wanted = typed.strip().casefold()
+        matches = [o for o in map(spelled, self.offers) if wanted in o.casefold()]
+        return sorted(matches, key=lambda text: not text.casefold().startswith(wanted))
+
+
+def too_long(length: int, guards: Guards) -> Invalid:
+    return Invalid(
+        f"has {length:,} characters, but the limit is"
+        f" {guards.max_input_length:,} (max_input_length)"
+    )
+
+
+@dataclass(kw_only=True)
+class String(Argument):
+    noun = "text"
+
+    min_length: int | None = None
+    max_length: int | None = None
+    rules: Sequence[Rule] = ()
+    _folded_choices: dict[str, object] = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self._folded_choices = {str(c).strip().casefold(): c for c in self.choices}
+
+    @property
+    def limits(self) -> str:
+        return bounds(self.min_length, self.max_length, "character")
+
+    def convert(self, value: object, guards: Guards) -> object:
+        if not isinstance(value, str):
+            raise self.refusal(value)
+        if self.choices:
+            choice = self._folded_choices.get(value.strip().casefold())
+            if choice is None:
+                raise self.refusal(value)
+            return choice
+        if not within(len(value), self.min_length, self.max_length):
+            raise Invalid(f"takes {self.limits}, but got {len(value)}")
+        for rule in (*self.rules, guards.deny_input):
+            if rule and (objection := rule.objection(value)):
+                raise Invalid(objection)
+        return str.__str__(value)  # a subclass may print or concatenate otherwise
+
+    def checker(self, guards: Guards) -> Callable[[object], object]:
+        if self.rules or guards.deny_input:
+            return super().checker(guards)
+        shortest = self.min_length or 1
+        longest = min(self.max_length or math.inf, guards.max_input_length)
+        choices = frozenset(self.choices)
+
+        def check(value: object) -> object:
+            # Nearly every value is ordinary text that needs no conversion.
+            if (
+                type(value) is str
+                and shortest <= len(value) <= longest
+                and (value in choices if choices else not value.isspace())
+            ):
+                return value
+            return self.accept(value, guards)
+
+        return check
+
+
+@dataclass(kw_only=True)
+class _Numeric(Argument):
+    min: float | None = None
+    max: float | None = None
+
+    @property
+    def limits(self) -> str:
+        return bounds(self.min, self.max)
+
+    def in_range(self, number: float, value: object) -> float:
+        is_choice = not self.choices or number in self.choices
+        if is_choice and within(number, self.min, self.max):
+            return number
+        raise self.refusal(value)
+
+
+class Integer(_Numeric):
+    noun = "an integer"
+
+    def convert(self, value: object, guards: Guards) -> object:
+        if type(value) is int:
+            return self.in_range(value, value)
+        if isinstance(value, str) and _INTEGER.fullmatch(value.strip()):
+            return self.in_range(int(value.strip()), value)
+        raise self.refusal(value)
+
+
+class Number(_Numeric):
+    noun = "a number"
+
+    def convert(self, value: object, guards: Guards) -> object:
+        number = self._parse(value.strip()) if isinstance(value, str) else value
+        if type(number) is int or (isinstance(number, float) and math.isfinite(number)):
+            return self.in_range(number, value)
+        raise self.refusal(value)
+
+    @staticmethod
+    def _parse(text: str) -> float | None:
+        """A whole number typed without a point stays whole: `3` prints as `3`."""
+        if _INTEGER.fullmatch(text):
+            return int(text)
+        if not _NUMBER.fullmatch(text):
+            return None
+        number = float(text)
+        is_whole = "." not in text and number.is_integer() and abs(number) < 2**53
+        return int(number) if is_whole else number
+
+
+class Boolean(Argument):
+    noun = "true or false"
+
+    def convert(self, value: object, guards: Guards) -> object:
+        if isinstance(value, bool):
+            return value
+        word = value.strip().lower() if isinstance(value, str) else None
+        if word in _TRUE or word in _FALSE:
+            return word in _TRUE
+        raise self.refusal(value)
+
+    @property
+    def offers(self) -> Sequence[object]:
+        return (True, False)
+
+
+class Date(Argument):
+    noun = "a date such as 2026-01-31"
+
+    def convert(self, value: object, guards: Guards) -> object:
+        if type(value) is datetime.date:
+            return value
+        if isinstance(value, str):
+            try:
+                return datetime.date.fromisoformat(value.strip())
+            except ValueError:
+                pass
+        raise self.refusal(value)

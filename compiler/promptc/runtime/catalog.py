@@ -1,0 +1,192 @@
+"""The prompts of a package: finds one by name, loads it on first use and calls it."""
+
+import importlib
+import inspect
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import NotRequired, TypedDict
+
+from .arguments import is_blank
+from .errors import PromptError, RenderError, did_you_mean, listed, quoted
+from .feature import Call, Feature, by_declared_name
+from .messages import Result
+from .options import Options, library_options, variable_name
+from .prompt import Prompt
+
+MAX_UNKNOWN_NAMED = 10
+
+
+class ServerInfo(TypedDict):
+    name: str
+    version: str
+    title: NotRequired[str]
+    description: NotRequired[str]
+    instructions: NotRequired[str]
+    tools: NotRequired[bool]
+    page_size: NotRequired[int]
+
+
+class Versions(TypedDict):
+    """A prompt's functions by exact version, and what its other pins resolve to."""
+
+    functions: dict[str, str]
+    pins: dict[str, str]
+    default: NotRequired[str]
+
+
+class Index(TypedDict):
+    """The content of `catalog.json`."""
+
+    server: ServerInfo
+    # As `prompts/list` gives them in the newest revision.
+    listing: list[dict[str, object]]
+    prompts: dict[str, Versions]
+    # Listed names of older versions, with the prompt and version that each means.
+    aliases: dict[str, list[str]]
+
+
+class Entry:
+    """A loaded version of a prompt."""
+
+    def __init__(self, prompt: Prompt, function: Callable[..., Result]) -> None:
+        self.prompt = prompt
+        self.function = function
+        # The arguments come first, in order. What follows is for features, and has
+        # underscores appended where an argument took its name.
+        parameters = list(inspect.signature(function).parameters)
+        self.parameters = {a.name: p for a, p in zip(prompt.arguments, parameters)}
+        self.keywords = {p.rstrip("_"): p for p in parameters[len(prompt.arguments) :]}
+
+
+class Catalog:
+    """Options are held by the features, so a process has one set of them."""
+
+    def __init__(
+        self, module: str, file: str, features: Sequence[Feature] = ()
+    ) -> None:
+        self.import_name = module.rpartition(".")[0]
+        self.folder = Path(file).parent
+        self.package = self.folder.name
+        self.features = {feature.name: feature for feature in features}
+        for feature in features:
+            feature.package = self.package
+        self._entries: dict[str, Entry] = {}
+
+    @cached_property
+    def index(self) -> Index:
+        index: Index = json.loads((self.folder / "catalog.json").read_bytes())
+        return index
+
+    def start(self, options: Options) -> None:
+        """Apply the options, or raise `UsageError`."""
+        if "context" not in self.features:
+            by_declared_name("--context", options.context, ())
+        if "resources" not in self.features:
+            by_declared_name("--root", options.roots, ())
+        for feature in self.features.values():
+            feature.start(options)
+
+    def configure(self, given: Options) -> None:
+        """Start as a library: with the environment's options, and `given` on top."""
+        options = library_options(variable_name(self.package))
+        self.start(
+            replace(
+                given,
+                context={**options.context, **given.context},
+                roots={**options.roots, **given.roots},
+                subject=given.subject or options.subject,
+                store=given.store or options.store,
+            )
+        )
+
+    def stop(self) -> None:
+        for feature in self.features.values():
+            feature.stop()
+
+    def find(self, name: str, version: object = None) -> Entry:
+        """The prompt `name` or `name@pin`. `version` is a pin given separately."""
+        if version is None and (entry := self._entries.get(name)):
+            return entry
+        bare, *pins = self.index["aliases"].get(name) or name.split("@", 1)
+        versions = self.index["prompts"].get(bare)
+        if versions is None:
+            hint = did_you_mean(bare, self.index["prompts"])
+            raise PromptError(f"There is no prompt {quoted(bare)}.{hint}")
+        if not is_blank(version):
+            pins.append(str(version))
+        exact, *others = [_resolve(bare, versions, pin) for pin in pins or [None]]
+        if others and others != [exact]:
+            raise PromptError(
+                f"The name pins version {exact} of '{bare}', but the request also"
+                f" asks for {others[0]}."
+            )
+        entry = self._entries.get(f"{bare}@{exact}") or self._load(bare, exact)
+        if not pins:
+            self._entries[name] = entry
+        return entry
+
+    def _load(self, name: str, version: str) -> Entry:
+        function = self.index["prompts"][name]["functions"][version]
+        module = importlib.import_module(
+            f"{self.import_name}.prompts.{function.lower()}"
+        )
+        entry = Entry(module._PROMPT, getattr(module, function))
+        self._entries[f"{name}@{version}"] = entry
+        return entry
+
+    def render(self, entry: Entry, call: Call) -> Result:
+        """Call a prompt with the arguments as a client sent them."""
+        given, parameters = call.arguments, entry.parameters
+        if parameters and not given.keys() <= parameters.keys():
+            _refuse_unknown(entry, given)
+        values = {python: given.get(name) for name, python in parameters.items()}
+        if call.meta:
+            self._refuse_stray_meta(entry, call.meta)
+        for feature in self.features.values():
+            for keyword, value in feature.keywords(call).items():
+                if keyword in entry.keywords:
+                    values[entry.keywords[keyword]] = value
+        try:
+            return entry.function(**values)
+        except PromptError:
+            raise
+        except (ArithmeticError, ValueError) as error:
+            # Such as a division by zero, on which Jinja would fail too.
+            raise RenderError(
+                f"'{entry.prompt.name}' cannot be rendered with these arguments:"
+                f" {str(error)[:200]}."
+            ) from error
+
+    def _refuse_stray_meta(self, entry: Entry, meta: Mapping[str, object]) -> None:
+        if meta.get("promptc/context") and "context" not in self.features:
+            raise PromptError("This server declares no context.")
+        if meta.get("promptc/variant") and "variant" not in entry.keywords:
+            raise PromptError(f"'{entry.prompt.name}' has no variants.")
+
+
+def _resolve(name: str, versions: Versions, pin: str | None) -> str:
+    if pin is None:
+        exact = versions.get("default")
+        problem = f"'{name}' has no current version."
+    else:
+        pin = pin.strip()
+        exact = pin if pin in versions["functions"] else versions["pins"].get(pin)
+        problem = f"'{name}' has no version {quoted(pin)}."
+    if exact is None:
+        known = [f"{name}@{p}" for p in (*versions["functions"], *versions["pins"])]
+        raise PromptError(f"{problem} You can ask for {listed(known)}.")
+    return exact
+
+
+def _refuse_unknown(entry: Entry, given: Mapping[str, object]) -> None:
+    names = entry.parameters
+    unknown = [n for n, v in given.items() if n not in names and not is_blank(v)]
+    if unknown:
+        problems = [
+            f"There is no argument {quoted(name)}.{did_you_mean(name, names, 0)}"
+            for name in unknown[:MAX_UNKNOWN_NAMED]
+        ]
+        raise entry.prompt.complaint([given.get(name) for name in names], problems)

@@ -1,0 +1,61 @@
+"""What can go wrong, in words that are safe to show to the caller."""
+
+from collections.abc import Iterable, Sequence
+
+
+class PromptError(Exception):
+    """A request that cannot be answered as it stands."""
+
+
+class ArgumentError(PromptError, ValueError):
+    """Bad arguments, with one sentence for each problem."""
+
+    def __init__(self, problems: Sequence[str], missing: Sequence[str] = ()) -> None:
+        super().__init__("\n".join(problems))
+        self.problems = tuple(problems)
+        self.missing = tuple(missing)
+
+
+class RenderError(PromptError):
+    """The arguments are valid, but the template or an output guard refuses them."""
+
+
+class ServerError(PromptError):
+    """The fault lies with the server or its configuration, not with the request."""
+
+
+class UsageError(Exception):
+    """Options with which the server cannot start."""
+
+
+def quoted(value: object) -> str:
+    """A caller's value, short enough for one line of a message."""
+    if isinstance(value, str):
+        return repr(value if len(value) <= 60 else value[:57] + "...")
+    if isinstance(value, int) and value.bit_length() > 200:
+        return "a huge number"
+    if value is None or isinstance(value, int | float):
+        return repr(value)
+    names = {list: "a list", tuple: "a list", dict: "an object"}
+    return names.get(type(value), f"a {type(value).__name__}")
+
+
+def listed(names: Iterable[object], last: str = "or") -> str:
+    """`a, b or c`."""
+    *others, final = [str(name) for name in names] or ["nothing"]
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def closest(name: str, candidates: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The candidate that `name` most resembles, whatever the letter case."""
+    from difflib import get_close_matches  # only errors need it
+
+    by_folded = {candidate.casefold(): candidate for candidate in candidates}
+    matches = get_close_matches(name[:100].casefold(), by_folded, 1, cutoff)
+    return by_folded[matches[0]] if matches else None
+
+
+def did_you_mean(name: str, candidates: Iterable[str], cutoff: float = 0.6) -> str:
+    """A sentence to append to an error, or nothing if no candidate is close."""
+    match = closest(name, candidates, cutoff)
+    return f" Did you mean {match!r}?" if match else ""

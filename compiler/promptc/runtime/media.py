@@ -1,0 +1,16 @@
+"""Images and sounds that are bundled with the package."""
+
+from functools import cache
+from pathlib import Path
+
+from .messages import Media
+
+_read = cache(Path.read_bytes)
+
+
+def image(file: Path, mime_type: str) -> Media:
+    return Media("image", file.name, mime_type, _read(file))
+
+
+def audio(file: Path, mime_type: str) -> Media:
+    return Media("audio", file.name, mime_type, _read(file))

@@ -1,0 +1,86 @@
+"""The checks at both ends of a prompt function."""
+
+from collections.abc import Sequence
+from operator import call
+from typing import TypeVarTuple
+
+from .arguments import Argument, Invalid, Missing
+from .errors import ArgumentError, RenderError
+from .guards import DEFAULT_GUARDS, Guards
+from .messages import Embedded, Media, Message, Result
+
+Values = TypeVarTuple("Values")
+
+
+class Prompt:
+    """One version of a prompt: its arguments and its guards."""
+
+    def __init__(
+        self,
+        name: str,
+        version: str,
+        arguments: Sequence[Argument] = (),
+        *,
+        description: str | None = None,
+        guards: Guards = DEFAULT_GUARDS,
+        deprecated: bool | str = False,
+        blocking: bool = False,
+    ) -> None:
+        self.name = name
+        self.version = version
+        self.arguments = arguments
+        self.description = description
+        self.guards = guards
+        self.deprecated = deprecated
+        # Whether rendering may wait for a disk or a provider.
+        self.blocking = blocking
+        self._checkers = [argument.checker(guards) for argument in arguments]
+
+    def check(self, *values: *Values) -> tuple[*Values]:
+        """The arguments, converted and with their defaults filled in."""
+        try:
+            return tuple(map(call, self._checkers, values))  # type: ignore[return-value]
+        except Invalid:
+            raise self.complaint(values) from None
+
+    def complaint(
+        self, values: Sequence[object], others: Sequence[str] = ()
+    ) -> ArgumentError:
+        """An error that names every problem with the values, after `others`."""
+        problems, missing = list(others), []
+        for argument, value in zip(self.arguments, values, strict=True):
+            try:
+                argument.accept(value, self.guards)
+            except Invalid as invalid:
+                problems += invalid.sentences("Argument", argument.name)
+                if isinstance(invalid, Missing):
+                    missing.append(argument.name)
+        return ArgumentError(problems, missing)
+
+    def check_length(self, text: str) -> None:
+        """Stop a loop as soon as its output is too long."""
+        if len(text) > self.guards.max_output_length:
+            raise self._too_long()
+
+    def result(self, messages: list[Message]) -> Result:
+        """The messages as a result, if they pass the output guards."""
+        length = 0
+        for message in messages:
+            content = message.content
+            if type(content) is str:
+                length += len(content)
+            elif isinstance(content, Embedded | Media):
+                length += len(content.data)
+        guards = self.guards
+        if length > guards.max_output_length:
+            raise self._too_long()
+        result = Result(messages, self.version, self.deprecated)
+        if guards.deny_output and (why := guards.deny_output.objection(result.text)):
+            raise RenderError(f"The output of '{self.name}' {why} (deny_output).")
+        return result
+
+    def _too_long(self) -> RenderError:
+        return RenderError(
+            f"The output of '{self.name}' would be longer than"
+            f" {self.guards.max_output_length:,} characters (max_output_length)."
+        )

@@ -1,0 +1,1 @@
+"""Resources: what a prompt can embed and a client can read."""

@@ -1,0 +1,115 @@
+"""Files under a folder that is named at start-up, and no others."""
+
+import os
+import stat
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+
+from ..errors import PromptError, ServerError, UsageError, quoted
+from ..messages import Embedded
+from .media_types import as_text, guess_mime_type
+from .registry import ResourceNotFound
+from .templated import Templated
+
+DEFAULT_MAX_BYTES = 5_000_000
+MAX_PATH_LENGTH = 4096
+# Should the file be swapped after its check, neither follow a link nor wait on a pipe.
+_OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+
+
+def _is_hidden(path: PurePath) -> bool:
+    """Whether a part starts with a dot, as `..` does too."""
+    return any(part.startswith(".") for part in path.parts)
+
+
+@dataclass(kw_only=True)
+class Root(Templated):
+    blocking = True
+    needs_root = True
+
+    include: Callable[[str], bool] | None = None
+    max_bytes: int = DEFAULT_MAX_BYTES
+    _folder: Path | None = field(default=None, init=False)
+
+    def start(self, roots: Mapping[str, str]) -> None:
+        self._folder = None
+        if given := roots.get(self.name):
+            folder = os.path.expanduser(given)
+            if not os.path.isdir(folder):
+                raise UsageError(f"--root {self.name}={given}: that is not a folder.")
+            self._folder = Path(folder).resolve()
+
+    def read(self, uri: str, variables: Mapping[str, object]) -> Embedded:
+        if self._folder is None:
+            raise ServerError(
+                f"The resource '{self.name}' has no folder. Start the server with"
+                f" --root {self.name}=DIR."
+            )
+        (name,) = variables.values()
+        file = self._locate(self._folder, str(name))
+        if file is None or not self._serves(self._folder, file):
+            # One answer for all, so that it does not reveal what exists.
+            raise ResourceNotFound(uri, f"the root '{self.name}' serves no such file")
+        data = self._read(uri, file)
+        mime_type = self.mime_type or guess_mime_type(file)
+        text = as_text(data, mime_type)
+        content = self.holding(uri, data if text is None else text)
+        content.mime_type = mime_type or content.mime_type
+        return content
+
+    def _read(self, uri: str, file: Path) -> bytes:
+        try:
+            with open(file, "rb", opener=_open_carefully) as stream:
+                status = os.fstat(stream.fileno())
+                if not stat.S_ISREG(status.st_mode):
+                    raise ResourceNotFound(uri)
+                if status.st_size <= self.max_bytes:
+                    return stream.read(status.st_size)
+        except OSError:
+            raise ResourceNotFound(uri, "the file cannot be read") from None
+        raise PromptError(
+            f"{quoted(uri)} has {status.st_size:,} bytes, but the limit is"
+            f" {self.max_bytes:,} (max_bytes)."
+        )
+
+    @staticmethod
+    def _locate(folder: Path, name: str) -> Path | None:
+        """The real path of `name`, if that is inside the folder and not hidden."""
+        from mcp.shared.path_security import safe_join
+
+        if len(name) > MAX_PATH_LENGTH or _is_hidden(PurePath(name)):
+            return None
+        try:
+            path = safe_join(folder, name)
+        except (ValueError, OSError, RuntimeError):  # an escape, or a loop of links
+            return None
+        return None if _is_hidden(path.relative_to(folder)) else path
+
+    def _serves(self, folder: Path, file: Path) -> bool:
+        name = file.relative_to(folder).as_posix()
+        return os.path.isfile(file) and (self.include is None or self.include(name))
+
+    def complete(self, variable: str, typed: str) -> list[str]:
+        """The files and folders that continue a path."""
+        parent, slash, start = typed.rpartition("/")
+        root = self._folder
+        folder = root and self._locate(root, parent + slash)
+        if root is None or folder is None:
+            return []
+        try:
+            names = sorted(n for n in os.listdir(folder) if n.startswith(start))
+        except OSError:
+            return []
+        offers = []
+        for name in (parent + slash + name for name in names):
+            path = self._locate(root, name)
+            if path and os.path.isdir(path):
+                offers.append(f"{name}/")
+            elif path and self._serves(root, path):
+                offers.append(name)
+        return offers
+
+
+def _open_carefully(path: str, flags: int) -> int:
+    return os.open(path, flags | _OPEN_FLAGS)

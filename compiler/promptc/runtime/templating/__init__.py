@@ -1,0 +1,1 @@
+"""What compiled templates call where Python has no direct equivalent of Jinja."""

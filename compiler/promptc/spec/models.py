@@ -1,0 +1,208 @@
+"""The shape of a spec file. Descriptions here become editor hints in the JSON Schema."""
+
+from __future__ import annotations
+
+import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
+
+Name = Annotated[str, Field(pattern=NAME_PATTERN)]
+Count = Annotated[int, Field(ge=0)]
+Size = Annotated[int, Field(ge=1)]
+Real = Annotated[int | float, Field(allow_inf_nan=False)]
+TypeName = Literal["string", "integer", "number", "boolean", "date", "array", "object"]
+Operator = Literal["eq", "neq", "gt", "lt", "gte", "lte", "contains", "in"]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+
+
+def _key(description: str, default: object = None) -> Any:
+    return Field(default, description=description)
+
+
+def _required(description: str) -> Any:
+    return Field(description=description)
+
+
+class Item(Table):
+    """The type and rules of a value."""
+
+    description: str | None = _key("What the value is for.")
+    type: TypeName = _key("How the text that a client sends is read.", "string")
+    choices: list[Any] | None = _key("The only values that are accepted.")
+    suggest: list[Any] | None = _key("Values that completion offers.")
+    min: Real | None = _key("The smallest number that is accepted.")
+    max: Real | None = _key("The largest number that is accepted.")
+    min_length: Count | None = _key("The fewest characters, or items of an array.")
+    max_length: Size | None = _key("The most characters, or items of an array.")
+    pattern: str | None = _key("A regular expression that all of the text must match.")
+    deny: list[str] | None = _key("Phrases that the text must not contain.")
+    items: TypeName | Item | None = _key("The type of an array's items.")
+    fields: list[str | Argument] | None = _key("The fields of an object.")
+
+
+class Argument(Item):
+    """A value that the user of a prompt gives."""
+
+    name: Name = _required("The name that clients see.")
+    required: bool | None = _key("False lets the value be left out.")
+    default: Any = _key("The value when none is given.")
+    example: Any = _key("A value for the automatic test case and the README.")
+
+
+class Context(Argument):
+    """A value that the deployment sets. Templates read it as `context.NAME`."""
+
+    per_request: bool = _key('Whether _meta["promptc/context"] may set it.', False)
+
+
+class Comparison(Table):
+    """A test of one argument or context value."""
+
+    field: str = _required("An argument, or context.NAME.")
+    operator: Operator = _required("How the field is compared with the value.")
+    value: Any = _required("What the field is compared with.")
+
+
+_WHEN = "A Jinja expression, or { field, operator, value }."
+
+
+class Message(Table):
+    """One message. It has exactly one kind of content."""
+
+    role: Literal["user", "assistant", "system"] = _key("Who speaks.", "user")
+    when: str | Comparison | None = _key(_WHEN)
+    text: str | None = _key("A template.")
+    text_file: str | None = _key("A file that holds a template.")
+    resource: str | None = _key("The URI of a resource to embed. It is a template.")
+    link: str | None = _key("The URI of a resource to link to. It is a template.")
+    image: str | None = _key("An image file to bundle.")
+    audio: str | None = _key("A sound file to bundle.")
+    mime_type: str | None = _key("The type of the image or sound, if its name is odd.")
+
+
+class Body(Table):
+    template: str | None = _key("A template for one user message.")
+    template_file: str | None = _key("A file that holds the template.")
+    messages: list[Message] | None = _key("Several messages, in order.")
+
+
+class Condition(Body):
+    """Another body, used when its test is the first that matches."""
+
+    when: str | Comparison = _required(_WHEN)
+
+
+class Modifier(Table):
+    """A change to the result. All that match apply, in order."""
+
+    when: str | Comparison | None = _key(_WHEN)
+    action: Literal["prepend", "append", "replace", "insert"] = _required(
+        "Where the content goes."
+    )
+    content: str = _required("A template.")
+    position: str | None = _key("For insert: the NAME in {{ slots.NAME }}.")
+
+
+class Variant(Body):
+    """An arm of an A/B experiment. Without a body it uses the prompt's own."""
+
+    name: Name = _required("The name in results and reports.")
+    weight: Annotated[Real, Field(ge=0)] = _key("Its share of the subjects.", 1)
+
+
+class Case(Table):
+    """A test case, whose result is kept as a golden file."""
+
+    name: str = _required("The name of the case and of its golden file.")
+    arguments: dict[str, Any] = _key("The arguments of the call.", {})
+    context: dict[str, Any] = _key("Context values for this case.", {})
+    variant: str | None = _key("The variant to render.")
+    resources: dict[str, str] = _key("Texts that stand in for resources, by URI.", {})
+    contains: str | list[str] = _key("Texts that the result must contain.", [])
+    not_contains: str | list[str] = _key("Texts that it must not contain.", [])
+    error: str | None = _key("A part of the error that the call must give.")
+
+
+class Guards(Table):
+    """Limits on input and output."""
+
+    max_input_length: Size | None = _key("The most characters in one argument.")
+    max_output_length: Size | None = _key("The most characters in a result.")
+    deny_input: list[str] = _key("Phrases that no argument may contain.", [])
+    deny_output: list[str] = _key("Phrases that no result may contain.", [])
+
+
+class Prompt(Body):
+    """One version of a prompt."""
+
+    name: Name = _required("The name that clients see.")
+    title: str | None = _key("A name for display.")
+    description: str | None = _key("What the prompt does.")
+    category: str | None = _key("A group for `promptc list` and the README.")
+    tags: list[str] = _key("Words to find the prompt by.", [])
+    version: str | None = _key("A SemVer version. The default is 1.0.0.")
+    changelog: str | None = _key("What changed in this version.")
+    created_at: str | datetime.date | datetime.datetime | None = _key(
+        "The ISO 8601 date of this version."
+    )
+    deprecated: bool | str = _key("True, or a message for those who pin it.", False)
+    labels: list[Name] = _key("Names that pin this version, as in name@staging.", [])
+    arguments: list[str | Argument] = _key("Arguments, or names of shared ones.", [])
+    conditions: list[Condition] = _key("Other bodies. The first match wins.", [])
+    modifiers: list[Modifier] = _key("Changes to the result.", [])
+    variants: list[Variant] = _key("The arms of an A/B experiment.", [])
+    guards: Guards | None = _key("Replaces the server's limits, adds to its lists.")
+    tests: list[Case] = _key("Test cases.", [])
+
+
+class Resource(Table):
+    """Content that prompts embed and clients read."""
+
+    name: Name = _required("The name that clients see, and that --root uses.")
+    description: str | None = _key("What the resource holds.")
+    mime_type: str | None = _key("Its MIME type. A file's is guessed from its name.")
+    uri: str | None = _key("A fixed URI.")
+    uri_template: str | None = _key("An RFC 6570 URI template.")
+    text: str | None = _key("The content itself.")
+    file: str | None = _key("A file to bundle.")
+    template: str | None = _key("A template that reads the URI's variables.")
+    root: bool | None = _key("Serve the files under --root NAME=DIR.")
+    include: list[str] | None = _key("Which of a root's files, as in .gitignore.")
+    max_bytes: Size | None = _key("The largest file that a root serves.")
+    provider: str | None = _key("A Python function, as path/to/file.py:function.")
+    timeout: Annotated[Real, Field(gt=0, le=3600)] | None = _key(
+        "The seconds that a provider may take. The default is 10."
+    )
+
+
+class Server(Table):
+    """Starts a server. The files in and below its folder join it."""
+
+    name: Name = _required("The name of the server, its command and its package.")
+    version: str = _key("The version of the package.", "0.1.0")
+    title: str | None = _key("A name for display.")
+    description: str | None = _key("What the server offers.")
+    instructions: str | None = _key("Guidance that clients pass to the model.")
+    tools: bool = _key("Also offer the prompts as tools.", False)
+    list_versions: bool = _key("Also list the versions that are not current.", False)
+    page_size: Size | None = _key("Items on a page of a list. The default is all.")
+    dependencies: list[str] = _key("Requirements that providers need.", [])
+
+
+class Spec(Table):
+    """A promptc spec file."""
+
+    schema_url: str | None = Field(None, alias="$schema", description="For editors.")
+    server: Server | None = _key("The server that this file starts.")
+    prompts: list[Prompt] = _key("Prompts, one entry for each version.", [])
+    arguments: list[Argument] = _key("Arguments that prompts share by name.", [])
+    partials: dict[str, str] = _key("Templates for {% include %}, by name.", {})
+    context: list[Context] = _key("Values that the deployment sets.", [])
+    resources: list[Resource] = _key("Content to embed and read.", [])
+    guards: Guards | None = _key("Limits for every prompt of the server.")

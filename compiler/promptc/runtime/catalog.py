@@ -117,7 +117,8 @@ class Catalog:
             raise PromptError(f"There is no prompt {quoted(bare)}.{hint}")
         if not is_blank(version):
             pins.append(str(version))
-        exact, *others = [_resolve(bare, versions, pin) for pin in pins or [None]]
+        exact = _resolve(bare, versions, pins[0] if pins else None)
+        others = [_resolve(bare, versions, pin) for pin in pins[1:]]
         if others and others != [exact]:
             raise PromptError(
                 f"The name pins version {exact} of '{bare}', but the request also"

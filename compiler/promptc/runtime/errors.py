@@ -36,7 +36,7 @@ def quoted(value: object) -> str:
         return "a huge number"
     if value is None or isinstance(value, int | float):
         return repr(value)
-    names = {list: "a list", tuple: "a list", dict: "an object"}
+    names: dict[type, str] = {list: "a list", tuple: "a list", dict: "an object"}
     return names.get(type(value), f"a {type(value).__name__}")
 
 

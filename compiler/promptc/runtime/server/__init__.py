@@ -1,0 +1,1 @@
+"""Serves a catalogue over MCP."""

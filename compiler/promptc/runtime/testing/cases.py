@@ -1,0 +1,118 @@
+"""One call of a prompt under test, and what its outcome must satisfy."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol, cast
+
+from ..catalog import Catalog
+from ..errors import PromptError
+from ..messages import Result
+from ..options import Options
+from .golden import format_golden
+
+
+def as_typed(value: object) -> str:
+    """A value of a spec as the text that a client would send."""
+    if isinstance(value, bool | list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return "" if value is None else str(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """All of it is JSON, as packages carry their cases in a file."""
+
+    # With its version, as in `review@1.0.0`.
+    prompt: str
+    name: str
+    # The path of the golden file, inside the server's folder of them.
+    golden: str
+    variant: str | None = None
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    context: Mapping[str, str] = field(default_factory=dict)
+    resources: Mapping[str, str] = field(default_factory=dict)
+    contains: Sequence[str] = ()
+    not_contains: Sequence[str] = ()
+    error: str | None = None
+    # Whether promptc made the case, and whether it had to invent a value for it.
+    automatic: bool = False
+    invented: bool = False
+
+    @property
+    def id(self) -> str:
+        variant = f"[{self.variant}]" if self.variant else ""
+        return f"{self.prompt}::{self.name}{variant}"
+
+    @property
+    def meta(self) -> dict[str, str]:
+        return {"promptc/variant": self.variant} if self.variant else {}
+
+    def options(self, catalog: Catalog) -> Options:
+        """Nothing comes from the environment, and no exposure is recorded."""
+        stand_ins = _Placeholders(catalog) if self.automatic else self.resources
+        return Options(context=self.context, stand_ins=stand_ins, record=False)
+
+    def golden_text(self, outcome: Result | str) -> str:
+        return format_golden(self.prompt, self.name, outcome)
+
+    def skip_reason(self, outcome: Result | str, golden: str | None) -> str | None:
+        """A prompt that refuses invented values is not at fault, unless it once took
+        them."""
+        if self.invented and isinstance(outcome, str) and golden is None:
+            return f"it needs an example for each required value, or a case: {outcome}"
+        return None
+
+    def problems(self, outcome: Result | str) -> list[str]:
+        """The checks that fail for a result, or for an error's message."""
+        if isinstance(outcome, str):
+            if self.error is None:
+                return [f"the call failed: {outcome}"]
+            if self.error not in outcome:
+                return [f"the error does not contain {self.error!r}: {outcome}"]
+            subject, text = "error", outcome
+        elif self.error is not None:
+            return [f"the call should fail with {self.error!r}, but it succeeded"]
+        else:
+            subject, text = "result", outcome.text
+        missing = [part for part in self.contains if part not in text]
+        unwanted = [part for part in self.not_contains if part in text]
+        return [
+            *(f"the {subject} does not contain {part!r}" for part in missing),
+            *(f"the {subject} contains {part!r}" for part in unwanted),
+        ]
+
+
+# To import the real classes would copy them into packages that have no resources.
+class _Resource(Protocol):
+    blocking: bool
+
+
+class _Resources(Protocol):
+    def find(self, uri: str) -> tuple[_Resource, object]: ...
+
+
+@dataclass(eq=False)
+class _Placeholders(Mapping[str, str]):
+    """A stand-in for every root file and provider, as their content may vary."""
+
+    catalog: Catalog
+
+    def __getitem__(self, uri: str) -> str:
+        resources = cast(_Resources, self.catalog.features["resources"])
+        try:
+            resource, _ = resources.find(uri)
+        except PromptError:
+            raise KeyError(uri) from None
+        if not resource.blocking:
+            raise KeyError(uri)
+        return f"<the content of {uri}>"
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(())
+
+    def __len__(self) -> int:
+        return 0

@@ -1,0 +1,1 @@
+"""Variants: who gets which, and the record of how each one did."""

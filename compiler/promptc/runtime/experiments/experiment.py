@@ -1,0 +1,108 @@
+"""Chooses a prompt's variant for a subject, the same way in every process."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from hashlib import blake2b
+
+from ..arguments import is_blank
+from ..errors import PromptError, listed, quoted
+from ..messages import Result
+from ..prompt import Prompt
+from .feature import Experiments
+from .records import Round, Share
+
+_as_json = json.JSONEncoder(default=str).encode
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    _: KW_ONLY
+    weight: float
+    # Changes with the variant's text.
+    digest: str
+
+
+@dataclass(slots=True)
+class Assignment:
+    variant: str
+    # The subject's hash, or `None` if the variant was forced.
+    subject: int | None
+
+
+def round_of(
+    server: str, prompt: str, version: str, variants: Sequence[Variant]
+) -> Round:
+    """Neither the variants' order nor the scale of their weights tells rounds apart."""
+    total = math.fsum(variant.weight for variant in variants)
+    shares = [
+        Share(variant.name, variant.digest, float(f"{variant.weight / total:.9g}"))
+        for variant in variants
+        if variant.weight > 0
+    ]
+    return Round(server, prompt, version, tuple(sorted(shares)))
+
+
+class Experiment:
+    """The variants of one version of a prompt."""
+
+    def __init__(
+        self, experiments: Experiments, prompt: Prompt, variants: Sequence[Variant]
+    ) -> None:
+        self._experiments = experiments
+        self._prompt = prompt.name
+        self._names = [variant.name for variant in variants]
+        self._runners = [
+            (variant.name, variant.name.encode(), variant.weight)
+            for variant in variants
+            if variant.weight > 0
+        ]
+        self._round = round_of(
+            experiments.server, prompt.name, prompt.version, variants
+        )
+
+    def assign(
+        self, forced: str | None, subject: str | None, *arguments: object
+    ) -> Assignment:
+        """The forced variant, or else the subject's, or else that of the arguments."""
+        if forced is not None and not is_blank(forced):
+            if forced not in self._names:
+                raise PromptError(
+                    f"'{self._prompt}' has no variant {quoted(forced)}."
+                    f" You can ask for {listed(self._names)}."
+                )
+            return Assignment(forced, None)
+        self._experiments.ensure_started()
+        if is_blank(subject):
+            subject = self._experiments.subject or _as_json(arguments)
+        elif not isinstance(subject, str):
+            raise PromptError(f"The subject must be text, but is {quoted(subject)}.")
+        identity = f"{self._prompt}\0{subject}".encode(errors="surrogatepass")
+        key = blake2b(identity, digest_size=8).digest()
+        return Assignment(self._fastest(key), int.from_bytes(key, signed=True))
+
+    def _fastest(self, key: bytes) -> str:
+        """Weighted rendezvous hashing. A change here would reassign every subject.
+
+        Each variant draws a time from the key, and a greater weight shortens it. So a
+        change of one weight moves subjects only to that variant, or only from it.
+        """
+        winner, best = "", math.inf
+        for name, salt, weight in self._runners:
+            draw = int.from_bytes(blake2b(key + salt, digest_size=8).digest())
+            time = -math.log((draw + 1) / 2**64) / weight
+            if time < best:
+                winner, best = name, time
+        return winner
+
+    def finish(self, result: Result, assignment: Assignment | None) -> Result:
+        """Mark the result with its variant, and record it unless that was forced."""
+        if assignment is not None:
+            result.variant = assignment.variant
+            if assignment.subject is not None:
+                result.exposure = self._experiments.expose(
+                    self._round, assignment.variant, assignment.subject
+                )
+        return result

@@ -1,0 +1,110 @@
+"""Joins experiments to a catalogue. It loads the rest on first use, to start fast."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from ..arguments import is_blank
+from ..errors import PromptError, ServerError
+from ..feature import Call, Feature
+from ..options import Options
+from .location import OFF, Location, locate
+
+if TYPE_CHECKING:
+    from ..server.core import PromptServer
+    from .recorder import Recorder
+    from .records import Round
+
+
+class Experiments(Feature):
+    name = "experiments"
+
+    def __init__(self, server: str) -> None:
+        self.server = server
+        self.subject: str | None = None
+        self._recording = True
+        self._location: Location | None = None
+        self._recorder: Recorder | None = None
+        self._opening = threading.Lock()
+
+    def start(self, options: Options) -> None:
+        recording = options.record and options.store != OFF
+        location = locate(options.store) if recording and options.store else None
+        previous = self._recorder
+        self.subject = None if is_blank(options.subject) else options.subject
+        self._recording, self._location, self._recorder = recording, location, None
+        super().start(options)
+        if previous is not None:
+            previous.stop()
+
+    def keywords(self, call: Call) -> Mapping[str, object]:
+        self.ensure_started()
+        return {
+            "variant": _text(call, "promptc/variant"),
+            "subject": _text(call, "promptc/subject") or self.subject or call.user,
+        }
+
+    def serve(self, server: PromptServer) -> None:
+        from .tool import add_feedback_tool
+
+        add_feedback_tool(server, self.accept_feedback)
+
+    def stop(self) -> None:
+        if self._recorder is not None:
+            self._recorder.stop()
+
+    def expose(self, round_: Round, variant: str, subject: int) -> str | None:
+        """Queue an exposure and give its id, unless nothing is recorded."""
+        if not self._recording:
+            return None
+        return (self._recorder or self._open()).expose(round_, variant, subject)
+
+    def record_feedback(
+        self,
+        exposure: str | None,
+        *,
+        success: bool | None = None,
+        response_time_ms: float | None = None,
+        satisfaction: float | None = None,
+    ) -> None:
+        """Store how the prompt with this `result.exposure` did.
+
+        Give at least one measure; `satisfaction` is from 1 to 5. A later call for the
+        same exposure replaces the measures that it gives. When this returns, they are
+        stored. Otherwise it raises `PromptError`.
+        """
+        self.accept_feedback(
+            {
+                "exposure": exposure,
+                "success": success,
+                "response_time_ms": response_time_ms,
+                "satisfaction": satisfaction,
+            }
+        )
+
+    def accept_feedback(self, given: Mapping[str, object]) -> None:
+        """`record_feedback` for values as a client sent them."""
+        from .records import checked_feedback
+
+        feedback = checked_feedback(given)
+        self.ensure_started()
+        if not self._recording:
+            raise ServerError("Feedback cannot be stored, as recording is off.")
+        self._open().give(feedback)
+
+    def _open(self) -> Recorder:
+        from .recorder import Recorder
+
+        with self._opening:
+            if self._recorder is None:
+                self._recorder = Recorder(self.server, self._location)
+            return self._recorder
+
+
+def _text(call: Call, key: str) -> str | None:
+    value = call.meta.get(key)
+    if value is None or isinstance(value, str):
+        return None if is_blank(value) else value
+    raise PromptError(f'_meta["{key}"] must be a string.')

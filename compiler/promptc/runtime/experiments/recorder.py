@@ -1,0 +1,210 @@
+"""Takes exposures off the request path: a bounded queue, and a thread that drains it."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import logging
+import os
+import sys
+import threading
+import time
+import weakref
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ..errors import ArgumentError, ServerError
+from .location import Location, default_location
+from .records import Exposure, Feedback, Round, exposure_id, served_at
+
+if TYPE_CHECKING:
+    from .store import Store
+
+MAX_QUEUED = 100_000
+BATCH_SIZE = 10_000
+FLUSH_SECONDS = 0.25
+RETRY_SECONDS = 1
+# The longest wait for the store on exit, and for another replica's batch.
+PATIENCE_SECONDS = 8
+# An exposure this young may still be on its way. It allows for clocks that differ.
+RECENT_SECONDS = 120
+_POLL_SECONDS = 0.05
+_LOG_SECONDS = 60
+
+log = logging.getLogger("promptc.experiments")
+
+
+class Recorder:
+    def __init__(self, server: str, location: Location | None) -> None:
+        self._server = server
+        # `None` stands for the default, which is found off the request path.
+        self._location = location
+        self._rounds: dict[int, Round] = {}
+        self._reset()
+        _RECORDERS.add(self)
+
+    def _reset(self) -> None:
+        """Begin with nothing, as a forked child must: its parent writes the rest."""
+        # An exposure leaves the queue only once it is committed.
+        self._queue: list[Exposure] = []
+        self._store: Store | None = None
+        self._store_lock = threading.Lock()
+        self._state_lock = threading.Lock()
+        self._writer: threading.Thread | None = None
+        self._stopping = threading.Event()
+        self._failing = False
+        self._lost = self._lost_logged = 0
+        self._next_log = 0.0
+        self._backlog = MAX_QUEUED
+
+    def expose(self, round_: Round, variant: str, subject: int) -> str:
+        now = time.time_ns() // 1_000_000
+        exposure = exposure_id(now)
+        if self._failing and len(self._queue) >= MAX_QUEUED:
+            with self._state_lock:
+                self._lost += 1
+            return exposure
+        self._rounds[round_.id] = round_
+        self._queue.append((exposure, round_.id, variant, subject, now))
+        if self._writer is None:
+            self._start()
+        if len(self._queue) >= self._backlog and not self._failing:
+            # A store that works loses nothing: a caller who outruns it has to wait.
+            self._flush()
+        return exposure
+
+    def give(self, feedback: Feedback) -> None:
+        """Store feedback, waiting for its exposure if a replica may still hold it."""
+        age = time.time() - (served_at(feedback.exposure) or 0) / 1000
+        patience = PATIENCE_SECONDS if abs(age) < RECENT_SECONDS else 0
+        deadline = time.monotonic() + patience
+        while not self._update(feedback):
+            if time.monotonic() >= deadline:
+                raise ArgumentError([f"There is no exposure '{feedback.exposure}'."])
+            time.sleep(_POLL_SECONDS)
+
+    def stop(self) -> None:
+        """Write what is queued. A later exposure starts the thread again."""
+        writer = self._writer
+        if writer is None:
+            return
+        self._stopping.set()
+        writer.join(PATIENCE_SECONDS)
+        with self._state_lock:
+            if self._writer is not writer:
+                return
+            self._writer, self._stopping = None, threading.Event()
+        atexit.unregister(self.stop)
+        if self._queue and not self._failing and not writer.is_alive():
+            self._flush()  # what arrived while the thread was ending
+        if lost := self._lost + len(self._queue):
+            self._log_losses(lost)
+
+    def _start(self) -> None:
+        with self._state_lock:
+            if self._writer is not None:
+                return
+            writer = threading.Thread(
+                target=self._run, args=[self._stopping], name=log.name, daemon=True
+            )
+            try:
+                writer.start()
+            except RuntimeError:  # the interpreter is shutting down
+                self._backlog = 1
+                return
+            self._writer = writer
+        atexit.register(self.stop)
+        if "multiprocessing.util" in sys.modules:
+            from multiprocessing import current_process, util
+
+            # Its children skip `atexit`, and a pool kills its workers unannounced.
+            util.Finalize(None, self.stop, exitpriority=0)
+            if current_process().daemon and "multiprocessing.pool" in sys.modules:
+                self._backlog = 1
+
+    def _run(self, stopping: threading.Event) -> None:
+        while not stopping.wait(RETRY_SECONDS if self._failing else FLUSH_SECONDS):
+            self._flush()
+            if self._lost > self._lost_logged and time.monotonic() >= self._next_log:
+                self._log_losses(self._lost)
+        self._flush()
+        if self._store is not None:
+            self._store.close()
+
+    def _flush(self) -> None:
+        if self._queue:
+            with contextlib.suppress(ServerError), self._using_store() as store:
+                self._drain(store)
+
+    def _update(self, feedback: Feedback) -> bool:
+        with self._using_store() as store:
+            self._drain(store)
+            return store.update(self._server, feedback)
+
+    def _drain(self, store: Store) -> None:
+        """Write what is queued now. Later arrivals wait, and make a fuller batch."""
+        for _ in range(0, len(self._queue), BATCH_SIZE):
+            batch = self._queue[:BATCH_SIZE]
+            store.write([self._rounds[id_] for id_ in {e[1] for e in batch}], batch)
+            del self._queue[: len(batch)]
+
+    @contextlib.contextmanager
+    def _using_store(self) -> Iterator[Store]:
+        """The store, for one thread at a time. Its faults go only to the log."""
+        try:
+            if not self._store_lock.acquire(timeout=PATIENCE_SECONDS):
+                raise TimeoutError("it does not answer")
+            try:
+                from .store import Store
+
+                self._location = self._location or default_location(self._server)
+                self._store = self._store or Store(self._location)
+                yield self._store
+            finally:
+                self._store_lock.release()
+        except Exception as error:  # whatever the fault, prompts are still served
+            if not self._failing:
+                log.warning("Cannot write to the store %s: %s", self._location, error)
+            self._failing = True
+            raise ServerError(
+                "The feedback was not stored, as the store is unavailable. Try again."
+            ) from error
+        if self._failing:
+            self._failing = False
+            log.warning("The store %s works again.", self._location)
+
+    def _log_losses(self, lost: int) -> None:
+        log.warning("Exposures not written to %s: %d.", self._location, lost)
+        self._lost_logged, self._next_log = lost, time.monotonic() + _LOG_SECONDS
+
+
+_RECORDERS: weakref.WeakSet[Recorder] = weakref.WeakSet()
+_forking = threading.local()
+
+
+def _before_fork() -> None:
+    """A child must inherit no connection, and no import that is half done."""
+    _forking.held = []
+    for recorder in list(_RECORDERS):
+        if recorder._store_lock.acquire(timeout=PATIENCE_SECONDS):
+            _forking.held.append(recorder._store_lock)
+            if recorder._store is not None:
+                recorder._store.close()
+
+
+def _after_fork_in_parent() -> None:
+    for lock in getattr(_forking, "held", ()):
+        lock.release()
+
+
+def _after_fork_in_child() -> None:
+    for recorder in _RECORDERS:
+        recorder._reset()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(
+        before=_before_fork,
+        after_in_parent=_after_fork_in_parent,
+        after_in_child=_after_fork_in_child,
+    )

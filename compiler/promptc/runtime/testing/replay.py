@@ -1,0 +1,120 @@
+"""Runs test cases through the official MCP client, for a package's own tests."""
+
+import json
+import os
+import sys
+from base64 import b64decode
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, Self, cast
+
+import anyio
+import mcp_types as types
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+from mcp import Client, MCPError, StdioServerParameters
+
+from ..catalog import Catalog
+from ..errors import UsageError
+from ..messages import Content, Embedded, Link, Media, Message, Result
+from ..options import Options
+from ..server.core import PromptServer
+from .cases import Case
+from .golden import as_sent, difference, read_golden
+
+_START_SECONDS = 60
+
+
+class Verdict(NamedTuple):
+    problems: list[str]
+    skip_reason: str | None = None
+
+
+@dataclass
+class Replay:
+    """A client of a server in this process, as each case has options of its own."""
+
+    catalog: Catalog
+    client: Client
+    portal: BlockingPortal
+
+    @staticmethod
+    def read_cases(file: Path) -> dict[str, Case]:
+        cases = [Case(**row) for row in json.loads(file.read_bytes())]
+        return {case.id: case for case in cases}
+
+    @classmethod
+    @contextmanager
+    def connect(cls, catalog: Catalog) -> Iterator[Self]:
+        server = PromptServer(catalog, Options(record=False))
+        with (
+            start_blocking_portal() as portal,
+            portal.wrap_async_context_manager(Client(server.sdk)) as client,
+        ):
+            yield cls(catalog, client, portal)
+        catalog.stop()
+
+    def check(self, case: Case, snapshots: Path) -> Verdict:
+        outcome = self._outcome(case)
+        golden = read_golden(snapshots / case.golden)
+        if reason := case.skip_reason(outcome, golden):
+            return Verdict([], reason)
+        problems = case.problems(outcome)
+        if golden is None:
+            return Verdict(problems, "no golden file: run `promptc test --update`")
+        if changes := difference(as_sent(golden), case.golden_text(outcome)):
+            problems.append(f"the result differs from its golden file:\n{changes}")
+        return Verdict(problems)
+
+    def _outcome(self, case: Case) -> Result | str:
+        meta = cast(types.RequestParamsMeta, case.meta)
+        get = partial(self.client.get_prompt, meta=meta)
+        try:
+            self.catalog.start(case.options(self.catalog))
+            reply = self.portal.call(get, case.prompt, dict(case.arguments))
+        except (MCPError, UsageError) as error:
+            return str(error)
+        about = reply.meta or {}
+        return Result(
+            [Message(sent.role, _content(sent.content)) for sent in reply.messages],
+            about["promptc/version"],
+            about.get("promptc/deprecated", False),
+            about.get("promptc/variant"),
+        )
+
+    @staticmethod
+    def listed_over_stdio(catalog: Catalog, cases: Iterable[Case]) -> list[str]:
+        """The names that the real command lists, given a context that it accepts."""
+        context = next((case.context for case in cases if case.error is None), {})
+        flags = [f"--context={name}={value}" for name, value in context.items()]
+        paths = [str(catalog.folder.parent), *filter(None, sys.path)]
+        command = StdioServerParameters(
+            command=sys.executable,
+            args=["-m", catalog.package, *flags],
+            env={"PYTHONPATH": os.pathsep.join(paths)},
+        )
+        return anyio.run(_listed, command)
+
+
+async def _listed(command: StdioServerParameters) -> list[str]:
+    async with Client(command, read_timeout_seconds=_START_SECONDS) as client:
+        pages = [await client.list_prompts()]
+        while cursor := pages[-1].next_cursor:
+            pages.append(await client.list_prompts(cursor=cursor))
+    return [prompt.name for page in pages for prompt in page.prompts]
+
+
+def _content(block: types.ContentBlock) -> Content:
+    if isinstance(block, types.TextContent):
+        return block.text
+    if isinstance(block, types.ResourceLink):
+        return Link(block.uri, block.name, block.description, block.mime_type)
+    if isinstance(block, types.EmbeddedResource):
+        resource = block.resource
+        if isinstance(resource, types.TextResourceContents):
+            return Embedded(resource.uri, resource.mime_type or "", resource.text)
+        data = b64decode(resource.blob)
+        return Embedded(resource.uri, resource.mime_type or "", data)
+    return Media(block.type, "", block.mime_type, b64decode(block.data))

@@ -1,0 +1,1 @@
+"""`promptc test`: cases, golden files and branch coverage."""

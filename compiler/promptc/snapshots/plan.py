@@ -1,0 +1,80 @@
+"""Every call that tests a server: its authors' cases, and automatic ones."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from promptc.diagnostics import Place
+from promptc.failure import Failure
+from promptc.ir.server import Prompt, Server
+from promptc.runtime.testing.cases import Case, as_typed
+from promptc.snapshots.names import golden_path
+from promptc.snapshots.samples import is_needed, samples
+
+AUTOMATIC = "default"
+
+
+@dataclass(frozen=True)
+class Planned:
+    case: Case
+    prompt: Prompt
+    place: Place
+
+
+def plan(server: Server) -> list[Planned]:
+    by_golden: dict[str, Planned] = {}
+    for prompt in server.prompts:
+        for planned in _prompt_cases(server, prompt):
+            first = by_golden.setdefault(planned.case.golden, planned)
+            if first is not planned:
+                raise Failure(
+                    f"{planned.place}: {planned.case.id} would share its golden file"
+                    f" with the case at {first.place}; rename one of them"
+                )
+    return list(by_golden.values())
+
+
+def _prompt_cases(server: Server, prompt: Prompt) -> Iterator[Planned]:
+    pinned = f"{prompt.name}@{prompt.version}"
+    variants: list[str | None] = [variant.name for variant in prompt.variants] or [None]
+    # A server does not start without these, whether or not the prompt reads them.
+    needed_context = samples(filter(is_needed, server.context))
+    tested = set()
+    for written in prompt.cases:
+        for variant in [written.variant] if written.variant else variants:
+            case = Case(
+                prompt=pinned,
+                name=written.name,
+                golden=golden_path(prompt, written.name, variant),
+                variant=variant,
+                arguments=_typed(written.arguments),
+                context=_typed({**needed_context, **written.context}),
+                resources=dict(written.resources),
+                contains=written.contains,
+                not_contains=written.not_contains,
+                error=written.error,
+            )
+            if written.error is None:
+                tested.add(variant)
+            yield Planned(case, prompt, written.place)
+
+    name = AUTOMATIC
+    while any(written.name == name for written in prompt.cases):
+        name += "_"
+    for variant in variants:
+        if variant not in tested:
+            values = (*prompt.arguments, *server.context)
+            case = Case(
+                prompt=pinned,
+                name=name,
+                golden=golden_path(prompt, name, variant),
+                variant=variant,
+                arguments=_typed(samples(prompt.arguments)),
+                context=_typed(samples(server.context)),
+                automatic=True,
+                invented=any(is_needed(v) and v.example is None for v in values),
+            )
+            yield Planned(case, prompt, prompt.place)
+
+
+def _typed(values: Mapping[str, object]) -> dict[str, str]:
+    return {name: as_typed(value) for name, value in values.items()}

@@ -1,9 +1,12 @@
-"""A rendered prompt in the form that one protocol revision understands."""
+"""Values on the wire, in the form that one protocol revision understands."""
 
+import json
 from base64 import b64encode
+from collections.abc import Mapping
 from typing import Any
 
 from mcp_types.version import is_version_at_least
+from pydantic import BaseModel
 
 from ..messages import Content, Embedded, Link, Message, Result
 
@@ -64,3 +67,16 @@ def result_meta(result: Result) -> Json:
 def present(**members: object) -> Json:
     """An object without the members that are `None`."""
     return {name: value for name, value in members.items() if value is not None}
+
+
+def as_typed(values: Mapping[str, object]) -> dict[str, str]:
+    """Arguments as the text that a person would type, whatever JSON they came as."""
+    return {
+        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for name, value in values.items()
+        if value is not None
+    }
+
+
+def dumped(model: BaseModel) -> Json:
+    return model.model_dump(by_alias=True, mode="json", exclude_none=True)

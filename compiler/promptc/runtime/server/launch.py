@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 from ..catalog import Catalog
 from ..errors import UsageError
 from ..options import variable_name
-from .flags import FLAGS, add_options, given_values, options_from
+from .flags import FLAGS, Flag, add_options, given_values, options_from
 
 if TYPE_CHECKING:
     from argparse import Namespace
+
+NO_CACHE = Flag("no-cache", "neither keep nor reuse the replies that speed up a start")
 
 
 def launch(catalog: Catalog) -> None:
@@ -31,12 +33,15 @@ def launch(catalog: Catalog) -> None:
 
             run(catalog, options, settings)
         else:
-            from .stdio import run_stdio
+            from .start import run_stdio
 
-            run_stdio(catalog, options)
+            uncached = given_values([NO_CACHE], namespace, prefix)
+            run_stdio(catalog, options, cached=not uncached)
     except UsageError as error:
         print(f"{catalog.index['server']['name']}: {error}", file=sys.stderr)
         sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def _parse(catalog: Catalog, prefix: str) -> Namespace:
@@ -53,5 +58,5 @@ def _parse(catalog: Catalog, prefix: str) -> Namespace:
     )
     version = f"{info['name']} {info['version']}"
     parser.add_argument("--version", action="version", version=version)
-    add_options(parser, (*FLAGS, *HTTP_FLAGS))
+    add_options(parser, (*FLAGS, NO_CACHE, *HTTP_FLAGS))
     return parser.parse_args()

@@ -1,20 +1,15 @@
-"""Lists, which never change within a build: their pages, and the SDK's form of each."""
+"""Lists as the protocol wants them: in pages, or as at most 100 completions."""
 
 from collections.abc import Sequence
-from typing import Any
-
-from mcp.server import CallNext, HandlerResult, ServerRequestContext
 
 from ..errors import PromptError, quoted
 from .content import Json
 
-LIST_METHODS = frozenset(
-    {"prompts/list", "resources/list", "resources/templates/list", "tools/list"}
-)
+MAX_COMPLETIONS = 100
 
 
 def page(
-    key: str, items: Sequence[object], cursor: str | None, size: int | None
+    key: str, items: Sequence[object], cursor: str | None, size: int | None = None
 ) -> Json:
     """One page. A cursor is an offset, so every replica understands it."""
     size = size or len(items) or 1
@@ -28,18 +23,11 @@ def page(
     return result
 
 
-class ListCache:
-    """Middleware that spares the SDK from validating and dumping a page again."""
-
-    def __init__(self) -> None:
-        self._pages: dict[tuple[str, str, str | None], HandlerResult] = {}
-
-    def clear(self) -> None:
-        self._pages = {}
-
-    async def __call__(
-        self, ctx: ServerRequestContext[Any], call_next: CallNext
-    ) -> HandlerResult:
-        if ctx.method not in LIST_METHODS:
-            return await call_next(ctx)
-        return await call_next(ctx)
+def completion(values: Sequence[str]) -> Json:
+    return {
+        "completion": {
+            "values": values[:MAX_COMPLETIONS],
+            "total": len(values),
+            "hasMore": len(values) > MAX_COMPLETIONS,
+        }
+    }

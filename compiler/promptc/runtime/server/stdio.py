@@ -1,22 +1,18 @@
 """Serves one client on standard input and output."""
 
+import asyncio
+import signal
 from collections.abc import Awaitable, Callable
+from importlib.util import find_spec
 
 import anyio
-from mcp import stdio_server
 from mcp.server import NotificationOptions
 
-from ..catalog import Catalog
-from ..options import Options
+from ..guards import DEFAULT_GUARDS
 from .core import PromptServer
-
-
-def run_stdio(catalog: Catalog, options: Options) -> None:
-    catalog.start(options)
-    try:
-        serve_stdio(PromptServer(catalog, options))
-    finally:
-        catalog.stop()
+from .opening import Opening
+from .streams import Streams
+from .wire import LINE_LIMIT, Wire
 
 
 def serve_stdio(
@@ -24,15 +20,33 @@ def serve_stdio(
     *,
     notifications: NotificationOptions | None = None,
     background: Callable[[], Awaitable[object]] | None = None,
+    wire: Wire | None = None,
+    opening: Opening | None = None,
 ) -> None:
-    """Serve until the input ends. `background` runs until then too."""
+    """Serve until the input ends or a signal comes. `background` runs until then too."""
+    wire = wire or Wire()
+    usual = DEFAULT_GUARDS.max_input_length
+    longest = server.catalog.index["server"].get("max_input_length", usual)
+    wire.input.limit = max(LINE_LIMIT, LINE_LIMIT * longest // usual)
 
     async def serve() -> None:
-        async with stdio_server() as streams, anyio.create_task_group() as tasks:
+        loop = asyncio.get_running_loop()
+        streams = Streams(wire, opening)
+        async with anyio.create_task_group() as tasks:
+            stop = tasks.cancel_scope.cancel
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
             if background:
                 tasks.start_soon(background)
-            opening = server.sdk.create_initialization_options(notifications)
-            await server.sdk.run(*streams, opening)
-            tasks.cancel_scope.cancel()
+            settings = server.sdk.create_initialization_options(notifications)
+            await server.sdk.run(streams, streams, settings)
+            await streams.flush()
+            stop()
 
-    anyio.run(serve)
+    try:
+        anyio.run(serve, backend_options={"use_uvloop": bool(find_spec("uvloop"))})
+    finally:
+        # A client that is tired of waiting must not cut the caller's clean-up short.
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        wire.output.release()

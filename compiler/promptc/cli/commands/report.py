@@ -1,0 +1,39 @@
+"""`promptc report`.
+
+examples:
+  promptc report specs/
+  promptc report specs/ --store postgresql://reader@db/prompts --format json
+  promptc report specs/ --format html > report.html
+"""
+
+import argparse
+import os
+
+from promptc.cli.common import add_path, checked_servers
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_path(parser)
+    parser.add_argument(
+        "--store",
+        metavar="URL",
+        help="the store that the servers write to (default: <PACKAGE>_STORE, or else"
+        " SQLite in your data folder)",
+    )
+    parser.add_argument("--format", choices=["text", "json", "html"], default="text")
+
+
+def run(args: argparse.Namespace) -> int:
+    from promptc.report.formats import as_html, as_json, as_text
+    from promptc.report.results import server_result
+    from promptc.runtime.options import variable_name
+
+    results = []
+    for server in checked_servers(args.path, warnings=False):
+        store = args.store or os.getenv(f"{variable_name(server.package)}_STORE")
+        result = server_result(server, store)
+        if result.rounds:
+            results.append(result)
+    formats = {"text": as_text, "json": as_json, "html": as_html}
+    print(formats[args.format](results), end="")
+    return 0

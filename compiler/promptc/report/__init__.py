@@ -1,0 +1,1 @@
+"""`promptc report`: from stored exposures to a verdict on each experiment."""

@@ -1,0 +1,76 @@
+"""The statistics. Each observation is one subject's mean, from 0 to 1."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+ERROR_RATE = 0.05
+# Below this, the normal approximation that the comparison rests on is poor.
+MIN_SUBJECTS = 30
+# The size of difference that is found soonest. Any value keeps the error rate.
+_EXPECTED_DIFFERENCE = 0.08
+_SPLIT_ERROR_RATE = 0.01
+_Z = NormalDist().inv_cdf(1 - ERROR_RATE / 2)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Sample:
+    size: int = 0
+    total: float = 0
+    total_of_squares: float = 0
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.size
+
+    def estimate(self) -> Estimate:
+        """The mean with its Wilson interval."""
+        mean, padding = self.mean, _Z**2 / self.size
+        centre = (mean + padding / 2) / (1 + padding)
+        reach = math.sqrt(padding * (mean * (1 - mean) + padding / 4)) / (1 + padding)
+        return Estimate(mean, max(0.0, centre - reach), min(1.0, centre + reach))
+
+    def variance_of_mean(self) -> float:
+        """With a 0 and a 1 added, so that a run of equal answers is not certainty."""
+        size = self.size + 2
+        mean = (self.total + 1) / size
+        return ((self.total_of_squares + 1) / size - mean**2) / (size - 1)
+
+
+def difference(first: Sample, second: Sample) -> Estimate:
+    """How far `first` is ahead, with an interval that holds however often one looks.
+
+    It inverts the sequential probability ratio test with a normal mixture. An ordinary
+    interval, looked at daily, would sooner or later tell equal variants apart.
+    """
+    variance = first.variance_of_mean() + second.variance_of_mean()
+    ratio = _EXPECTED_DIFFERENCE**2 / variance
+    threshold = math.log1p(ratio) - 2 * math.log(ERROR_RATE)
+    reach = math.sqrt(variance * (1 + 1 / ratio) * threshold)
+    lead = first.mean - second.mean
+    return Estimate(lead, max(-1.0, lead - reach), min(1.0, lead + reach))
+
+
+def fits(counts: Sequence[int], shares: Sequence[float]) -> bool:
+    """Whether chance explains these counts. Chernoff's bound holds at any size."""
+    total = sum(counts)
+    limit = math.log(2 * len(counts) / _SPLIT_ERROR_RATE)
+    return all(
+        _surprise(count, total * share) + _surprise(total - count, total * (1 - share))
+        <= limit
+        for count, share in zip(counts, shares, strict=True)
+    )
+
+
+def _surprise(observed: int, expected: float) -> float:
+    if not observed:
+        return 0
+    return observed * math.log(observed / expected) if expected else math.inf

@@ -1,0 +1,87 @@
+"""Sums up a store. The database does the work, and returns a row for each variant."""
+
+from dataclasses import dataclass, field
+
+import sqlalchemy as sql
+
+from promptc.report.evidence import Sample
+from promptc.runtime.experiments.records import BEST_RATING, WORST_RATING, Round, Share
+from promptc.runtime.experiments.schema import exposures, rounds
+from promptc.runtime.experiments.store import Store
+
+RATING_SPAN = BEST_RATING - WORST_RATING
+
+
+@dataclass(frozen=True)
+class Totals:
+    """One variant in one round. In the samples, each subject counts once."""
+
+    uses: int = 0
+    subjects: int = 0
+    success: Sample = field(default_factory=Sample)
+    # Scaled to 0-1.
+    satisfaction: Sample = field(default_factory=Sample)
+    response_time_ms: Sample = field(default_factory=Sample)
+    # Unix times in milliseconds.
+    first: int = 0
+    last: int = 0
+
+
+def read_totals(store: Store, server: str) -> dict[Round, dict[str, Totals]]:
+    """The totals of a server's rounds, by variant."""
+    with store.reading() as connection:
+        if connection is None:
+            return {}
+        rows = connection.execute(_query(server)).all()
+        # Read second, so that it holds any round that began in between.
+        known = {
+            r.id: Round(server, r.prompt, r.version, tuple(Share(*s) for s in r.shares))
+            for r in connection.execute(
+                rounds.select().where(rounds.c.server == server)
+            )
+        }
+    totals: dict[Round, dict[str, Totals]] = {}
+    for round_id, variant, uses, subjects, first, last, *sums in rows:
+        success, satisfaction, time = (Sample(*sums[i : i + 3]) for i in (0, 3, 6))
+        totals.setdefault(known[round_id], {})[variant] = Totals(
+            int(uses), subjects, success, satisfaction, time, first, last
+        )
+    return totals
+
+
+def _query(server: str) -> sql.Executable:
+    e, func = exposures.c, sql.func
+    measures = {
+        "success": sql.cast(sql.cast(e.success, sql.Integer), sql.Double),
+        "satisfaction": (e.satisfaction - WORST_RATING) / RATING_SPAN,
+        "response_time_ms": e.response_time_ms,
+    }
+    subjects = (
+        sql.select(
+            e.round,
+            e.variant,
+            func.count().label("uses"),
+            func.min(e.served_at).label("earliest"),
+            func.max(e.served_at).label("latest"),
+            *[func.avg(value).label(name) for name, value in measures.items()],
+        )
+        .where(e.round.in_(sql.select(rounds.c.id).where(rounds.c.server == server)))
+        # The subject first: it settles nearly every comparison of the sort.
+        .group_by(e.subject, e.round, e.variant)
+        .subquery()
+        .c
+    )
+    sums = [
+        func.coalesce(total, 0)
+        for mean in (subjects[name] for name in measures)
+        for total in (func.count(mean), func.sum(mean), func.sum(mean * mean))
+    ]
+    return sql.select(
+        subjects.round,
+        subjects.variant,
+        func.sum(subjects.uses),
+        func.count(),
+        func.min(subjects.earliest),
+        func.max(subjects.latest),
+        *sums,
+    ).group_by(subjects.round, subjects.variant)

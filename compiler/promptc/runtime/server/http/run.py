@@ -29,6 +29,14 @@ KEEP_ALIVE_SECONDS = 75
 SHUTDOWN_SECONDS = 20
 
 
+class _Workers(Multiprocess):
+    def terminate_all(self) -> None:
+        super().terminate_all()
+        # Else new connections would wait here, for workers that no longer accept any.
+        for listener in self.sockets:
+            listener.close()
+
+
 def run(catalog: Catalog, options: Options, settings: HttpSettings) -> None:
     """Serve a generated package until SIGINT or SIGTERM."""
     # With workers too, so that a wrong option is reported once and plainly.
@@ -39,7 +47,7 @@ def run(catalog: Catalog, options: Options, settings: HttpSettings) -> None:
     configure_logging(settings.log_level)
     factory = partial(_worker_app, catalog.import_name, options, settings)
     with _listen(settings) as listener:
-        supervisor = Multiprocess(_config(factory, settings), [listener])
+        supervisor = _Workers(_config(factory, settings), [listener])
         supervisor.run()
     if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
         sys.exit(STARTUP_FAILURE)

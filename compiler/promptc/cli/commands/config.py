@@ -1,0 +1,77 @@
+"""`promptc config`
+
+examples:
+  promptc config --client claude-code
+  promptc config specs/ --client zed --root project=.
+  promptc config --client vscode --url https://prompts.example.com/mcp --token"""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+from promptc.cli.common import add_path, checked_servers
+from promptc.clients.table import CLIENTS
+from promptc.failure import WrongCall
+from promptc.runtime.errors import UsageError, listed
+from promptc.runtime.options import Options
+from promptc.runtime.server.flags import add_options, options_from
+
+# No variable starts with this, so the entry holds only what was typed.
+_NO_VARIABLES = "="
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_path(parser)
+    parser.add_argument(
+        "--client", required=True, choices=CLIENTS, metavar="NAME", help=listed(CLIENTS)
+    )
+    parser.add_argument("--server", metavar="NAME", help="only this server")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path("generated"),
+        metavar="DIR",
+        help="where `promptc build` wrote (default: generated/)",
+    )
+    parser.add_argument(
+        "--installed",
+        action="store_true",
+        help="start the installed package, not the built folder through uvx",
+    )
+    parser.add_argument("--url", help="connect to a running server at this URL")
+    parser.add_argument(
+        "--token", action="store_true", help="with --url: send a static bearer token"
+    )
+    add_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from promptc.clients.setup import Local, Remote, Setup
+
+    try:
+        options = options_from(args, _NO_VARIABLES)
+    except UsageError as error:
+        raise WrongCall(str(error)) from None
+    if args.token and not args.url:
+        raise WrongCall("--token applies only with --url")
+    if args.url and not re.fullmatch(r"https?://[^/\s]\S*", args.url):
+        raise WrongCall(f"--url takes an http or https URL, but got {args.url!r}")
+    if args.url and (args.installed or options != Options()):
+        raise WrongCall("with --url, the server takes its options where it runs")
+
+    found = checked_servers(args.path, warnings=False)
+    servers = [s for s in found if args.server in (None, s.name, s.package)]
+    if not servers or (args.url and len(servers) > 1):
+        raise WrongCall(f"choose with --server: {listed(s.name for s in found)}")
+    target = (
+        Remote(args.url, args.token)
+        if args.url
+        else Local(args.out, args.installed, options)
+    )
+    setup = Setup(CLIENTS[args.client])
+    for server in servers:
+        setup.add(server, target)
+    print(setup.client.document(setup.entries), end="", flush=True)
+    print(f"Add this to {setup.client.file}.", *setup.notes, sep="\n", file=sys.stderr)
+    return 0

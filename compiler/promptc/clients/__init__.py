@@ -1,0 +1,1 @@
+"""The configuration that connects an MCP client to a generated server."""

@@ -1,0 +1,64 @@
+"""Which of a server's prompts a client cannot show, or shows only in part."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from promptc.clients.table import Client
+from promptc.ir.server import Prompt, Server
+from promptc.runtime.catalog import Index
+
+
+@dataclass(frozen=True)
+class Gap:
+    # The rest of a sentence that starts with the client's name.
+    problem: str
+    prompts: Sequence[str]
+    hides: bool
+
+
+def find_gaps(client: Client, server: Server, index: Index) -> list[Gap]:
+    listed = _listed_versions(server, index)
+    return [gap for gap in _gaps(client, listed, server.page_size) if gap.prompts]
+
+
+def _listed_versions(server: Server, index: Index) -> dict[str, Prompt]:
+    """The version behind each name of `prompts/list`, in that list's order."""
+    versions = {(prompt.name, prompt.version): prompt for prompt in server.prompts}
+    listed = {}
+    for name in (str(entry["name"]) for entry in index["listing"]):
+        bare, version = index["aliases"].get(name) or (
+            name,
+            index["prompts"][name]["default"],
+        )
+        listed[name] = versions[bare, version]
+    return listed
+
+
+def _gaps(
+    client: Client, listed: Mapping[str, Prompt], page_size: int | None
+) -> Iterator[Gap]:
+    if not client.shows_prompts:
+        yield Gap("shows no prompts", list(listed), hides=True)
+    if client.reads_one_page and page_size:
+        problem = f"reads only the first page of {page_size}, so it misses"
+        yield Gap(problem, list(listed)[page_size:], hides=True)
+    if (most := client.max_arguments) is not None:
+        names = [name for name, p in listed.items() if len(p.arguments) > most]
+        yield Gap(f"hides prompts with more than {most} argument", names, hides=True)
+    if client.text_only:
+        names = [name for name, prompt in listed.items() if _has_media(prompt)]
+        yield Gap("takes only text, so it gets no image or audio from", names, False)
+    if client.splits_arguments:
+        names = [name for name, prompt in listed.items() if _takes_prose(prompt)]
+        problem = "splits arguments at white space, so each value is one word in"
+        yield Gap(problem, names, hides=False)
+
+
+def _has_media(prompt: Prompt) -> bool:
+    bodies = [prompt.body, *(condition.body for condition in prompt.conditions)]
+    bodies += [variant.body for variant in prompt.variants if variant.body]
+    return any(m.kind in ("image", "audio") for body in bodies for m in body.messages)
+
+
+def _takes_prose(prompt: Prompt) -> bool:
+    return any(a.type == "string" and not a.choices for a in prompt.arguments)

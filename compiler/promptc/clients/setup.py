@@ -1,0 +1,145 @@
+"""A client's entries for some servers, with what its user should know about them."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from promptc.clients.gaps import find_gaps
+from promptc.clients.table import Client, Entry
+from promptc.failure import WrongCall
+from promptc.ir.server import Rooted, Server
+from promptc.loading import load
+from promptc.runtime.catalog import Catalog
+from promptc.runtime.errors import UsageError, listed
+from promptc.runtime.feature import by_declared_name
+from promptc.runtime.options import Options, variable_name
+from promptc.runtime.server.http.settings import is_secure_url, token_variable
+
+
+@dataclass(frozen=True)
+class Local:
+    """The client starts the server: from its folder under `out`, or as installed."""
+
+    out: Path
+    installed: bool
+    options: Options
+
+
+@dataclass(frozen=True)
+class Remote:
+    url: str
+    token: bool
+
+
+@dataclass
+class Setup:
+    client: Client
+    entries: dict[str, Entry] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, server: Server, target: Local | Remote) -> None:
+        with load(server) as loaded:
+            gaps = find_gaps(self.client, server, loaded.catalog.index)
+            if isinstance(target, Local):
+                _check_context(server, loaded.catalog, target.options)
+        for gap in gaps:
+            self._note(
+                server, f"{self.client.title} {gap.problem}: {', '.join(gap.prompts)}."
+            )
+        hidden = any(gap.hides for gap in gaps)
+        if not hidden:
+            self._note(server, f"{self.client.title} can show every prompt.")
+        needs_tools = hidden and not server.tools
+        self.entries[server.name] = (
+            self._local(server, target, needs_tools)
+            if isinstance(target, Local)
+            else self._remote(server, target, needs_tools)
+        )
+
+    def _note(self, server: Server, text: str) -> None:
+        self.notes.append(f"{server.name}: {text}")
+
+    def _remote(self, server: Server, target: Remote, needs_tools: bool) -> Entry:
+        client = self.client
+        if client.instead_of_url:
+            raise WrongCall(
+                f"{client.title}'s file takes no URL: {client.instead_of_url}"
+            )
+        if needs_tools:
+            self._note(server, "Run it with --tools, so that the model can get those.")
+        if not is_secure_url(target.url):
+            self._note(server, "Without https, tokens and arguments travel in clear.")
+        variable = token_variable(variable_name(server.package))
+        if target.token and client.reads_token:
+            self._note(server, f"Set {variable} in the environment of {client.title}.")
+        elif target.token:
+            self._note(server, "Replace TOKEN, and keep that file to yourself.")
+        return client.remote_entry(target.url, variable if target.token else None)
+
+    def _local(self, server: Server, target: Local, needs_tools: bool) -> Entry:
+        options = replace(target.options, roots=self._roots(server, target.options))
+        if needs_tools:
+            options = replace(options, tools=True)
+            self._note(
+                server, "The entry has --tools, so that the model can get those."
+            )
+        if target.installed:
+            command = [self._program(server, server.name)]
+        else:
+            project = (target.out / server.package).resolve()
+            if not (project / "pyproject.toml").is_file():
+                self._note(server, f"{project} is not built yet. Run `promptc build`.")
+            command = [
+                self._program(server, "uvx"),
+                "--from",
+                str(project),
+                server.name,
+            ]
+        return self.client.local_entry([*command, *_flags(options)])
+
+    def _program(self, server: Server, name: str) -> str:
+        """Its whole path, as desktop apps do not get the shell's PATH."""
+        if found := shutil.which(name):
+            return os.path.abspath(found)
+        self._note(server, f"{name} is not on PATH. Install it, then run this again.")
+        return name
+
+    def _roots(self, server: Server, options: Options) -> dict[str, str]:
+        declared = [r.name for r in server.resources if isinstance(r.content, Rooted)]
+        try:
+            given = by_declared_name("--root", options.roots, declared)
+        except UsageError as error:
+            raise WrongCall(f"{server.name}: {error}") from None
+        if missing := [f"--root {name}=DIR" for name in declared if name not in given]:
+            self._note(server, f"To serve its files, add {listed(missing, 'and')}.")
+        return {name: _anchored(str(folder)) for name, folder in given.items()}
+
+
+def _anchored(folder: str) -> str:
+    """Clients start servers in any folder. `${workspaceFolder}` is theirs to fill in."""
+    return (
+        folder if folder.startswith("${") else str(Path(folder).expanduser().resolve())
+    )
+
+
+def _check_context(server: Server, catalog: Catalog, options: Options) -> None:
+    """Refuse here what would make the server fail where the client hides the error."""
+    try:
+        if context := catalog.features.get("context"):
+            context.start(options)
+        else:
+            by_declared_name("--context", options.context, ())
+    except UsageError as error:
+        raise WrongCall(f"{server.name}: {error}") from None
+
+
+def _flags(options: Options) -> Sequence[str]:
+    # With `=`, as a value may start with a dash.
+    return [
+        *(f"--context={name}={value}" for name, value in options.context.items()),
+        *(f"--root={name}={folder}" for name, folder in options.roots.items()),
+        *(f"--{n}={v}" for n in ("subject", "store") if (v := getattr(options, n))),
+        *(f"--{name}" for name in ("tools", "flatten") if getattr(options, name)),
+    ]

@@ -1,0 +1,78 @@
+"""promptc import
+
+examples:
+  promptc import .claude/commands --out specs/
+  promptc import ~/.config/fabric/patterns --name fabric-patterns --out specs/fabric
+  promptc import team.csv --name-column Use --prompt-column Wording --dry-run
+"""
+
+import argparse
+import shlex
+import sys
+from pathlib import Path
+
+from promptc.failure import Failure
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "source", type=Path, metavar="SOURCE", help="a folder of prompts, or one file"
+    )
+    parser.add_argument(
+        "--from",
+        dest="kind",
+        choices=("claude", "copilot", "gemini", "fabric", "csv"),
+        help="the kind of library (default: told from the file names)",
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path("specs"),
+        metavar="DIR",
+        help="a new or empty folder for the specs (default: specs/)",
+    )
+    parser.add_argument("--name", help="the server's name (default: from SOURCE)")
+    parser.add_argument(
+        "--dry-run",
+        action="store_true",
+        help="write nothing, and list every note and skipped file",
+    )
+    parser.add_argument(
+        "--positional",
+        action="store_true",
+        help="claude: also turn $0, $1 and so on into arguments",
+    )
+    for column in ("name", "prompt"):
+        parser.add_argument(
+            f"--{column}-column",
+            metavar="HEADING",
+            help=f"csv: the column that holds the {column}s",
+        )
+
+
+def run(args: argparse.Namespace) -> int:
+    from promptc.importers import summary
+    from promptc.importers.library import convert, write
+    from promptc.importers.model import Options
+
+    options = Options(args.positional, args.name_column, args.prompt_column)
+    library = convert(args.source, args.kind, args.name, options)
+    count = len(library.prompts)
+    if count and not args.dry_run:
+        write(library, args.out)
+    for line in summary.details(library, in_full=args.dry_run):
+        print(line)
+    sys.stdout.flush()
+    for line in summary.failures(library):
+        print(line, file=sys.stderr)
+    if not count:
+        raise Failure(
+            f"{args.source} has no usable {library.kind.name} prompt; nothing is written"
+        )
+    prompts = f"{count} {library.kind.name} prompt{'s' * (count > 1)}"
+    if args.dry_run:
+        print(f"Would import {prompts} into {args.out}")
+    else:
+        print(f"Imported {prompts} into {args.out}")
+        print(f"Next: promptc build {shlex.quote(str(args.out))}")
+    return 1 if library.failed else 0

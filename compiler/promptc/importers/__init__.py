@@ -1,0 +1,1 @@
+"""Turns existing prompt libraries into specs."""

@@ -1,0 +1,168 @@
+"""Reads a whole library, and writes its specs all at once or not at all."""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from promptc.check.names import package_problem
+from promptc.failure import Failure, WrongCall
+from promptc.files import NOT_UTF8, read_text
+from promptc.importers import names, sources, specs
+from promptc.importers.kinds import KINDS
+from promptc.importers.markdown import opening_words
+from promptc.importers.model import (
+    Draft,
+    Kind,
+    Note,
+    Omission,
+    Options,
+    SourceFile,
+    Unreadable,
+)
+
+_LARGEST_FILE = 100_000_000
+# Half of the default limit on a result, which leaves room for the arguments.
+_LARGEST_PROMPT = 5_000_000
+
+
+@dataclass
+class Library:
+    kind: Kind
+    omissions: list[Omission]
+    # By their new names.
+    prompts: dict[str, Draft] = field(default_factory=dict)
+    # The specs, by their paths in the output folder.
+    files: dict[str, bytes] = field(default_factory=dict)
+
+    @property
+    def failed(self) -> bool:
+        return any(omission.failed for omission in self.omissions)
+
+
+def convert(
+    source: Path, kind_name: str | None, server: str | None, options: Options
+) -> Library:
+    """The specs for the library at `source`. Nothing is written."""
+    files, omissions = sources.find(source)
+    kind = KINDS[kind_name] if kind_name else sources.detect(source, files)
+    _check_options(kind, options)
+    server = _checked_server_name(server) if server else _server_name(source)
+    library = Library(kind, omissions)
+    aside = _set_aside(kind, files) if source.is_dir() else {}
+    drafts = []
+    for file in files:
+        if file in aside:
+            omissions.append(Omission(file.origin, aside[file]))
+            continue
+        for entry in _read(kind, file, options):
+            if isinstance(entry, Omission):
+                omissions.append(entry)
+            elif entry.literal_text.strip() or _has_own_placeholder(entry):
+                drafts.append(entry)
+            else:
+                omissions.append(Omission(entry.origin, "empty"))
+    _add_prompts(library, drafts)
+    library.files |= _encoded(specs.server_files(server))
+    return library
+
+
+def _check_destination(out: Path) -> None:
+    """Any other file there could be overwritten, or be read as a spec."""
+    if out.exists() and not out.is_dir():
+        raise Failure(f"{out} already exists and is not a folder")
+    if out.exists() and any(not path.name.startswith(".") for path in out.iterdir()):
+        raise Failure(
+            f"{out} already exists and is not empty; nothing is overwritten, so choose"
+            f" a new folder, as in --out {out / 'imported'}"
+        )
+
+
+def write(library: Library, out: Path) -> None:
+    _check_destination(out)
+    out.mkdir(parents=True, exist_ok=True)
+    # The compiler ignores dot-folders, so an import that is killed leaves no specs.
+    with tempfile.TemporaryDirectory(prefix=".promptc-", dir=out) as staging:
+        Path(staging, "prompts").mkdir()
+        for name, content in library.files.items():
+            Path(staging, name).write_bytes(content)
+
+        for path in sorted(Path(staging).iterdir()):
+            path.rename(out / path.name)
+
+
+def _check_options(kind: Kind, options: Options) -> None:
+    if options.positional and kind.name != "claude":
+        raise WrongCall(f"--positional is for the kind claude, not {kind.name}")
+    if (options.name_column or options.prompt_column) and kind.name != "csv":
+        raise WrongCall(f"columns can be chosen for the kind csv, not {kind.name}")
+
+
+def _server_problem(name: str) -> str | None:
+    if not names.is_valid(name) or not name[-1].isalnum():
+        return "use up to 64 letters, digits, '-' and '_', ending in a letter or digit"
+    return package_problem(name.replace("-", "_"))
+
+
+def _checked_server_name(name: str) -> str:
+    if problem := _server_problem(name):
+        raise WrongCall(f"--name {name!r} cannot name a server: {problem}")
+    return name
+
+
+def _server_name(source: Path) -> str:
+    """The source's name: `claude-commands` for `.claude/commands`."""
+    path = source.resolve()
+    tool = path.parent.name if path.parent.name.startswith(".") else ""
+    stem = path.name if path.is_dir() else path.name.partition(".")[0]
+    name = names.slug(f"{tool} {stem}", "-", "prompts")
+    choices = (name, f"{name}-prompts", "imported-prompts")
+    return next(choice for choice in choices if not _server_problem(choice))
+
+
+def _set_aside(kind: Kind, files: list[SourceFile]) -> dict[SourceFile, str]:
+    others = {file: f"not {kind.files}" for file in files if not kind.matches(file)}
+    return others | kind.set_aside([file for file in files if file not in others])
+
+
+def _read(kind: Kind, file: SourceFile, options: Options) -> list[Draft | Omission]:
+    try:
+        if file.path.stat().st_size > _LARGEST_FILE:
+            raise Unreadable(f"the file is larger than {_LARGEST_FILE // 10**6} MB")
+        text = read_text(file.path)
+        entries = list(kind.read(file, text, options)) if text.strip() else []
+        return entries or [Omission(file.origin, "empty")]
+    except Failure:
+        reason = f"{NOT_UTF8}; save it as UTF-8"
+    except OSError as error:
+        reason = error.strerror or str(error)
+    except Unreadable as error:
+        reason = str(error)
+    return [Omission(file.origin, reason, failed=True)]
+
+
+def _has_own_placeholder(draft: Draft) -> bool:
+    return any(not isinstance(part, str) and not part.lead for part in draft.body)
+
+
+def _add_prompts(library: Library, drafts: list[Draft]) -> None:
+    for draft in drafts:
+        if not draft.name:
+            draft.name = opening_words(draft.body)
+            draft.notes.append(Note("There is no name, so the first words are used"))
+    for name, draft in zip(names.prompt_names(drafts), drafts):
+        if not names.resembles(name, draft.name):
+            topic = "The name is changed to be valid and distinct"
+            draft.note(topic, [name])
+        files = _encoded(specs.prompt_files(name, draft))
+        if sum(map(len, files.values())) > _LARGEST_PROMPT:
+            reason = f"the prompt is larger than {_LARGEST_PROMPT // 10**6} MB"
+            library.omissions.append(Omission(draft.origin, reason, failed=True))
+        else:
+            library.prompts[name] = draft
+            library.files |= files
+
+
+def _encoded(files: Mapping[str, str]) -> dict[str, bytes]:
+    # A file's name may hold bytes that are not UTF-8.
+    return {name: text.encode(errors="replace") for name, text in files.items()}

@@ -1,0 +1,141 @@
+"""What the reader of any kind of library produces."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+
+@dataclass(frozen=True)
+class Placeholder:
+    """A place in a body for a value. Those with one name share one argument."""
+
+    name: str
+    required: bool = False
+    default: str = ""
+    description: str = ""
+    # Text that precedes the value, and is left out when there is none.
+    lead: str = ""
+
+
+# A string is literal text.
+Part = str | Placeholder
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something for a person to look at. The summary groups notes by topic."""
+
+    topic: str
+    examples: tuple[str, ...] = ()
+
+
+@dataclass
+class Draft:
+    """One prompt, with its names as the source spells them."""
+
+    # The file, and in a table the line, relative to the library.
+    origin: str
+    name: str
+    body: list[Part]
+    title: str = ""
+    description: str = ""
+    category: str = ""
+    tags: Sequence[str] = ()
+    # The folders that tell it from another prompt of the same name.
+    folders: Sequence[str] = ()
+    notes: list[Note] = field(default_factory=list)
+
+    def note(self, topic: str, examples: Iterable[str]) -> None:
+        """Add a note, if there is an example of it."""
+        if distinct := tuple(dict.fromkeys(examples)):
+            self.notes.append(Note(topic, distinct))
+
+    @property
+    def literal_text(self) -> str:
+        return "\n".join(part for part in self.body if isinstance(part, str))
+
+
+@dataclass(frozen=True)
+class Omission:
+    """A file or row that gives no prompt."""
+
+    origin: str
+    reason: str
+    # Whether a prompt was lost, as opposed to there being none.
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Options:
+    positional: bool = False
+    name_column: str | None = None
+    prompt_column: str | None = None
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    path: Path
+    # The path within the library.
+    relative: PurePosixPath
+
+    @property
+    def origin(self) -> str:
+        return str(self.relative)
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        return self.relative.parts[:-1]
+
+
+def _none_aside(files: Sequence[SourceFile]) -> dict[SourceFile, str]:
+    return {}
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A format of prompt library."""
+
+    name: str
+    # Its files, in words and as an expression that is searched for in the full path.
+    files: str
+    pattern: str
+    read: Callable[[SourceFile, str, Options], Iterable[Draft | Omission]]
+    # Paths that only this kind uses, which outweigh stray files of other kinds.
+    home: str | None = None
+    # Of the files that match, those that are not prompts, each with the reason.
+    set_aside: Callable[[Sequence[SourceFile]], dict[SourceFile, str]] = _none_aside
+
+    def matches(self, file: SourceFile) -> bool:
+        return bool(re.search(self.pattern, file.path.as_posix(), re.IGNORECASE))
+
+    def is_at_home(self, file: SourceFile) -> bool:
+        return bool(self.home and re.search(self.home, file.path.as_posix()))
+
+
+class Unreadable(Exception):
+    """A file that its kind's reader cannot use. The message says why."""
+
+
+def split(
+    text: str, pattern: re.Pattern[str], convert: Callable[[re.Match[str]], Part]
+) -> list[Part]:
+    """The text with each match converted, and neighbouring literal parts joined."""
+    parts: list[Part] = []
+    literal: list[str] = []
+    end = 0
+    for match in pattern.finditer(text):
+        literal.append(text[end : match.start()])
+        end = match.end()
+        part = convert(match)
+        if isinstance(part, str):
+            literal.append(part)
+        else:
+            parts += ["".join(literal), part]
+            literal = []
+    parts.append("".join(literal) + text[end:])
+    return [part for part in parts if part]
+
+
+def placeholders(body: Iterable[Part]) -> list[Placeholder]:
+    return [part for part in body if isinstance(part, Placeholder)]

@@ -1,0 +1,120 @@
+"""Valid, distinct names for prompts and arguments, the same on every run."""
+
+import hashlib
+import itertools
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from promptc.importers.model import Draft
+from promptc.spec.models import NAME_PATTERN
+
+_LONGEST = 64
+# Latin letters that Unicode does not split into a base and an accent.
+_LATIN = str.maketrans(
+    {"ı": "i", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "æ": "ae", "œ": "oe", "þ": "th"}
+)
+# Words that a template cannot read as an argument.
+_TEMPLATE_WORDS = {
+    *("true", "false", "none", "not", "and", "or", "if", "else", "in", "is"),
+    *("loop", "self", "caller", "varargs", "kwargs", "range", "context", "slots"),
+}
+# Windows has no files of these names.
+_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?", re.IGNORECASE)
+_GENERIC_FOLDERS = {"commands", "skills", "prompts", "patterns"}
+
+
+def is_valid(name: str) -> bool:
+    return re.fullmatch(NAME_PATTERN, name) is not None
+
+
+def resembles(name: str, original: str) -> bool:
+    """Whether only letter case, accents and punctuation tell them apart."""
+    return _key(name) == re.sub(r"[\W_]", "", _unaccented(original))
+
+
+def slug(text: str, joiner: str, fallback: str) -> str:
+    """Lower-case ASCII words. Where letters are lost, a hash stands for them."""
+    letters = _unaccented(text)
+    words = re.findall(r"[a-z0-9]+", re.sub("['’]", "", letters))
+    name = joiner.join(words)
+    lost = any(letter.isalnum() and not letter.isascii() for letter in letters)
+    if name and not lost and len(name) <= _LONGEST:
+        return name
+    return _suffixed(name or fallback, joiner, _hash(text))
+
+
+def variable(argument: str) -> str:
+    """How a template spells an argument's name."""
+    return re.sub(r"^(?=\d)|[-.]", "_", argument)
+
+
+def argument_names(originals: Sequence[str]) -> list[str]:
+    wanted = [
+        name if is_valid(name) else slug(name, "_", "value") for name in originals
+    ]
+    wanted = [f"{n}_value" if n.lower() in _TEMPLATE_WORDS else n for n in wanted]
+    return _distinct(wanted, originals, "_")
+
+
+def prompt_names(drafts: Sequence[Draft]) -> list[str]:
+    wanted = [_prompt_name(draft.name) for draft in drafts]
+    uses = Counter(map(_key, wanted))
+    for index, draft in enumerate(drafts):
+        folders = [name for name in draft.folders if name not in _GENERIC_FOLDERS]
+        if uses[_key(wanted[index])] > 1 and folders:
+            wanted[index] = _prompt_name(f"{folders[-1]}-{draft.name}")
+    return _distinct(wanted, [draft.name for draft in drafts], "-")
+
+
+def _prompt_name(original: str) -> str:
+    name = original if is_valid(original) else slug(original, "-", "prompt")
+    return f"prompt-{name}"[:_LONGEST] if _DEVICE.fullmatch(name) else name
+
+
+def _distinct(
+    wanted: Sequence[str], originals: Sequence[str], joiner: str
+) -> list[str]:
+    """The wanted names, with a suffix on all but one of those that collide.
+
+    The suffix comes from the original name, so that it does not depend on the order
+    of files or rows. Only equal originals are numbered.
+    """
+    order = sorted(
+        range(len(wanted)), key=lambda i: (wanted[i] != originals[i], originals[i])
+    )
+    holders: dict[str, int] = {}
+    for index in order:
+        holders.setdefault(_key(wanted[index]), index)
+    names = list(wanted)
+    numbers: dict[str, itertools.count[int]] = {}
+    for index in order:
+        name = stem = wanted[index]
+        if originals[holders[_key(name)]] != originals[index]:
+            name = stem = _suffixed(stem, joiner, _hash(originals[index]))
+        while holders.setdefault(_key(name), index) != index:
+            number = next(numbers.setdefault(stem, itertools.count(2)))
+            name = _suffixed(stem, joiner, str(number))
+        names[index] = name
+    return names
+
+
+def _unaccented(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text).casefold().translate(_LATIN)
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def _key(name: str) -> str:
+    """Equal for any two names that could become one identifier or one file."""
+    return re.sub(r"[-_.]", "", name.lower())
+
+
+def _suffixed(name: str, joiner: str, suffix: str) -> str:
+    return name[: _LONGEST - len(suffix) - 1].rstrip("-_.") + joiner + suffix
+
+
+def _hash(text: str) -> str:
+    # macOS stores accents in file names apart from their letters.
+    composed = unicodedata.normalize("NFC", text)
+    return hashlib.sha256(composed.encode(errors="replace")).hexdigest()[:6]

@@ -10,6 +10,7 @@ from mcp.server import NotificationOptions
 
 from ..guards import DEFAULT_GUARDS
 from .core import PromptServer
+from .express import Express
 from .opening import Opening
 from .streams import Streams
 from .wire import LINE_LIMIT, Wire
@@ -31,7 +32,8 @@ def serve_stdio(
 
     async def serve() -> None:
         loop = asyncio.get_running_loop()
-        streams = Streams(wire, opening)
+        # A task that notifies the client needs requests that have a way back to it.
+        streams = Streams(wire, opening, None if background else Express(server))
         async with anyio.create_task_group() as tasks:
             stop = tasks.cancel_scope.cancel
             for number in (signal.SIGINT, signal.SIGTERM):

@@ -18,6 +18,7 @@ from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from pydantic import ValidationError
 from pydantic_core import from_json
 
+from .express import Express
 from .opening import Opening
 from .wire import Overlong, Wire, is_pollable
 
@@ -33,9 +34,12 @@ _ID_AT_AN_END = re.compile(
 class Streams:
     """Both streams in one, since the input ends only when its requests are answered."""
 
-    def __init__(self, wire: Wire, opening: Opening | None) -> None:
+    def __init__(
+        self, wire: Wire, opening: Opening | None, express: Express | None
+    ) -> None:
         self._input, self._output = wire.input, wire.output
         self._opening = opening
+        self._express = express
         self._loop = asyncio.get_running_loop()
         self._is_pollable = is_pollable(wire.input.descriptor)
         self._is_polling = False
@@ -98,12 +102,27 @@ class Streams:
             self._opening.received(line, request_id)
         if not isinstance(message, types.JSONRPCRequest):
             self._asked.discard(request_id)
+        elif await self._answered_at_once(message):
+            return None
         elif message.method != "subscriptions/listen":  # that ends with the connection
             self._unanswered[message.id] = self._unanswered.get(message.id, 0) + 1
             cancelled = partial(self._settle, message.id)
             metadata = ServerMessageMetadata(on_request_unanswered=cancelled)
             return SessionMessage(message, metadata)
         return SessionMessage(message)
+
+    async def _answered_at_once(self, request: types.JSONRPCRequest) -> bool:
+        # Never ahead of another request, which might be an `initialize`.
+        if self._unanswered or not self._express:
+            return False
+        if (result := await self._express.answer(request)) is None:
+            return False
+        reply = types.JSONRPCResponse(jsonrpc="2.0", id=request.id, result=result)
+        try:
+            self._output.write(_encode(reply))
+        except ValueError:  # text that is not Unicode, which the long way reports
+            return False
+        return True
 
     async def _judge(self, line: bytes) -> types.JSONRPCMessage | None:
         """What the SDK's transport makes of a line. It answers a malformed request."""

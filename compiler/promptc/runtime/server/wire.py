@@ -43,7 +43,7 @@ class Input:
             chunk = b""
         *ends, rest = (chunk or b"\n").split(b"\n")
         for end in ends:
-            if self._partial:
+            if self._partial or len(end) > self.limit:
                 self._extend(end)
                 end = (Overlong if self._is_overlong else bytes)(self._partial)
                 self._partial, self._is_overlong = bytearray(), False

@@ -18,7 +18,7 @@ _LONGEST_VALUE = 80
 
 
 def render_readme(server: Server) -> str:
-    shown = [family.default or family.versions[-1] for family in server.families]
+    shown = [shown_version(family) for family in server.families]
     roots = [r.name for r in server.resources if isinstance(r.content, Rooted)]
     options = [
         *(
@@ -42,6 +42,17 @@ def render_readme(server: Server) -> str:
     )
 
 
+def shown_version(family: Family) -> Prompt:
+    """The version that describes a prompt in a catalogue."""
+    return family.default or family.versions[-1]
+
+
+def has_history(family: Family) -> bool:
+    first, *later = family.versions
+    about = (first.changelog, first.created_at, first.labels, first.deprecated)
+    return bool(later) or any(about)
+
+
 @cache
 def _template() -> Template:
     environment = Environment(
@@ -57,6 +68,7 @@ def _template() -> Template:
         value=_value,
         with_fields=_with_fields,
         keywords=_keywords,
+        has_history=has_history,
     )
     return environment.get_template("README.md.jinja")
 

@@ -23,9 +23,9 @@ class Coverage:
         self.reached.update(taken(loaded))
 
     @property
-    def missed(self) -> list[Branch]:
-        missed = [branch for branch in self.owners if branch not in self.reached]
-        return sorted(missed, key=lambda branch: branch.place.span[:3])
+    def missed(self) -> list[tuple[Branch, Prompt]]:
+        missed = [pair for pair in self.owners.items() if pair[0] not in self.reached]
+        return sorted(missed, key=lambda pair: pair[0].place.span[:3])
 
 
 def taken(loaded: Loaded) -> list[Branch]:

@@ -53,7 +53,7 @@ def _prompt_cases(server: Server, prompt: Prompt) -> Iterator[Planned]:
                 not_contains=written.not_contains,
                 error=written.error,
             )
-            if written.error is None:
+            if written.error is None or variant is None:
                 tested.add(variant)
             yield Planned(case, prompt, written.place)
 

@@ -1,0 +1,1 @@
+"""What `init`, `render`, `serve`, `list`, `schema` and `convert` do."""

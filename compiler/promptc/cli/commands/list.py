@@ -1,0 +1,48 @@
+"""`promptc list`.
+
+Optional arguments stand in square brackets. A prompt's versions follow it,
+newest first.
+
+examples:
+  promptc list
+  promptc list specs/ --category development --tag python
+  promptc list --json"""
+
+import argparse
+import json
+import sys
+
+from promptc.cli.common import add_path, checked_servers, wants_colour
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_path(parser)
+    parser.add_argument("--category", metavar="NAME", help="only this category")
+    parser.add_argument(
+        "--tag",
+        action="append",
+        default=[],
+        metavar="TAG",
+        help="only prompts with this tag; repeat it to ask for several at once",
+    )
+    parser.add_argument("--json", action="store_true", help="print a JSON array")
+
+
+def run(args: argparse.Namespace) -> int:
+    from promptc.authoring.listing import as_data, as_lines, select
+    from promptc.authoring.terminal import Painter
+
+    found = [
+        (server, families)
+        for server in checked_servers(args.path, warnings=False)
+        if (families := select(server, args.category, args.tag))
+    ]
+    if args.json:
+        rows = [as_data(server, f) for server, families in found for f in families]
+        print(json.dumps(rows, indent=2, ensure_ascii=False, default=str))
+    elif found:
+        paint = Painter(wants_colour(sys.stdout))
+        print("\n\n".join("\n".join(as_lines(*each, paint)) for each in found))
+    else:
+        print("No prompt matches.", file=sys.stderr)
+    return 0

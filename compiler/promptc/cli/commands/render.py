@@ -1,0 +1,110 @@
+"""`promptc render`.
+
+The result goes to stdout; the version and the branches taken go to stderr.
+NAME=@FILE reads a value from a file, and NAME=@- from standard input. Write @@
+for a value that starts with @. Nothing is recorded for experiments.
+
+examples:
+  promptc render specs/ code_review code=@main.py depth=quick
+  git diff | promptc render specs/ code_review@1 code=@-
+  promptc render specs/ code_review code=x --context environment=production --json"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from promptc.authoring.terminal import Painter, prints_to_stderr
+from promptc.cli.common import checked_servers, wants_colour
+from promptc.failure import Failure, WrongCall
+from promptc.runtime.errors import PromptError, UsageError
+from promptc.runtime.options import variable_name
+from promptc.runtime.server.flags import FLAGS, add_options, options_from
+from promptc.runtime.testing.golden import visible
+
+if TYPE_CHECKING:
+    from promptc.authoring.preview import Preview
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "path", type=Path, metavar="PATH", help="a spec file or a folder of them"
+    )
+    parser.add_argument("prompt", metavar="PROMPT", help="a name, or NAME@VERSION")
+    parser.add_argument(
+        "values", nargs="*", default=[], metavar="NAME=VALUE", help="its arguments"
+    )
+    parser.add_argument(
+        "--json", action="store_true", help="print the result as clients get it"
+    )
+    parser.add_argument("--variant", metavar="NAME", help="force this variant")
+    add_options(parser, [f for f in FLAGS if f.name in ("context", "root", "subject")])
+    parser.add_argument(
+        "--server", metavar="NAME", help="which server, if several have the prompt"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from promptc.authoring.preview import preview, read_arguments, server_of
+
+    arguments = read_arguments(args.values)
+    servers = checked_servers(args.path, warnings=False)
+    server = server_of(servers, args.prompt, args.server)
+    try:
+        options = options_from(args, variable_name(server.package))
+        with prints_to_stderr():
+            shown = preview(server, args.prompt, arguments, options, args.variant)
+    except UsageError as error:
+        raise WrongCall(str(error)) from None
+    except PromptError as error:
+        raise Failure(str(error)) from None
+    _print_route(shown)
+    if args.json:
+        _print_json(shown)
+    else:
+        _print_messages(shown)
+    return 0
+
+
+def _print_route(shown: Preview) -> None:
+    paint, result = Painter(wants_colour(sys.stderr)), shown.result
+    heading = f"{shown.name}@{result.version}"
+    if result.variant:
+        heading += f", variant {result.variant}"
+    if result.deprecated:
+        reason = "" if result.deprecated is True else f": {result.deprecated}"
+        heading += f" (deprecated{reason})"
+    print(paint(visible(heading), "bold"), file=sys.stderr)
+    for branch in shown.branches:
+        line = f"  {branch.place}: {branch.label}"
+        print(paint(visible(line), "dim"), file=sys.stderr)
+
+
+def _print_json(shown: Preview) -> None:
+    from mcp_types import LATEST_PROTOCOL_VERSION
+
+    from promptc.runtime.server.content import block, result_meta, wire_role
+
+    messages = [
+        {"role": wire_role(m), "content": block(m.content, LATEST_PROTOCOL_VERSION)}
+        for m in shown.result.messages
+    ]
+    reply = {"messages": messages, "_meta": result_meta(shown.result)}
+    print(json.dumps(reply, indent=2, ensure_ascii=False))
+
+
+def _print_messages(shown: Preview) -> None:
+    """A lone user text comes bare, so that it can be piped into a model."""
+    paint, messages = Painter(wants_colour(sys.stdout)), shown.result.messages
+    if [(m.role, type(m.content)) for m in messages] == [("user", str)]:
+        print(messages[0].text)
+        return
+    parts = []
+    for message in messages:
+        uri = getattr(message.content, "uri", None)
+        heading = f"=== {message.role} {uri}" if uri else f"=== {message.role}"
+        parts.append(f"{paint(visible(heading), 'cyan')}\n{message.text}")
+    print("\n\n".join(parts))

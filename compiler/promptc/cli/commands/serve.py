@@ -1,0 +1,56 @@
+"""`promptc serve`.
+
+Each save is compiled, and connected clients are told. A broken edit is reported
+on stderr while the last good build keeps serving. Each option can also be set
+as <PACKAGE>_<OPTION> in the environment, as for a generated server.
+
+examples:
+  promptc serve specs/
+  promptc serve --context environment=production --root project=.
+  promptc serve --http 8000"""
+
+import argparse
+import sys
+
+from promptc.cli.common import add_path, wants_colour
+from promptc.failure import WrongCall
+from promptc.runtime.errors import UsageError
+from promptc.runtime.options import variable_name
+from promptc.runtime.server.flags import FLAGS, add_options, given_values, options_from
+from promptc.runtime.server.http.settings import FLAGS as HTTP_FLAGS
+from promptc.runtime.server.http.settings import settings_from
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_path(parser)
+    parser.add_argument(
+        "--server", metavar="NAME", help="which server, if the folder has several"
+    )
+    add_options(parser, (*FLAGS, *HTTP_FLAGS))
+
+
+def run(args: argparse.Namespace) -> int:
+    from promptc.authoring.builds import Builder
+    from promptc.authoring.live import LiveServer
+
+    builder = Builder(
+        args.path,
+        args.server,
+        lambda server: options_from(args, variable_name(server.package)),
+        wants_colour(sys.stderr),
+    )
+    try:
+        build = builder.first()
+        prefix = variable_name(build.server.package)
+        settings = settings_from(given_values(HTTP_FLAGS, args, prefix), prefix)
+        if settings is None:
+            LiveServer(builder, build).serve_stdio()
+        elif settings.workers == 1:
+            LiveServer(builder, build).serve_http(settings)
+        else:
+            raise WrongCall("serve runs one worker; for more, run a built package")
+    except UsageError as error:
+        raise WrongCall(str(error)) from None
+    finally:
+        builder.close()
+    return 0

@@ -1,0 +1,118 @@
+"""`promptc test`.
+
+A case is named PROMPT@VERSION::CASE[VARIANT]. Golden files lie in snapshots/,
+beside the server's file, and only --update writes or deletes them.
+
+examples:
+  promptc test
+  promptc test specs/ --update
+  promptc test -k code_review
+  promptc test --coverage --junit report.xml"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from promptc.authoring.terminal import Painter, prints_to_stderr
+from promptc.cli.common import add_path, checked_servers, progress, wants_colour
+from promptc.diagnostics import counted
+from promptc.files import write_atomically
+from promptc.runtime.testing.golden import visible
+
+if TYPE_CHECKING:
+    from promptc.snapshots.running import Verdict
+    from promptc.snapshots.suite import Outcome
+
+_DIFF_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_path(parser)
+    parser.add_argument(
+        "--update",
+        action="store_true",
+        help="accept the results as the golden files, and delete orphaned ones",
+    )
+    parser.add_argument(
+        "-k",
+        dest="keywords",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="only the cases whose name holds this text, in any letter case",
+    )
+    parser.add_argument(
+        "--coverage", action="store_true", help="fail on each branch that no case takes"
+    )
+    parser.add_argument(
+        "--junit", type=Path, metavar="FILE", help="also write a JUnit XML report"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from promptc.snapshots.junit import format_junit
+    from promptc.snapshots.suite import run_suite
+
+    servers = checked_servers(args.path)
+    with prints_to_stderr():
+        outcome = run_suite(
+            args.path,
+            servers,
+            update=args.update,
+            keywords=args.keywords,
+            coverage=args.coverage,
+            progress=progress,
+        )
+    unreached = [
+        f"{branch.place}: no case of {prompt.name}@{prompt.version} takes: {branch.label}"
+        for branch, prompt in outcome.coverage.missed
+    ]
+    paint = Painter(wants_colour(sys.stdout))
+    for verdict in outcome.all_verdicts:
+        _print_verdict(verdict, paint)
+    for file in outcome.pruned:
+        print(f"deleted {visible(str(file))}")
+    for file in outcome.orphans:
+        print(
+            f"{visible(str(file))}: {paint('orphaned', 'red')}: no case has this file"
+        )
+    for line in unreached:
+        print(visible(line))
+    _print_summary(outcome, args.coverage, paint)
+    if args.junit:
+        report = format_junit(outcome.verdicts, outcome.orphans, unreached)
+        write_atomically(args.junit, report)
+    return int(outcome.failed)
+
+
+def _print_verdict(verdict: Verdict, paint: Painter) -> None:
+    if verdict.status == "written":
+        print(f"wrote {visible(str(verdict.file))}")
+    elif verdict.status != "passed":
+        status = paint(verdict.status, "red" if verdict.is_failure else "yellow")
+        print(f"{verdict.planned.place}: {status}: {visible(verdict.planned.case.id)}")
+        for line in "\n".join(verdict.notes).split("\n"):
+            print(f"  {visible(line)}")
+        for line in verdict.diff.splitlines():
+            colour = _DIFF_COLOURS.get(line[0])
+            print(f"  {paint(line, colour) if colour else line}")
+        print()
+
+
+def _print_summary(outcome: Outcome, coverage: bool, paint: Painter) -> None:
+    verdicts = outcome.all_verdicts
+    counts = Counter[str](verdict.status for verdict in verdicts)
+    counts.update(orphaned=len(outcome.orphans), deleted=len(outcome.pruned))
+    if coverage:
+        total = len(outcome.coverage.owners)
+        print(f"{total - len(outcome.coverage.missed):,} of {total:,} branches taken")
+    order = ("passed", "written", "failed", "missing", "skipped", "orphaned", "deleted")
+    tally = ", ".join(f"{counts[key]:,} {key}" for key in order if counts[key])
+    line = f"{counted(len(verdicts), 'case')}{': ' if tally else ''}{tally}"
+    print(paint(line, "red" if outcome.failed else "green"))
+    if counts["missing"] or outcome.orphans or any(v.diff for v in verdicts):
+        print("If the changes are intended, run this again with --update.")

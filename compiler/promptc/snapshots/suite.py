@@ -1,0 +1,75 @@
+"""A whole run of `promptc test`."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from promptc.failure import WrongCall
+from promptc.ir.server import Server
+from promptc.loading import load
+from promptc.snapshots.coverage import Coverage
+from promptc.snapshots.names import server_folder
+from promptc.snapshots.orphans import find_orphans, prune
+from promptc.snapshots.plan import Planned, plan
+from promptc.snapshots.running import Verdict, run_cases
+
+Progress = Callable[[Iterable[Verdict], int, str], Iterable[Verdict]]
+
+
+@dataclass
+class Outcome:
+    # By server.
+    verdicts: dict[str, list[Verdict]] = field(default_factory=dict)
+    orphans: list[Path] = field(default_factory=list)
+    pruned: list[Path] = field(default_factory=list)
+    coverage: Coverage = field(default_factory=Coverage)
+
+    @property
+    def all_verdicts(self) -> list[Verdict]:
+        return [verdict for each in self.verdicts.values() for verdict in each]
+
+    @property
+    def failed(self) -> bool:
+        is_case_failing = any(verdict.is_failure for verdict in self.all_verdicts)
+        return is_case_failing or bool(self.orphans or self.coverage.missed)
+
+
+def run_suite(
+    path: Path,
+    servers: Sequence[Server],
+    *,
+    update: bool = False,
+    keywords: Sequence[str] = (),
+    coverage: bool = False,
+    progress: Progress = lambda verdicts, total, label: verdicts,
+) -> Outcome:
+    plans = [(server, _selected(plan(server), keywords)) for server in servers]
+    if keywords and not any(cases for _, cases in plans):
+        raise WrongCall(f"no case matches -k {' or '.join(map(repr, keywords))}")
+    outcome = Outcome()
+    for server, cases in plans:
+        if not cases:
+            continue
+        prompts = {planned.prompt.function: planned.prompt for planned in cases}
+        names = {prompt.name for prompt in prompts.values()}
+        needed = tuple(family for family in server.families if family.name in names)
+        with load(replace(server, families=needed), traced=coverage) as loaded:
+            folder = server_folder(server)
+            verdicts = run_cases(loaded.catalog, cases, folder, update=update)
+            label = f"Testing {server.name}"
+            outcome.verdicts[server.name] = list(progress(verdicts, len(cases), label))
+            if coverage:
+                outcome.coverage.add(loaded, prompts.values())
+    orphans = [] if keywords else find_orphans(path, plans)
+    if update:
+        for orphan in orphans:
+            prune(orphan)
+        outcome.pruned = orphans
+    else:
+        outcome.orphans = orphans
+    return outcome
+
+
+def _selected(cases: list[Planned], keywords: Sequence[str]) -> list[Planned]:
+    wanted = [keyword.casefold() for keyword in keywords] or [""]
+    return [p for p in cases if any(part in p.case.id.casefold() for part in wanted)]

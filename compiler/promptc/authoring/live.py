@@ -1,11 +1,11 @@
 """A server that swaps in each good build, and tells its clients."""
 
 import sys
-from contextlib import suppress
+from collections import deque
 
 import anyio
 import mcp_types as types
-from mcp.server import CallNext, HandlerResult, NotificationOptions
+from mcp.server import CallNext, HandlerResult
 from mcp.server.session import ServerSession
 from mcp.server.subscriptions import (
     InMemorySubscriptionBus,
@@ -22,6 +22,9 @@ from promptc.runtime.server.core import PromptServer
 from promptc.runtime.server.handlers import Context
 from promptc.runtime.server.http.settings import HttpSettings
 
+# The SDK does not say when a session ends, and drops what is sent to it afterwards.
+_NEWEST_SESSIONS = 1000
+
 
 class LiveServer:
     def __init__(self, builder: Builder, build: Build) -> None:
@@ -29,7 +32,8 @@ class LiveServer:
         self._server = PromptServer(build.catalog, build.options, reloadable=True)
         # Clients of 2026-07-28 listen on the bus. Older ones are told one by one.
         self._bus = InMemorySubscriptionBus()
-        self._session: ServerSession | None = None
+        self._sessions: deque[ServerSession] = deque(maxlen=_NEWEST_SESSIONS)
+        self._server.sdk.middleware.insert(0, self._enrol)
         self._server.sdk.add_request_handler(
             "subscriptions/listen",
             types.SubscriptionsListenRequestParams,
@@ -39,21 +43,26 @@ class LiveServer:
     def serve_stdio(self) -> None:
         from promptc.runtime.server.stdio import serve_stdio
 
-        self._server.sdk.middleware.insert(0, self._note_session)
-        changes = NotificationOptions(
-            prompts_changed=True, resources_changed=True, tools_changed=True
-        )
-        serve_stdio(self._server, notifications=changes, background=self._follow)
+        serve_stdio(self._server, background=self._follow)
 
     def serve_http(self, settings: HttpSettings) -> None:
         from promptc.runtime.server.http.run import serve
 
-        serve(self._server, settings._replace(cache_seconds=0), self._follow)
+        serve(
+            self._server,
+            settings._replace(cache_seconds=0, sessions=True),
+            self._follow,
+        )
 
-    async def _note_session(self, ctx: Context, call_next: CallNext) -> HandlerResult:
-        if ctx.method == "notifications/initialized":
-            self._session = ctx.session
-        return await call_next(ctx)
+    async def _enrol(self, ctx: Context, call_next: CallNext) -> HandlerResult:
+        """Promise notifications in the handshake, and keep the session to send them."""
+        result = await call_next(ctx)
+        if ctx.method == "initialize" and isinstance(result, dict):
+            for kind in ("prompts", "resources", "tools"):
+                result["capabilities"][kind]["listChanged"] = True
+        elif ctx.method == "notifications/initialized":
+            self._sessions.append(ctx.session)
+        return result
 
     async def _follow(self) -> None:
         path = self._builder.path
@@ -75,8 +84,7 @@ class LiveServer:
             await self._bus.publish(event)
         for resource in build.server.resources:
             await self._bus.publish(ResourceUpdated(resource.uri))
-        if session := self._session:
-            with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
-                await session.send_prompt_list_changed()
-                await session.send_resource_list_changed()
-                await session.send_tool_list_changed()
+        for session in list(self._sessions):
+            await session.send_prompt_list_changed()
+            await session.send_resource_list_changed()
+            await session.send_tool_list_changed()

@@ -12,7 +12,7 @@ from promptc.failure import Failure, WrongCall
 from promptc.files import read_text, write_atomically
 from promptc.pipeline import analyse
 from promptc.snapshots.suite import run_suite
-from promptc.spec.discovery import spec_files
+from promptc.spec.discovery import spec_paths
 
 
 def starter_files(name: str, file_format: str) -> dict[Path, bytes]:
@@ -38,7 +38,7 @@ def write_project(folder: Path, files: dict[Path, bytes]) -> None:
     """All of the files or, if anything is in their way, none."""
     specs = folder / "specs"
     in_the_way = [folder / name for name in files if os.path.lexists(folder / name)]
-    in_the_way += spec_files(specs) if specs.is_dir() else ()
+    in_the_way += spec_paths(specs) if specs.is_dir() else ()
     in_the_way += [
         parent
         for name in files

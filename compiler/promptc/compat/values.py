@@ -45,8 +45,6 @@ def compare_order(
 def _compare_value(
     noun: str, path: str, old: Argument, new: Argument
 ) -> Iterator[Finding]:
-    if old == new and repr(old.default) == repr(new.default):
-        return
     what = f"{noun} '{path}'"
     if old.type != new.type:
         yield "argument-retyped", f"{what} changed from {old.type} to {new.type}"

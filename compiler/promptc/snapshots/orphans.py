@@ -15,7 +15,7 @@ from promptc.snapshots.names import (
     snapshots_folder,
 )
 from promptc.snapshots.plan import Planned
-from promptc.spec.discovery import spec_files
+from promptc.spec.discovery import spec_paths
 from promptc.spec.parsing import parse
 
 
@@ -52,7 +52,7 @@ def _known(path: Path, server: Server) -> Iterator[Path]:
 
 
 def _neighbours(file: Path) -> Iterator[Path]:
-    return (other for other in spec_files(file.parent) if other != file)
+    return (other for other in spec_paths(file.parent) if other != file)
 
 
 def _starts_a_server(file: Path) -> bool:

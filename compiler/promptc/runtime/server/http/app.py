@@ -40,7 +40,7 @@ class _Transport:
         self.manager = StreamableHTTPSessionManager(
             server.sdk,
             json_response=True,
-            stateless=True,
+            stateless=not settings.sessions,
             # `Access` has made this check already, before authentication.
             security_settings=TransportSecuritySettings(
                 enable_dns_rebinding_protection=False
@@ -52,7 +52,9 @@ class _Transport:
         request = Request(scope)
         declared = request.headers.get("content-length", "")
         body = await read_body(receive, declared, self._max_body)
-        if response := await handshake_era.answer(self._sdk, request, body):
+        if self.manager.stateless and (
+            response := await handshake_era.answer(self._sdk, request, body)
+        ):
             return await response(scope, receive, send)
         unread: list[Message] = [{"type": "http.request", "body": body}]
 

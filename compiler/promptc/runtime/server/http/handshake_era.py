@@ -5,53 +5,22 @@ straight to its `serve_one`, as requests of the later revisions do.
 """
 
 import secrets
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
-import anyio
 import mcp_types as types
 from mcp.server import Server
 from mcp.server.connection import Connection
 from mcp.server.runner import modern_error_data, serve_one
 from mcp.server.streamable_http import MCP_SESSION_ID_HEADER, check_accept_headers
-from mcp.shared.dispatcher import CallOptions
-from mcp.shared.exceptions import NoBackChannelError
 from mcp.shared.inbound import MCP_PROTOCOL_VERSION_HEADER
 from mcp.shared.message import ServerMessageMetadata
-from mcp.shared.transport_context import TransportContext
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from pydantic_core import from_json
 from starlette.requests import Request
 from starlette.responses import Response
 
 from ..clients import ADAPTERS
-
-_TRANSPORT = TransportContext(kind="streamable-http", can_send_request=False)
-
-
-@dataclass
-class _Exchange:
-    """The SDK's `DispatchContext` for a response that has room for the reply alone."""
-
-    request_id: types.RequestId
-    message_metadata: ServerMessageMetadata
-    cancel_requested: anyio.Event = field(default_factory=anyio.Event)
-    transport = _TRANSPORT
-    can_send_request = False
-
-    async def send_raw_request(
-        self,
-        method: str,
-        params: Mapping[str, Any] | None,
-        opts: CallOptions | None = None,
-    ) -> dict[str, Any]:
-        raise NoBackChannelError(method)
-
-    async def notify(self, *_: object, **__: object) -> None:
-        pass
-
-    progress = notify
+from ..exchange import Exchange
 
 
 async def answer(sdk: Server[Any], request: Request, body: bytes) -> Response | None:
@@ -70,7 +39,7 @@ async def answer(sdk: Server[Any], request: Request, body: bytes) -> Response | 
     except ValueError:
         return None
     connection = _connection(version, headers.get(MCP_SESSION_ID_HEADER, ""))
-    exchange = _Exchange(call.id, ServerMessageMetadata(request_context=request))
+    exchange = Exchange(call.id, ServerMessageMetadata(request_context=request))
     reply: types.JSONRPCMessage
     try:
         result = await serve_one(

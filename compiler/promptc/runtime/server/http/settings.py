@@ -58,6 +58,8 @@ class HttpSettings(NamedTuple):
     cache_seconds: int = 60
     drain_seconds: int = 0
     log_level: str = "info"
+    # Only for `promptc serve`: older clients hear of changes through a session.
+    sessions: bool = False
 
 
 def token_variable(prefix: str) -> str:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from operator import add
 from statistics import NormalDist
 
 ERROR_RATE = 0.05
@@ -38,11 +39,10 @@ class Sample:
         reach = math.sqrt(padding * (mean * (1 - mean) + padding / 4)) / (1 + padding)
         return Estimate(mean, max(0.0, centre - reach), min(1.0, centre + reach))
 
-    def variance_of_mean(self) -> float:
+    def variance(self) -> float:
         """With a 0 and a 1 added, so that a run of equal answers is not certainty."""
         size = self.size + 2
-        mean = (self.total + 1) / size
-        return ((self.total_of_squares + 1) / size - mean**2) / (size - 1)
+        return (self.total_of_squares + 1) / size - ((self.total + 1) / size) ** 2
 
 
 def difference(first: Sample, second: Sample) -> Estimate:
@@ -51,7 +51,12 @@ def difference(first: Sample, second: Sample) -> Estimate:
     It inverts the sequential probability ratio test with a normal mixture. An ordinary
     interval, looked at daily, would sooner or later tell equal variants apart.
     """
-    variance = first.variance_of_mean() + second.variance_of_mean()
+    both = Sample(*map(add, astuple(first), astuple(second)))
+    # A small variant on a lucky streak understates its own variance.
+    variance = max(
+        first.variance() / first.size + second.variance() / second.size,
+        both.variance() / first.size + both.variance() / second.size,
+    )
     ratio = _EXPECTED_DIFFERENCE**2 / variance
     threshold = math.log1p(ratio) - 2 * math.log(ERROR_RATE)
     reach = math.sqrt(variance * (1 + 1 / ratio) * threshold)

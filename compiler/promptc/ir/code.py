@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from promptc.diagnostics import Place
@@ -18,6 +19,7 @@ class Variable:
     name: str
     type: Type
     assignments: int = 0
+    is_read: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -229,3 +231,20 @@ class Template:
     body: tuple[Statement, ...]
     # Changes when the source does, or a partial that it includes.
     digest: str
+
+
+def walk(node: object) -> Iterator[Expression | Statement]:
+    """Every node in some code, without entering the functions that it calls."""
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, tuple):
+            pending += node
+        elif isinstance(node, _NODES):
+            if not isinstance(node, Arm):
+                yield node
+            if not isinstance(node, Function):
+                pending += [getattr(node, name) for name in node.__slots__]
+
+
+_NODES = Expression | Statement | Arm

@@ -47,6 +47,17 @@ class Argument:
     fields: tuple[Argument, ...] = ()
     per_request: bool = False
 
+    @property
+    def options(self) -> dict[str, object]:
+        """Its plain rules, where they differ from those of a bare argument."""
+        keys = ("default", "min", "max", "min_length", "max_length")
+        options = {k: v for k in keys if (v := getattr(self, k)) is not None}
+        if not self.required and self.default is None:
+            options["required"] = False
+        return options | {
+            k: v for k in ("choices", "suggest") if (v := getattr(self, k))
+        }
+
 
 @dataclass(frozen=True, kw_only=True)
 class Guards:

@@ -19,6 +19,8 @@ Kind = Literal[
     "tuple",
     "record",
     "mapping",
+    "group",  # what `groupby` yields: a tuple whose parts also have names
+    "loop",
     "mixed",  # one of `members`
     "never",  # the item of an empty list, or what is left of `none` without its gap
     "invalid",  # already reported, so it fits everywhere
@@ -36,10 +38,10 @@ Scalar = str | int | float
 class Type:
     kind: Kind
     gap: Gap | None = None
-    # The declared choices, and those that earlier tests have ruled out.
+    # The declared choices, and the values that earlier tests have left possible.
     choices: tuple[Scalar, ...] = ()
-    excluded: frozenset[Scalar] = frozenset()
-    # One for a list, view or iterator; a key and a value for a mapping; else all.
+    possible: frozenset[Scalar] | None = None
+    # One for a list, view, iterator or loop; a key and a value for a mapping; else all.
     members: tuple[Type, ...] = ()
     # A record's field names, beside `members`, or keys that a mapping is sure to have.
     names: tuple[str, ...] = ()

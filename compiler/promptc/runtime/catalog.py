@@ -27,6 +27,8 @@ class ServerInfo(TypedDict):
     instructions: NotRequired[str]
     tools: NotRequired[bool]
     page_size: NotRequired[int]
+    # The largest of any prompt, from which the transports take their limits.
+    max_input_length: NotRequired[int]
 
 
 class Versions(TypedDict):

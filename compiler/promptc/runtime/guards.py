@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from .errors import RenderError
+
 
 class Rule(Protocol):
     """A test of a text, such as a pattern or a phrase list."""
@@ -19,6 +21,17 @@ class Guards:
     max_output_length: int = 10_000_000
     deny_input: Rule | None = None
     deny_output: Rule | None = None
+
+    def check_length(self, text: str) -> None:
+        """Stop a loop as soon as its output is too long."""
+        if len(text) > self.max_output_length:
+            raise self.too_long()
+
+    def too_long(self) -> RenderError:
+        return RenderError(
+            f"The output would be longer than {self.max_output_length:,} characters"
+            " (max_output_length)."
+        )
 
 
 DEFAULT_GUARDS = Guards()

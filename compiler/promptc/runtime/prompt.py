@@ -34,6 +34,7 @@ class Prompt:
         self.deprecated = deprecated
         # Whether rendering may wait for a disk or a provider.
         self.blocking = blocking
+        self.check_length = guards.check_length
         self._checkers = [argument.checker(guards) for argument in arguments]
 
     def check(self, *values: *Values) -> tuple[*Values]:
@@ -57,11 +58,6 @@ class Prompt:
                     missing.append(argument.name)
         return ArgumentError(problems, missing)
 
-    def check_length(self, text: str) -> None:
-        """Stop a loop as soon as its output is too long."""
-        if len(text) > self.guards.max_output_length:
-            raise self._too_long()
-
     def result(self, messages: list[Message]) -> Result:
         """The messages as a result, if they pass the output guards."""
         length = 0
@@ -73,14 +69,8 @@ class Prompt:
                 length += len(content.data)
         guards = self.guards
         if length > guards.max_output_length:
-            raise self._too_long()
+            raise guards.too_long()
         result = Result(messages, self.version, self.deprecated)
         if guards.deny_output and (why := guards.deny_output.objection(result.text)):
-            raise RenderError(f"The output of '{self.name}' {why} (deny_output).")
+            raise RenderError(f"The output {why} (deny_output).")
         return result
-
-    def _too_long(self) -> RenderError:
-        return RenderError(
-            f"The output of '{self.name}' would be longer than"
-            f" {self.guards.max_output_length:,} characters (max_output_length)."
-        )

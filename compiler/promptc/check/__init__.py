@@ -1,0 +1,1 @@
+"""Checks names, references and rules, and turns the models into IR."""

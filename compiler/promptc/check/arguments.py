@@ -1,0 +1,242 @@
+"""Arguments: their keys, their rules, and the values that the spec gives them."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from pydantic_core import SchemaError
+
+from promptc.check.names import Namespace, argument_identifier
+from promptc.check.values import with_values
+from promptc.diagnostics import Place, Report, SpecError
+from promptc.ir import types
+from promptc.ir.server import Argument
+from promptc.ir.types import Type
+from promptc.runtime.errors import listed
+from promptc.runtime.patterns import Pattern, compile_pattern
+from promptc.runtime.phrases import fold
+from promptc.spec import models
+from promptc.spec.discovery import SpecFile
+from promptc.template.members import template_name
+from promptc.template.values import suggest
+
+MAX_NESTING = 8
+
+_SCALARS = {
+    "string": types.TEXT,
+    "integer": types.INTEGER,
+    "number": types.NUMBER,
+    "boolean": types.BOOLEAN,
+    "date": types.DATE,
+}
+_APPLIES_TO = {
+    "choices": ("string", "integer", "number"),
+    "suggest": ("string", "integer", "number", "date", "array"),
+    "min": ("integer", "number"),
+    "max": ("integer", "number"),
+    "min_length": ("string", "array"),
+    "max_length": ("string", "array"),
+    "pattern": ("string",),
+    "deny": ("string", "array", "object"),
+    "items": ("array",),
+    "fields": ("object",),
+}
+
+# A declaration, with the file and the place in which it stands.
+Declared = tuple[models.Argument, SpecFile, Place]
+
+
+def check_phrases(phrases: Sequence[str], place: Place, report: Report) -> None:
+    for index, phrase in enumerate(phrases):
+        if not fold(phrase):
+            message = "a blank phrase would refuse every text"
+            report.error("invalid-value", message, place.at(index), "remove it")
+
+
+class ArgumentChecker:
+    """Checks the argument lists of one server."""
+
+    def __init__(
+        self, shared: Mapping[str, Declared], complete: bool, report: Report
+    ) -> None:
+        self._shared, self._complete, self._report = shared, complete, report
+        self._checked: dict[str, Argument] = {}
+
+    def check_list(
+        self,
+        entries: Sequence[str | models.Argument],
+        file: SpecFile,
+        place: Place,
+        what: str = "argument",
+        parents: tuple[str, ...] = (),
+        deny: tuple[str, ...] = (),
+    ) -> tuple[Argument, ...]:
+        """Those of a list's arguments that have a usable name."""
+        names, arguments = Namespace(what, self._report), []
+        for index, entry in enumerate(entries):
+            entry_place = place.at(index)
+            name = entry if isinstance(entry, str) else entry.name
+            is_plain = not parents and not deny
+            if not isinstance(entry, str):
+                argument = self.check(entry, name, file, entry_place, parents, deny)
+            elif name not in self._shared:
+                argument = self._unknown(name, entry_place)
+            elif is_plain:
+                argument = self.shared(name)
+            else:
+                model, home, declared_at = self._shared[name]
+                argument = self.check(model, name, home, declared_at, parents, deny)
+            name_place = (
+                entry_place if isinstance(entry, str) else entry_place.at("name")
+            )
+            if names.claim(name, name_place, argument.identifier):
+                arguments.append(argument)
+        return tuple(arguments)
+
+    def shared(self, name: str) -> Argument:
+        if name not in self._checked:
+            model, file, place = self._shared[name]
+            self._checked[name] = self.check(model, name, file, place)
+        return self._checked[name]
+
+    def _unknown(self, name: str, place: Place) -> Argument:
+        if self._complete:
+            hint = f'declare it in [[arguments]], or write {{ name = "{name[:64]}" }}'
+            message = f"there is no shared argument {name!r}"
+            self._report.error(
+                "unknown-name", message, place, suggest(name, self._shared, hint)
+            )
+        return _invalid(name or "unnamed", place)
+
+    def check(
+        self,
+        model: models.Item,
+        name: str,
+        file: SpecFile,
+        place: Place,
+        parents: tuple[str, ...] = (),
+        deny: tuple[str, ...] = (),
+    ) -> Argument:
+        """One argument. After an error it has the invalid type, which fits everywhere."""
+        errors = self._report.error_count
+        if not file.is_damaged(place):
+            with self._report.catching():
+                self._check_keys(model, place, len(parents))
+                argument = self._shape(model, name, file, place, parents, deny)
+                if self._report.error_count == errors:
+                    return with_values(argument, model)
+        return _invalid(name, place)
+
+    def _check_keys(self, model: models.Item, place: Place, depth: int) -> None:
+        if depth > MAX_NESTING:
+            message = f"arrays and objects nest more than {MAX_NESTING} deep"
+            raise SpecError("limit", message, place, "no type can hold itself")
+        for key, applicable in _APPLIES_TO.items():
+            value = getattr(model, key)
+            if value is not None and model.type not in applicable:
+                hint = f"it is for the type {listed(applicable)}"
+                if model.type == "array":
+                    hint = f"for the items, write items = {{ {key} = ... }}"
+                message = f"'{key}' does not apply to the type {model.type}"
+                self._report.error("misplaced-key", message, place.key(key), hint)
+            elif value == [] and key in ("choices", "fields"):
+                hint = "add some, or remove the key"
+                self._report.error(
+                    "invalid-value", f"'{key}' is empty", place.at(key), hint
+                )
+        if model.type == "object" and model.fields is None:
+            hint = 'add fields = [{ name = "..." }]'
+            self._report.error("missing-key", "an object needs 'fields'", place, hint)
+        for low, high in (("min", "max"), ("min_length", "max_length")):
+            bounds = getattr(model, low), getattr(model, high)
+            if None not in bounds and bounds[0] > bounds[1]:
+                message = f"'{low}' is above '{high}', so no value fits"
+                self._report.error("invalid-value", message, place.at(low), "swap them")
+        check_phrases(model.deny or (), place.at("deny"), self._report)
+        if model.pattern is not None:
+            _check_pattern(model.pattern, place.at("pattern"))
+
+    def _shape(
+        self,
+        model: models.Item,
+        name: str,
+        file: SpecFile,
+        place: Place,
+        parents: tuple[str, ...],
+        deny: tuple[str, ...],
+    ) -> Argument:
+        """The argument without its choices, default and example."""
+        deny, path = (*deny, *(model.deny or ())), (*parents, name)
+        items = None
+        fields: tuple[Argument, ...] = ()
+        value_type = _SCALARS.get(model.type, types.INVALID)
+        if model.type == "array":
+            item = model.items or "string"
+            if isinstance(item, str):
+                item = models.Item(type=item)
+            if model.suggest:
+                item = item.model_copy(update={"suggest": model.suggest})
+            items = self.check(item, "", file, place.at("items"), path, deny)
+            if items.value_type.kind != "invalid":
+                value_type = types.list_of(items.value_type)
+        elif model.fields:
+            fields = self.check_list(
+                model.fields, file, place.at("fields"), "field", path, deny
+            )
+            words = re.findall("[A-Za-z0-9]+", " ".join(p or "item" for p in path))
+            title = template_name("".join(word[0].upper() + word[1:] for word in words))
+            value_type = record_type(title, fields)
+        return Argument(
+            name=name,
+            identifier=argument_identifier(name) if name else "",
+            type=model.type,
+            value_type=value_type,
+            place=place,
+            description=model.description,
+            min=model.min,
+            max=model.max,
+            min_length=model.min_length,
+            max_length=model.max_length,
+            pattern=model.pattern,
+            deny=deny if model.type == "string" else (),
+            items=items,
+            fields=fields,
+            per_request=isinstance(model, models.Context) and model.per_request,
+        )
+
+
+def record_type(title: str, fields: Sequence[Argument]) -> Type:
+    return Type(
+        "record",
+        members=tuple(field.value_type for field in fields),
+        names=tuple(field.name for field in fields),
+        title=title,
+    )
+
+
+def _invalid(name: str, place: Place) -> Argument:
+    return Argument(
+        name=name,
+        identifier=argument_identifier(name) if name else "",
+        type="string",
+        value_type=types.INVALID,
+        place=place,
+    )
+
+
+def _check_pattern(pattern: str, place: Place) -> None:
+    try:
+        compile_pattern(pattern)
+        Pattern(pattern)
+    except SchemaError as error:
+        reason = (
+            str(error)
+            .splitlines()[-1]
+            .split("error: ")[-1]
+            .removeprefix("SchemaError: ")
+        )
+        raise SpecError(
+            "invalid-pattern",
+            f"invalid pattern: {reason.strip()}",
+            place,
+            "patterns run in linear time, so they have no look-around or back-references",
+        ) from None

@@ -1,0 +1,169 @@
+"""Compiles the bodies, messages and tests of one prompt."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from hashlib import sha256
+
+from promptc.check import comparisons
+from promptc.check.library import Library, one_of
+from promptc.check.uris import check_uri
+from promptc.diagnostics import Place, SpecError
+from promptc.ir.code import Const, Template
+from promptc.ir.server import Asset, Body, Message, Provided, Resource, Rooted, When
+from promptc.ir.types import INVALID
+from promptc.runtime.errors import listed
+from promptc.spec import models
+from promptc.spec.discovery import SpecFile
+from promptc.template.compiler import compile_template, compile_test, digest, new_scope
+from promptc.template.parsing import TemplateSource
+from promptc.template.scope import Globals, Scope
+from promptc.template.values import AlreadyReported, Facts, Value
+
+_BODY_KEYS = ("template", "template_file", "messages")
+_CONTENT_KEYS = ("text", "text_file", "resource", "link", "image", "audio")
+
+
+class BodyCompiler:
+    def __init__(
+        self,
+        library: Library,
+        resources: Sequence[Resource] | None,
+        file: SpecFile,
+        globals_: Globals,
+    ) -> None:
+        """`resources` is `None` if a declaration was wrong."""
+        self._library, self._resources, self._file = library, resources, file
+        self._report = library.report
+        self.globals = globals_
+        # Whether a message may embed something that takes time to read.
+        self.blocking = False
+
+    def _scope(self, source: TemplateSource, facts: Facts) -> Scope:
+        return new_scope(source, self.globals, facts, self._report)
+
+    def _inline(self, text: str, place: Place) -> TemplateSource:
+        return TemplateSource(text, place, self._file.path)
+
+    def template(self, text: str, place: Place, facts: Facts) -> Template:
+        return compile_template(self._scope(self._inline(text, place), facts))
+
+    def _template_file(self, name: str, place: Place, facts: Facts) -> Template:
+        source = self._library.template_file(name, self._file.path, place)
+        return compile_template(self._scope(source, facts))
+
+    def when(
+        self, model: str | models.Comparison, place: Place, facts: Facts
+    ) -> tuple[When, Value]:
+        text = model if isinstance(model, str) else comparisons.describe(model)
+        scope = self._scope(self._inline(text, place), facts)
+        test = Value(Const(None), INVALID, place)
+        if self._file.is_damaged(place):
+            pass
+        elif isinstance(model, str):
+            test = compile_test(scope)
+        else:
+            with self._report.catching(), suppress(AlreadyReported):
+                test = comparisons.lower_comparison(model, scope, place)
+        return When(test.code, text, place), test
+
+    def optional_when(
+        self, model: str | models.Comparison | None, place: Place, facts: Facts
+    ) -> tuple[When | None, Facts]:
+        """The `when` of a message or modifier, and what holds where it applies."""
+        if model is None:
+            return None, facts
+        when, test = self.when(model, place.at("when"), facts)
+        if test.truth is False:
+            self.warn_unreachable(when, "it contradicts what is known here")
+        return (None if test.truth else when), {**facts, **test.if_true}
+
+    def warn_unreachable(self, when: When, reason: str) -> None:
+        message = f"this test never holds: {reason}"
+        self._report.warn("unreachable", message, when.place, "remove or reorder it")
+
+    def body(self, model: models.Body, place: Place, facts: Facts) -> Body:
+        messages = []
+        with self._report.catching():
+            key = one_of(model, _BODY_KEYS, place)
+            if model.template is not None:
+                template = self.template(model.template, place.at("template"), facts)
+                messages.append(Message(role="user", kind="text", content=template))
+            elif model.template_file is not None:
+                where = place.at("template_file")
+                template = self._template_file(model.template_file, where, facts)
+                messages.append(Message(role="user", kind="text", content=template))
+            elif not model.messages and not self._file.is_damaged(place):
+                hint = f"add {listed(map(repr, _BODY_KEYS))}"
+                problem = "'messages' is empty" if key else "there is no body here"
+                raise SpecError("missing-key", problem, place, hint)
+        for index, message in enumerate(model.messages or ()):
+            with self._report.catching(), suppress(AlreadyReported):
+                messages.append(
+                    self._message(message, place.at("messages", index), facts)
+                )
+        parts = [part for message in messages for part in _fingerprint(message)]
+        return Body(tuple(messages), digest(parts), place)
+
+    def _message(self, model: models.Message, place: Place, facts: Facts) -> Message:
+        when, facts = self.optional_when(model.when, place, facts)
+        key = one_of(model, _CONTENT_KEYS, place)
+        if key is None:
+            if self._file.is_damaged(place):
+                raise AlreadyReported
+            hint = f"add {listed(map(repr, _CONTENT_KEYS))}"
+            raise SpecError("missing-key", "this message has no content", place, hint)
+        if model.mime_type and key not in ("image", "audio"):
+            message = "'mime_type' applies only to an image or a sound"
+            raise SpecError(
+                "misplaced-key", message, place.key("mime_type"), "remove it"
+            )
+        value, place = getattr(model, key), place.at(key)
+        role = model.role
+        match key:
+            case "image" | "audio":
+                asset = self._media(key, value, place, model.mime_type)
+                return Message(role=role, kind=key, content=asset, when=when)
+            case "resource" | "link":
+                uri = self._uri(value, place, facts, is_read=key == "resource")
+                return Message(role=role, kind=key, content=uri, when=when)
+        compile_ = self.template if key == "text" else self._template_file
+        return Message(
+            role=role, kind="text", content=compile_(value, place, facts), when=when
+        )
+
+    def _media(
+        self, kind: str, name: str, place: Place, mime_type: str | None
+    ) -> Asset:
+        asset = self._library.asset(name, self._file.path, place, mime_type)
+        if not (asset.mime_type or "").startswith(f"{kind}/"):
+            message = f"{name!r} is not known as an {kind} file"
+            hint = f'check its extension, or add mime_type = "{kind}/..."'
+            raise SpecError("invalid-value", message, place, hint)
+        return asset
+
+    def _uri(self, text: str, place: Place, facts: Facts, is_read: bool) -> Template:
+        errors, source = self._report.error_count, self._inline(text, place)
+        template = compile_template(self._scope(source, facts))
+        if self._resources is None or self._report.error_count > errors:
+            return template
+        template, possible = check_uri(
+            template, source.is_one_expression, self._resources, place
+        )
+        if is_read and any(isinstance(r.content, Rooted | Provided) for r in possible):
+            self.blocking = True
+        return template
+
+
+def _fingerprint(message: Message) -> list[str]:
+    content = message.content
+    own = (
+        content.digest
+        if isinstance(content, Template)
+        else sha256(content.data).hexdigest()
+    )
+    return [
+        message.role,
+        message.kind,
+        message.when.source if message.when else "",
+        own,
+    ]

@@ -1,0 +1,57 @@
+"""`[[prompts.tests]]` entries."""
+
+from collections.abc import Iterable, Sequence
+
+from promptc.check.library import Library
+from promptc.check.names import Namespace
+from promptc.diagnostics import Place, Report
+from promptc.ir.server import Case, Prompt
+from promptc.spec import models
+from promptc.template.values import suggest
+
+
+def check_cases(
+    cases: Sequence[models.Case], prompt: Prompt, library: Library
+) -> tuple[Case, ...]:
+    report = library.report
+    names, checked = Namespace("test", report), []
+    for index, model in enumerate(cases):
+        place = prompt.place.at("tests", index)
+        names.claim(model.name, place.at("name"))
+        variants = [variant.name for variant in prompt.variants]
+        if model.variant is not None:
+            _check_name("variant", model.variant, variants, place.at("variant"), report)
+        # A case that expects an error may misspell on purpose.
+        for key, what, given, declared in (
+            ("arguments", "argument", model.arguments, prompt.arguments),
+            ("context", "context value", model.context, library.context),
+        ):
+            for name in given if model.error is None else ():
+                known = [argument.name for argument in declared]
+                _check_name(what, name, known, place.at(key).key(name), report)
+        checked.append(
+            Case(
+                name=model.name,
+                place=place,
+                arguments=model.arguments,
+                context=model.context,
+                variant=model.variant,
+                resources=model.resources,
+                contains=_texts(model.contains),
+                not_contains=_texts(model.not_contains),
+                error=model.error,
+            )
+        )
+    return tuple(checked)
+
+
+def _check_name(
+    what: str, name: str, known: Iterable[str], place: Place, report: Report
+) -> None:
+    if name not in known:
+        hint = suggest(name, known) or f"remove it, or declare the {what}"
+        report.error("unknown-name", f"there is no {what} {name!r}", place, hint)
+
+
+def _texts(value: str | list[str]) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else tuple(value)

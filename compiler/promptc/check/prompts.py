@@ -1,0 +1,240 @@
+"""One `[[prompts]]` entry."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from promptc.check.arguments import record_type
+from promptc.check.bodies import BodyCompiler
+from promptc.check.cases import check_cases
+from promptc.check.library import Library
+from promptc.check.names import Namespace, function_name, variable_name
+from promptc.check.versions import check_created_at, check_version
+from promptc.diagnostics import Place, Report
+from promptc.ir.code import Variable
+from promptc.ir.server import (
+    Argument,
+    Body,
+    Condition,
+    Modifier,
+    Prompt,
+    Resource,
+    Variant,
+)
+from promptc.ir.types import TEXT
+from promptc.spec import models
+from promptc.spec.discovery import SpecFile
+from promptc.template.branches import MAX_ARMS
+from promptc.template.compiler import digest
+from promptc.template.members import template_name
+from promptc.template.scope import Globals
+from promptc.template.values import Facts, suggest
+
+
+def check_prompt(
+    model: models.Prompt,
+    file: SpecFile,
+    place: Place,
+    library: Library,
+    resources: Sequence[Resource] | None,
+) -> Prompt:
+    report = library.report
+    errors = report.error_count
+    arguments = library.arguments.check_list(
+        model.arguments, file, place.at("arguments")
+    )
+    variables = tuple(Variable(a.identifier, a.value_type, 1) for a in arguments)
+    names = {a.identifier: v for a, v in zip(arguments, variables)}
+    names |= {variable_name(a.name): v for a, v in zip(arguments, variables)}
+    context = Variable("context", record_type("Context", library.context), 1)
+    if library.context:
+        names.setdefault("context", context)
+    slots = {
+        (name := template_name(modifier.position)): Variable(name, TEXT, 1)
+        for modifier in model.modifiers
+        if modifier.action == "insert" and modifier.position
+    }
+    is_complete = (
+        library.complete
+        and len(arguments) == len(model.arguments)
+        and not file.is_damaged(place.at("arguments"))
+    )
+    globals_ = Globals(names, library.include, slots, complete=is_complete)
+    bodies = BodyCompiler(library, resources, file, globals_)
+    conditions, facts = _conditions(model, place, bodies, report)
+    own_body = _own_body(model, place, bodies, facts)
+    modifiers = tuple(_modifiers(model, place, bodies, report))
+    variants = _variants(model, place, bodies, facts, own_body, modifiers, report)
+    if report.error_count == errors and is_complete and not file.is_damaged(place):
+        _check_slots(modifiers, globals_, report)
+        _warn_about_arguments(arguments, variables, place.at("arguments"), report)
+    guards = library.guards
+    if model.guards:
+        guards = library.merge_guards(guards, model.guards, place.at("guards"))
+    prompt = Prompt(
+        name=model.name,
+        version=check_version(model.version, place.at("version"), report),
+        function=function_name(model.name),
+        exports=(),
+        place=place,
+        source=library.relative(file.path),
+        title=model.title,
+        description=model.description,
+        category=model.category,
+        tags=tuple(model.tags),
+        changelog=model.changelog,
+        created_at=check_created_at(model.created_at, place.at("created_at"), report),
+        deprecated=model.deprecated or model.deprecated == "",
+        labels=tuple(model.labels),
+        arguments=arguments,
+        variables=variables,
+        context=context if context.is_read else None,
+        slots=slots,
+        guards=guards,
+        body=own_body,
+        conditions=conditions,
+        modifiers=modifiers,
+        variants=variants,
+        cases=(),
+        blocking=bodies.blocking,
+    )
+    if not model.tests or not is_complete:
+        return prompt
+    return replace(prompt, cases=check_cases(model.tests, prompt, library))
+
+
+def _has_body(model: models.Body) -> bool:
+    return (model.template, model.template_file, model.messages) != (None, None, None)
+
+
+def _own_body(
+    model: models.Prompt, place: Place, bodies: BodyCompiler, facts: Facts
+) -> Body:
+    if not _has_body(model) and model.variants and all(map(_has_body, model.variants)):
+        return Body((), "", place)
+    return bodies.body(model, place, facts)
+
+
+def _conditions(
+    model: models.Prompt, place: Place, bodies: BodyCompiler, report: Report
+) -> tuple[tuple[Condition, ...], Facts]:
+    """The conditions, and what is known when none of them holds."""
+    if max(len(model.conditions), len(model.variants)) > MAX_ARMS:
+        message = f"a prompt has at most {MAX_ARMS} conditions and as many variants"
+        report.error("limit", message, place, "split the prompt")
+    conditions: list[Condition] = []
+    facts: Facts = {}
+    is_open = True
+    for index, condition in enumerate(model.conditions[:MAX_ARMS]):
+        where = place.at("conditions", index)
+        when, test = bodies.when(condition.when, where.at("when"), facts)
+        body = bodies.body(condition, where, {**facts, **test.if_true})
+        is_repeat = any(when.test == earlier.when.test for earlier in conditions)
+        if test.type.kind == "invalid":
+            continue
+        if test.truth is False or is_repeat or not is_open:
+            bodies.warn_unreachable(when, "earlier conditions or the types rule it out")
+            continue
+        conditions.append(Condition(when, body))
+        facts = {**facts, **test.if_false}
+        is_open = not test.truth
+    return tuple(conditions), facts
+
+
+def _modifiers(
+    model: models.Prompt, place: Place, bodies: BodyCompiler, report: Report
+) -> Iterator[Modifier]:
+    shared = bodies.globals
+    for index, modifier in enumerate(model.modifiers):
+        where, is_insert = place.at("modifiers", index), modifier.action == "insert"
+        if is_insert and not modifier.position:
+            hint = 'add position = "NAME", and put {{ slots.NAME }} in the template'
+            report.error("missing-key", "an insert needs a 'position'", where, hint)
+        elif modifier.position is not None and not is_insert:
+            message, hint = (
+                "'position' applies only to an insert",
+                'set action = "insert"',
+            )
+            report.error("misplaced-key", message, where.key("position"), hint)
+        # Inserts are worked out before the slots exist.
+        bodies.globals = replace(shared, slots=None) if is_insert else shared
+        when, facts = bodies.optional_when(modifier.when, where, {})
+        yield Modifier(
+            action=modifier.action,
+            content=bodies.template(modifier.content, where.at("content"), facts),
+            place=where,
+            when=when,
+            position=modifier.position and template_name(modifier.position),
+        )
+    bodies.globals = shared
+
+
+def _variants(
+    model: models.Prompt,
+    place: Place,
+    bodies: BodyCompiler,
+    facts: Facts,
+    own_body: Body,
+    modifiers: Sequence[Modifier],
+    report: Report,
+) -> tuple[Variant, ...]:
+    names, variants = Namespace("variant", report), []
+    changes = [
+        part
+        for m in modifiers
+        for part in (
+            m.action,
+            m.when.source if m.when else "",
+            m.position or "",
+            m.content.digest,
+        )
+    ]
+    for index, variant in enumerate(model.variants[:MAX_ARMS]):
+        where = place.at("variants", index)
+        names.claim(variant.name, where.at("name"), variant.name)
+        body = bodies.body(variant, where, facts) if _has_body(variant) else None
+        text = digest([(body or own_body).digest, *changes])
+        variants.append(Variant(variant.name, variant.weight, body, text, where))
+    if variants and not any(variant.weight for variant in variants):
+        where = variants[0].place.at("weight")
+        report.error("invalid-value", "every weight is 0", where, "raise one of them")
+    return tuple(variants)
+
+
+def _check_slots(
+    modifiers: Sequence[Modifier], globals_: Globals, report: Report
+) -> None:
+    for modifier in modifiers:
+        name = modifier.position
+        if name and name not in globals_.slots_read:
+            report.error(
+                "unknown-slot",
+                f"no template of this prompt has the slot {name!r}",
+                modifier.place.at("position"),
+                suggest(
+                    name, sorted(globals_.slots_read), f"add {{{{ slots.{name} }}}}"
+                ),
+            )
+
+
+def _warn_about_arguments(
+    arguments: Sequence[Argument],
+    variables: Sequence[Variable],
+    place: Place,
+    report: Report,
+) -> None:
+    optional = None
+    for index, (argument, variable) in enumerate(zip(arguments, variables)):
+        where, name = place.at(index, "name"), argument.name
+        if not variable.is_read:
+            hint = f"use it, as in {{{{ {variable_name(name)} }}}}, or remove it"
+            report.warn(
+                "unused-argument", f"the argument '{name}' is never used", where, hint
+            )
+        if argument.required and optional:
+            message = (
+                f"the required argument '{name}' follows the optional '{optional}'"
+            )
+            hint = "put it first: some clients fill arguments by position"
+            report.warn("argument-order", message, where, hint)
+        elif not argument.required:
+            optional = name

@@ -1,0 +1,153 @@
+"""Checks a provider's signature by reading its file. The file is never run."""
+
+import ast
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+from promptc.check.library import Library
+from promptc.check.names import function_name
+from promptc.diagnostics import Place, Source, SpecError
+from promptc.ir.server import Provided
+from promptc.spec import models
+from promptc.spec.parsing import read_source
+from promptc.template.values import suggest
+
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+_TYPES: dict[str, models.TypeName] = {
+    "str": "string",
+    "int": "integer",
+    "float": "number",
+    "bool": "boolean",
+    "date": "date",
+}
+
+
+def check_provider(
+    model: models.Resource,
+    variables: Sequence[str],
+    optional: Collection[str],
+    library: Library,
+    beside: Path,
+    place: Place,
+) -> tuple[Provided, list[models.Argument]]:
+    """The provider, and a declaration for each variable of the URI."""
+    name, _, wanted = (model.provider or "").rpartition(":")
+    if not name.endswith(".py") or not wanted.isidentifier():
+        hint = 'write it as "assets/logs.py:recent"'
+        raise SpecError(
+            "invalid-provider", "a provider is FILE.py:FUNCTION", place, hint
+        )
+    path = library.project.resolve(name, beside, place)
+    source = read_source(path)
+    functions = _functions(source)
+    if wanted not in functions:
+        message = f"{path.name} defines no function '{wanted}'"
+        hint = suggest(wanted, functions, "define it at the top of the file")
+        raise SpecError("invalid-provider", message, place, hint)
+    declared = _parameters(functions[wanted], source, variables, optional)
+    relative = library.relative(path)
+    module = re.sub("[^A-Za-z0-9]+", "_", relative.removeprefix("assets/")[:-3]).strip(
+        "_"
+    )
+    module = function_name(module or "provider").lower()
+    return Provided(module, wanted, source.text, relative, model.timeout), declared
+
+
+def _at(source: Source, line: int, column: int, length: int = 1) -> Place:
+    start = source.line_starts[min(line, len(source.line_starts)) - 1] + column
+    return Place(source).inside(start, start + length)
+
+
+def _fault(
+    source: Source, node: ast.stmt | ast.arg, message: str, hint: str
+) -> SpecError:
+    length = len(node.arg) if isinstance(node, ast.arg) else 3
+    place = _at(source, node.lineno, node.col_offset, length)
+    return SpecError("invalid-provider", message, place, hint)
+
+
+def _functions(source: Source) -> dict[str, _Function]:
+    try:
+        tree = ast.parse(source.text, feature_version=(3, 11))
+    except SyntaxError as error:
+        place = _at(source, error.lineno or 1, max((error.offset or 1) - 1, 0))
+        message = f"invalid Python: {error.msg}"
+        raise SpecError("syntax", message, place, "a provider is Python 3.11") from None
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            hint = (
+                "only this file is copied; list packages in the server's dependencies"
+            )
+            raise _fault(source, node, "a provider cannot import its neighbours", hint)
+    return {node.name: node for node in tree.body if isinstance(node, _Function)}
+
+
+def _alternatives(annotation: ast.expr | None) -> list[ast.expr]:
+    """The members of a union, without `None`."""
+    match annotation:
+        case None | ast.Constant(None):
+            return []
+        case ast.BinOp(left, ast.BitOr(), right):
+            return _alternatives(left) + _alternatives(right)
+        case ast.Subscript(owner, inner) if _last_name(owner) == "Optional":
+            return _alternatives(inner)
+    return [annotation]
+
+
+def _last_name(node: ast.expr) -> str:
+    return ast.unparse(node).rpartition(".")[2]
+
+
+def _declaration(annotation: ast.expr | None) -> dict[str, Any] | None:
+    match _alternatives(annotation):
+        case [ast.Subscript(owner, inner)] if _last_name(owner) == "Literal":
+            nodes = inner.elts if isinstance(inner, ast.Tuple) else [inner]
+            values = [getattr(node, "value", None) for node in nodes]
+            for kind in (str, int):
+                if all(type(value) is kind for value in values):
+                    return {"type": _TYPES[kind.__name__], "choices": values}
+        case [only] if _last_name(only) in _TYPES:
+            return {"type": _TYPES[_last_name(only)]}
+    return None
+
+
+def _parameters(
+    function: _Function,
+    source: Source,
+    variables: Sequence[str],
+    optional: Collection[str],
+) -> list[models.Argument]:
+    returns = {ast.unparse(member) for member in _alternatives(function.returns)}
+    is_nullable = function.returns is None or "None" in ast.unparse(function.returns)
+    if is_nullable or not returns <= {"str", "bytes"}:
+        message = f"{function.name}() must be declared to return str or bytes"
+        raise _fault(source, function, message, "add -> str")
+    signature = function.args
+    positional = [*signature.posonlyargs, *signature.args]
+    defaulted = positional[len(positional) - len(signature.defaults) :]
+    defaulted += [p for p, d in zip(signature.kwonlyargs, signature.kw_defaults) if d]
+    by_name = {p.arg: p for p in (*signature.args, *signature.kwonlyargs)}
+    for parameter in (*positional, *signature.kwonlyargs):
+        is_filled = parameter.arg in variables and parameter.arg in by_name
+        if parameter not in defaulted and (not is_filled or parameter.arg in optional):
+            problem = "may leave out" if is_filled else "has no variable for"
+            hint = "give the parameter a default"
+            raise _fault(
+                source, parameter, f"the URI {problem} '{parameter.arg}'", hint
+            )
+    declared = []
+    for name in variables:
+        if name not in by_name:
+            message = f"{function.name}() has no parameter for the URI's '{name}'"
+            raise _fault(source, function, message, suggest(name, by_name, "add one"))
+        keys = _declaration(by_name[name].annotation)
+        if keys is None:
+            hint = "annotate it as str, int, float, bool, date or a Literal"
+            raise _fault(source, by_name[name], f"a URI cannot fill '{name}'", hint)
+        required = by_name[name] not in defaulted
+        declared.append(
+            models.Argument.model_construct(name=name, required=required, **keys)
+        )
+    return declared

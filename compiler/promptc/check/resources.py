@@ -1,0 +1,180 @@
+"""Resource declarations."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from promptc.check.library import Library, one_of
+from promptc.check.names import Namespace, argument_identifier, variable_name
+from promptc.check.providers import check_provider
+from promptc.diagnostics import Place, SpecError
+from promptc.ir.code import Function, Variable
+from promptc.ir.server import Argument, Asset, Provided, Resource, Rooted
+from promptc.runtime.errors import listed
+from promptc.spec import models
+from promptc.spec.discovery import SpecFile
+from promptc.template.compiler import compile_template, new_scope
+from promptc.template.parsing import TemplateSource
+from promptc.template.scope import Globals
+
+if TYPE_CHECKING:
+    from mcp.shared.uri_template import UriTemplate
+
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:\S*")
+_URI_KEYS = {
+    "text": ("uri",),
+    "file": ("uri",),
+    "template": ("uri_template",),
+    "root": ("uri_template",),
+    "provider": ("uri", "uri_template"),
+}
+_BELONGS_TO = {"include": "root", "max_bytes": "root", "timeout": "provider"}
+
+
+def check_resources(library: Library) -> tuple[tuple[Resource, ...], bool]:
+    """The resources that are sound, and whether all are."""
+    report, resources, count = library.report, [], 0
+    names, uris = Namespace("resource", report), Namespace("URI", report)
+    modules, sources = Namespace("provider file", report), set()
+    for file in library.files:
+        for index, model in enumerate(file.spec.resources):
+            place, count = file.place.at("resources", index), count + 1
+            if file.is_damaged(place):
+                continue
+            with report.catching():
+                names.claim(
+                    model.name, place.at("name"), argument_identifier(model.name)
+                )
+                resource = _check(model, library, file, place)
+                uris.claim(
+                    resource.uri, place.at("uri" if model.uri else "uri_template")
+                )
+                resources.append(resource)
+                content = resource.content
+                if isinstance(content, Provided) and content.source not in sources:
+                    sources.add(content.source)
+                    modules.claim(content.source, place.at("provider"), content.module)
+    return tuple(resources), library.complete and len(resources) == count
+
+
+def parse_uri_template(text: str, place: Place) -> UriTemplate:
+    # Importing the SDK is slow, so only specs with URI templates do.
+    from mcp.shared.uri_template import InvalidUriTemplate, UriTemplate
+
+    try:
+        return UriTemplate.parse(text)
+    except InvalidUriTemplate as error:
+        if error.position is not None:
+            place = place.inside(error.position, error.position + 1)
+        hint = "write variables as {name}, {+path} or {?query}"
+        raise SpecError(
+            "invalid-uri", f"invalid URI template: {error}", place, hint
+        ) from None
+
+
+def _kind_and_uri(model: models.Resource, place: Place) -> tuple[str, str, Place]:
+    kind = one_of(model, list(_URI_KEYS), place)
+    if kind is None:
+        hint = f"add {listed(map(repr, _URI_KEYS))}"
+        raise SpecError("missing-key", "this resource has no content", place, hint)
+    for key, owner in _BELONGS_TO.items():
+        if getattr(model, key) is not None and kind != owner:
+            message = f"'{key}' applies only to a {owner}"
+            raise SpecError("misplaced-key", message, place.key(key), "remove it")
+    key = one_of(model, ("uri", "uri_template"), place) or ""
+    if key not in _URI_KEYS[kind]:
+        wanted = listed(map(repr, _URI_KEYS[kind]))
+        message = f"a resource with '{kind}' needs {wanted}"
+        hint = f"rename '{key}'" if key else "add it"
+        raise SpecError("missing-key", message, place.key(key) if key else place, hint)
+    uri = getattr(model, key)
+    if not _SCHEME.fullmatch(uri):
+        hint = "start it with a scheme, as in docs://guide, and use no spaces"
+        raise SpecError("invalid-uri", f"{uri!r} is not a URI", place.at(key), hint)
+    if ("{" in uri) != (key == "uri_template"):
+        message = "a 'uri_template' has {variables}, and a 'uri' has none"
+        raise SpecError("invalid-uri", message, place.at(key), "use the other key")
+    return kind, uri, place.at(key)
+
+
+def _check(
+    model: models.Resource, library: Library, file: SpecFile, place: Place
+) -> Resource:
+    kind, uri, uri_place = _kind_and_uri(model, place)
+    names: list[str] = []
+    optional: frozenset[str] = frozenset()
+    if model.uri_template:
+        template = parse_uri_template(uri, uri_place)
+        names, optional = template.variable_names, frozenset(
+            template.query_variable_names
+        )
+        if any(variable.explode for variable in template.variables):
+            message = "a variable with * is not supported"
+            raise SpecError("invalid-uri", message, uri_place, "use {+path}")
+    declared = [
+        models.Argument.model_construct(name=name, required=name not in optional)
+        for name in names
+    ]
+    content: str | Asset | Function | Rooted | Provided = model.text or ""
+    mime_type = model.mime_type
+    if model.file is not None:
+        content = library.asset(model.file, file.path, place.at("file"), mime_type)
+        usual = "application/octet-stream" if content.binary else "text/plain"
+        mime_type = content.mime_type or usual
+    elif model.root:
+        content = _rooted(model, names, optional, place)
+    elif kind == "provider":
+        content, declared = check_provider(
+            model, names, optional, library, file.path, place.at("provider")
+        )
+    variables = library.arguments.check_list(declared, file, uri_place, "variable")
+    if model.template is not None:
+        source = TemplateSource(model.template, place.at("template"), file.path)
+        content = _rendered(model.name, source, variables, library)
+    return Resource(
+        name=model.name,
+        uri=uri,
+        place=place,
+        description=model.description,
+        mime_type=mime_type or ("text/plain" if kind in ("text", "template") else None),
+        content=content,
+        variables=variables,
+    )
+
+
+def _rooted(
+    model: models.Resource, names: list[str], optional: frozenset[str], place: Place
+) -> Rooted:
+    if len(names) != 1 or optional:
+        message = "the URI of a root has one variable, the path"
+        hint = "write it as project://{+path}"
+        raise SpecError("invalid-uri", message, place.at("uri_template"), hint)
+    if model.include is not None:
+        from promptc.runtime.resources.globs import globs
+
+        try:
+            globs(*model.include)
+        except ValueError as error:
+            hint = "write patterns as in a .gitignore file"
+            raise SpecError(
+                "invalid-value", str(error), place.at("include"), hint
+            ) from None
+        if not model.include:
+            hint = "add patterns, or remove the key to serve every file"
+            raise SpecError(
+                "invalid-value", "'include' is empty", place.at("include"), hint
+            )
+    return Rooted(tuple(model.include or ()), model.max_bytes)
+
+
+def _rendered(
+    name: str, source: TemplateSource, variables: tuple[Argument, ...], library: Library
+) -> Function:
+    parameters = {
+        variable_name(v.name): Variable(v.identifier, v.value_type, 1)
+        for v in variables
+    }
+    scope = new_scope(source, Globals(parameters, library.include), {}, library.report)
+    body = compile_template(scope).body
+    return Function(argument_identifier(name), tuple(parameters.values()), body)

@@ -1,0 +1,86 @@
+"""A whole server."""
+
+from promptc.check.library import Library
+from promptc.check.names import Namespace, package_name, package_problem
+from promptc.check.prompts import check_prompt
+from promptc.check.resources import check_resources
+from promptc.check.versions import group_versions
+from promptc.diagnostics import Place, Report
+from promptc.ir.server import Server
+from promptc.spec import models
+from promptc.spec.discovery import Project, ServerFiles
+
+
+def check_servers(project: Project, report: Report) -> tuple[Server, ...]:
+    """The servers of a project. They are only sound if no error was reported."""
+    servers = tuple(_check_server(project, files, report) for files in project.servers)
+    packages = Namespace("server", report)
+    for server in servers:
+        packages.claim(server.name, server.place.at("name"), server.package)
+    return servers
+
+
+def _check_server(project: Project, files: ServerFiles, report: Report) -> Server:
+    first = files.files[0]
+    model = first.spec.server or models.Server(name="prompts")
+    place = first.place.at("server")
+    _check_packaging(model, place, report)
+    library = Library(project, files, report)
+    resources, are_sound = check_resources(library)
+    prompts = [
+        check_prompt(
+            prompt,
+            file,
+            file.place.at("prompts", index),
+            library,
+            resources if are_sound else None,
+        )
+        for file in files.files
+        for index, prompt in enumerate(file.spec.prompts)
+        # An entry without a name has been reported, and could only clash.
+        if ("prompts", index) not in file.damaged
+    ]
+    return Server(
+        name=model.name,
+        package=package_name(model.name),
+        version=model.version,
+        title=model.title,
+        description=model.description,
+        instructions=model.instructions,
+        tools=model.tools,
+        page_size=model.page_size,
+        dependencies=tuple(model.dependencies),
+        place=place,
+        folder=files.folder,
+        source=library.relative(first.path),
+        families=group_versions(prompts, model.list_versions, report),
+        context=library.context,
+        resources=resources,
+    )
+
+
+def _check_packaging(model: models.Server, place: Place, report: Report) -> None:
+    from packaging.version import InvalidVersion, Version
+
+    package = package_name(model.name)
+    if problem := package_problem(package):
+        hint = f"choose another name, such as 'my-{model.name.strip('_.-')}-prompts'"
+        message = f"the package '{package}' {problem}"
+        report.error("invalid-name", message, place.at("name"), hint)
+    try:
+        Version(model.version)
+    except InvalidVersion:
+        message = f"a Python package cannot have the version {model.version!r}"
+        hint = "write one such as 1.2.0 or 1.2.0-rc.1"
+        report.error("invalid-version", message, place.at("version"), hint)
+    for index, text in enumerate(model.dependencies):
+        from packaging.requirements import InvalidRequirement, Requirement
+
+        try:
+            Requirement(text)
+        except InvalidRequirement:
+            where, hint = (
+                place.at("dependencies", index),
+                "write one such as 'httpx>=0.28'",
+            )
+            report.error("invalid-value", f"{text!r} is not a requirement", where, hint)

@@ -1,0 +1,119 @@
+"""Checks the values that a spec gives an argument against that argument's own rules."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from promptc.diagnostics import Place, SpecError
+from promptc.ir import types
+from promptc.ir.server import Argument
+from promptc.runtime import arguments as runtime
+from promptc.runtime import structures
+from promptc.runtime.guards import DEFAULT_GUARDS, Rule
+from promptc.runtime.patterns import Pattern
+from promptc.runtime.phrases import Deny
+from promptc.spec import models
+
+
+def checker_of(argument: Argument) -> runtime.Argument:
+    """The runtime's own checker, so that the build judges values as the server will."""
+    options: dict[str, Any] = argument.options
+    if argument.items:
+        options["items"] = checker_of(argument.items)
+    if argument.fields:
+        options["fields"] = [checker_of(field) for field in argument.fields]
+    rules: list[Rule] = [Pattern(argument.pattern)] if argument.pattern else []
+    if argument.deny:
+        rules.append(Deny(*argument.deny))
+    if rules:
+        options["rules"] = rules
+    module = structures if argument.items or argument.fields else runtime
+    kind: type[runtime.Argument] = getattr(module, argument.type.title())
+    return kind(argument.name, **options)
+
+
+def with_values(argument: Argument, model: models.Item) -> Argument:
+    """The argument with its choices, suggestions, default and example."""
+    place, type_ = argument.place, argument.value_type
+    checker = checker_of(argument)
+    choices = _choices(checker, model.choices or [], place.at("choices"))
+    if choices:
+        argument = replace(argument, choices=choices)
+        checker = checker_of(argument)
+        if argument.type != "number":
+            type_ = replace(type_, choices=choices, possible=frozenset(choices))
+    offers = [
+        runtime.spelled(
+            _converted(checker, value, "a suggestion", place.at("suggest", i))
+        )
+        for i, value in enumerate(model.suggest or [])
+        if argument.type != "array"
+    ]
+    default = example = None
+    required = True
+    if isinstance(model, models.Argument):
+        if model.required and model.default is not None:
+            message = "an argument with a default is not required"
+            hint = "remove 'required' or 'default'"
+            raise SpecError("conflicting-keys", message, place.key("required"), hint)
+        required = model.required is not False and model.default is None
+        if model.default is not None:
+            default = _converted(
+                checker, model.default, "the default", place.at("default")
+            )
+        if model.example is not None:
+            example = _converted(
+                checker, model.example, "the example", place.at("example")
+            )
+    return replace(
+        argument,
+        value_type=(
+            type_ if required or default is not None else type_.lacking("absent")
+        ),
+        takes=checker.takes,
+        suggest=tuple(offers),
+        required=required,
+        default=default,
+        example=example,
+    )
+
+
+def _converted(
+    checker: runtime.Argument, value: object, what: str, place: Place
+) -> object:
+    if isinstance(value, datetime.datetime):
+        value = value.isoformat()
+    try:
+        return checker.convert(value, DEFAULT_GUARDS)
+    except runtime.Invalid as invalid:
+        path, why = invalid.problems[0]
+        hint = "change the value, or the rule that it breaks"
+        if isinstance(checker, runtime.String) and not isinstance(value, str):
+            hint = "put it in quotes, or give the argument a 'type'"
+        subject = f"'{checker.name}{path}'" if checker.name or path else "an item"
+        raise SpecError(
+            "invalid-value", f"{what} does not fit: {subject} {why}", place, hint
+        ) from None
+
+
+def _choices(
+    checker: runtime.Argument, values: Sequence[object], place: Place
+) -> tuple[types.Scalar, ...]:
+    choices: dict[object, types.Scalar] = {}
+    for index, value in enumerate(values):
+        choice = _converted(checker, value, "a choice", place.at(index))
+        assert isinstance(choice, str | int | float)
+        key = choice.strip().casefold() if isinstance(choice, str) else choice
+        if key == "":
+            hint = "a blank value counts as absent; use required = false"
+            raise SpecError(
+                "invalid-value", "a choice cannot be blank", place.at(index), hint
+            )
+        if key in choices:
+            hint = "choices match in any letter case; remove one"
+            raise SpecError(
+                "duplicate", f"{choice!r} is a choice twice", place.at(index), hint
+            )
+        choices[key] = choice
+    return tuple(choices.values())

@@ -1,0 +1,129 @@
+"""Versions of a prompt: their order, what each pin means, and their Python names."""
+
+import datetime
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+from semver import Version
+
+from promptc.check.names import Namespace, versioned_name
+from promptc.diagnostics import Place, Report
+from promptc.ir.server import Family, Prompt
+
+DEFAULT_VERSION = "1.0.0"
+_MAX_LENGTH = 40
+
+_parse = cache(Version.parse)
+
+
+def check_version(text: str | None, place: Place, report: Report) -> str:
+    if text is None:
+        return DEFAULT_VERSION
+    if len(text) <= _MAX_LENGTH and text.isascii() and Version.is_valid(text):
+        return text
+    numbers = (
+        [*re.findall("[0-9]+", text)[:3], "0", "0"][:3]
+        if re.search("[0-9]", text)
+        else []
+    )
+    example = (
+        ".".join(number.lstrip("0") or "0" for number in numbers) or DEFAULT_VERSION
+    )
+    hint = f"write MAJOR.MINOR.PATCH, such as {example}"
+    report.error("invalid-version", f"{text!r} is not a SemVer version", place, hint)
+    # Distinct from every other, so that no clash follows from this error.
+    return f"0.0.0-invalid.{place.span.line}"
+
+
+def check_created_at(
+    value: str | datetime.date | None, place: Place, report: Report
+) -> str | None:
+    if not isinstance(value, str):
+        return value.isoformat() if value else None
+    try:
+        moment = datetime.datetime.fromisoformat(value)
+    except ValueError:
+        hint = "write it as 2026-01-31"
+        report.error("invalid-value", f"{value!r} is not an ISO 8601 date", place, hint)
+        return None
+    return moment.isoformat() if ":" in value else moment.date().isoformat()
+
+
+def group_versions(
+    prompts: Sequence[Prompt], list_versions: bool, report: Report
+) -> tuple[Family, ...]:
+    by_name = defaultdict(list)
+    for prompt in prompts:
+        by_name[prompt.name].append(prompt)
+    # Listed names of versions need no check: they clash only if the Python names do.
+    python_names = Namespace("prompt", report)
+    families = []
+    for name, versions in by_name.items():
+        place = versions[0].place.at("name")
+        # A clash of the bare names would recur for each of their versions.
+        is_distinct = python_names.claim(name, place, versions[0].function)
+        family = _family(name, _distinct(versions, report), list_versions, report)
+        families.append(family)
+        for prompt in family.versions if is_distinct else ():
+            if prompt.exports[-1] != versions[0].function:
+                label, where = f"{name}@{prompt.version}", prompt.place.at("version")
+                python_names.claim(label, where, prompt.exports[-1])
+    return tuple(families)
+
+
+def _distinct(versions: Sequence[Prompt], report: Report) -> list[Prompt]:
+    """The versions in order, without repeats. Build metadata tells none apart."""
+    by_version: dict[Version, Prompt] = {}
+    for prompt in versions:
+        first = by_version.setdefault(_parse(prompt.version), prompt)
+        if first is not prompt:
+            report.error(
+                "duplicate",
+                f"version {prompt.version} of the prompt '{prompt.name}' is declared twice",
+                prompt.place.at("name"),
+                f"give it another name or version; the first is at {first.place}",
+            )
+    return [by_version[version] for version in sorted(by_version)]
+
+
+def _family(
+    name: str, versions: Sequence[Prompt], list_versions: bool, report: Report
+) -> Family:
+    current = [
+        p for p in versions if not p.deprecated and not _parse(p.version).prerelease
+    ]
+    pins = {}
+    for prompt in current:
+        major, minor, _ = prompt.version.split(".", 2)
+        pins[major] = pins[f"{major}.{minor}"] = prompt.version
+    labels = Namespace("label", report)
+    named, default = [], None
+    for prompt in versions:
+        for index, label in enumerate(prompt.labels):
+            place = prompt.place.at("labels", index)
+            if re.fullmatch(r"\d+(\.\d+)?", label) or Version.is_valid(label):
+                message = f"the label {label!r} looks like a version"
+                report.error(
+                    "invalid-name", message, place, "use a word, such as 'staging'"
+                )
+            elif labels.claim(label, place):
+                pins[label] = prompt.version
+        pinned = versioned_name(name, prompt.version)
+        if current and prompt is current[-1]:
+            also = [pinned] if len(versions) > 1 else []
+            default = replace(prompt, exports=(prompt.function, *also))
+            named.append(default)
+        else:
+            named.append(replace(prompt, function=pinned, exports=(pinned,)))
+    others = [p.version for p in named if p is not default and list_versions]
+    return Family(
+        name, tuple(named), default, pins, {_alias(name, v): v for v in others}
+    )
+
+
+def _alias(name: str, version: str) -> str:
+    """A name that clients list unchanged, as they would not one with an `@`."""
+    return f"{name}.v{version.replace('+', '_')}"

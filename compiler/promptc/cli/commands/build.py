@@ -1,0 +1,71 @@
+"""`promptc build`.
+
+examples:
+  promptc build specs/
+  promptc build specs/ --out dist/servers
+  promptc build specs/ --check --prune    in CI: fail if generated/ is out of date
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from promptc.cli.common import add_path, checked_servers, progress
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_path(parser)
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path("generated"),
+        metavar="DIR",
+        help="where the packages go (default: generated/)",
+    )
+    parser.add_argument(
+        "--check",
+        action="store_true",
+        help="write nothing; list changed, missing and stale files",
+    )
+    parser.add_argument(
+        "--prune",
+        action="store_true",
+        help="count every generated package in DIR that PATH does not define as stale",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from promptc.diagnostics import counted
+    from promptc.output.build import build
+
+    servers = checked_servers(args.path)
+    plan = build(servers, args.out, progress, write=not args.check, prune=args.prune)
+    for name in plan.others if args.path.is_dir() else ():
+        note = f"{args.out / name} is not built from {args.path}; --prune removes it"
+        print(f"note: {note}", file=sys.stderr)
+    if args.check:
+        findings = {
+            "changed": [*plan.changed, *plan.in_the_way],
+            "missing": list(plan.missing),
+            "stale": plan.stale,
+        }
+        for finding, paths in findings.items():
+            for path in sorted(paths):
+                print(f"{finding}: {(args.out / path).as_posix()}")
+        count = sum(map(len, findings.values()))
+        state = (
+            f"has {counted(count, 'file')} out of date" if count else "is up to date"
+        )
+        print(f"{args.out} {state}" + ("; run `promptc build`" if count else ""))
+        return int(count > 0)
+    for server in servers:
+        prefix = f"{server.package}/"
+        written = sum(
+            path.startswith(prefix) for path in (*plan.missing, *plan.changed)
+        )
+        state = f"{counted(written, 'file')} written" if written else "up to date"
+        prompts = counted(len(server.families), "prompt")
+        print(f"{(args.out / server.package).as_posix()}: {prompts}, {state}")
+    if plan.stale:
+        print(f"removed {counted(len(plan.stale), 'stale file')}")
+    return 0

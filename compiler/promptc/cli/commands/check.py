@@ -1,0 +1,39 @@
+"""`promptc check`.
+
+examples:
+  promptc check specs/
+  promptc check specs/ --strict --format github
+"""
+
+import argparse
+import sys
+
+from promptc.cli.common import add_path, print_diagnostics
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_path(parser)
+    parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    parser.add_argument(
+        "--format",
+        choices=("text", "json", "github"),
+        default="text",
+        help="github gives annotations in GitHub Actions (default: text)",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from promptc.diagnostics import counted, format_github, format_json, summary
+    from promptc.pipeline import analyse
+
+    analysis = analyse(args.path)
+    found = analysis.diagnostics
+    if args.format == "json":
+        sys.stdout.write(format_json(found))
+    elif args.format == "github":
+        sys.stdout.writelines(map(format_github, found))
+    else:
+        print_diagnostics(found, sys.stdout)
+        prompts = sum(len(server.families) for server in analysis.servers)
+        print(summary(found) if found else f"{counted(prompts, 'prompt')}, no problems")
+    return int(analysis.failed or (args.strict and bool(found)))

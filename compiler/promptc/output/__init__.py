@@ -1,0 +1,1 @@
+"""Formats emitted files and brings an output folder in line with them."""

@@ -1,0 +1,55 @@
+"""Filters on text."""
+
+import re
+
+_WORD_START = re.compile(r"([-\s({\[<]+)")
+_BACKTICKS = re.compile("```+")
+
+
+def fence(text: str, language: str = "") -> str:
+    """A Markdown code block that nothing in the text or the language can close."""
+    ticks = "```"
+    if "```" in text:
+        ticks = max(_BACKTICKS.findall(text), key=len) + "`"
+    if not language.isalnum():
+        language = " ".join(language.replace("`", "").split())
+    end = "" if text.endswith("\n") else "\n"
+    return f"{ticks}{language}\n{text}{end}{ticks}"
+
+
+def title(text: str) -> str:
+    """Unlike `str.title`, it starts no word after an apostrophe or a digit."""
+    words = _WORD_START.split(text)
+    return "".join([word[:1].upper() + word[1:].lower() for word in words])
+
+
+def indent(
+    text: str, width: int | str = 4, first: bool = False, blank: bool = False
+) -> str:
+    margin = width if isinstance(width, str) else " " * width
+    head, *rest = (text + "\n").splitlines()
+    lines = [margin + line if line or blank else line for line in rest]
+    return "\n".join([margin + head if first else head, *lines])
+
+
+def truncate(
+    text: str,
+    length: int = 255,
+    killwords: bool = False,
+    end: str = "...",
+    leeway: int = 5,
+) -> str:
+    if length < len(end) or leeway < 0:
+        raise ValueError(f"text cannot be truncated to {length} characters")
+    if len(text) <= length + leeway:
+        return text
+    kept = text[: length - len(end)]
+    return (kept if killwords else kept.rsplit(" ", 1)[0]) + end
+
+
+def printf(layout: str, /, *values: object, **named: object) -> str:
+    return layout % (named or values)
+
+
+def format_text(layout: str, /, *values: object, **named: object) -> str:
+    return layout.format(*values, **named)

@@ -1,0 +1,170 @@
+"""From a file to plain data."""
+
+import json
+import re
+import tomllib
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from promptc.diagnostics import Place, Source, SpecError
+from promptc.spec.positions import Locator
+
+MAX_FILE_BYTES = 20_000_000
+MAX_DEPTH = 40
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_TOML_POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
+
+
+def read_bytes(path: Path, blame: Place) -> bytes:
+    try:
+        if (size := path.stat().st_size) <= MAX_FILE_BYTES:
+            return path.read_bytes()
+    except OSError as error:
+        message = f"cannot read {path.name}: {error.strerror}"
+        raise SpecError("unreadable", message, blame, "check its permissions") from None
+    raise SpecError(
+        "limit",
+        f"{path.name} has {size:,} bytes, but the limit is {MAX_FILE_BYTES:,}",
+        blame,
+        "split it, or serve it from a root",
+    )
+
+
+def unify_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_source(path: Path) -> Source:
+    """A text file, without its BOM and with `\\n` for every line end."""
+    source = Source(path.as_posix(), "")
+    data = read_bytes(path, Place(source))
+    source.text = unify_line_ends(data.decode("utf-8-sig", "surrogateescape"))
+    # NUL is valid UTF-8, but in a text file it means UTF-16 or UTF-32.
+    if foreign := re.search("\0|[\udc80-\udcff]", source.text):
+        raise SpecError(
+            "encoding",
+            "this file is not UTF-8 text",
+            Place(source).inside(*foreign.span()),
+            "save it as UTF-8, not as UTF-16 or in a legacy code page",
+        )
+    return source
+
+
+def parse(path: Path) -> dict[str, Any]:
+    """The data in a TOML or JSON file."""
+    return parse_source(read_source(path), is_json=path.suffix.lower() == ".json")
+
+
+def parse_source(source: Source, *, is_json: bool) -> dict[str, Any]:
+    source.locate = locator = Locator(source.text, is_json)
+    try:
+        data = _parse_json(source, locator) if is_json else _parse_toml(source)
+    except RecursionError:
+        raise _too_deep(source) from None
+    except ValueError:  # Python refuses integers of thousands of digits
+        message = "a number in this file is too long"
+        raise SpecError("limit", message, Place(source), "put it in quotes") from None
+    if not isinstance(data, dict):
+        raise SpecError(
+            "wrong-type",
+            "a spec must be a JSON object",
+            Place(source),
+            'write {"prompts": [...]}, or move data files to assets/',
+        )
+    _check_depth(source, data)
+    if is_json and re.search(r"\\u[dD]", source.text):
+        _check_surrogates(Place(source), data)
+    return data
+
+
+def _parse_toml(source: Source) -> object:
+    try:
+        return tomllib.loads(source.text)
+    except tomllib.TOMLDecodeError as error:
+        reason, line, column, _ = _TOML_POSITION.split(str(error))
+    offset = len(source.text.rstrip())
+    if line:
+        offset = source.line_starts[int(line) - 1] + int(column) - 1
+    near = source.text[max(0, offset - 2) : offset + 1]
+    if "\\" in near or "hex value" in reason:
+        hint = "write a backslash as \\\\, or put the text in '''single quotes'''"
+    elif not {*near}.isdisjoint("“”‘’"):
+        hint = "use straight quotes, not typographic ones"
+    elif "Illegal character '\\n'" in reason or "Unterminated" in reason:
+        hint = 'close the string; text of several lines needs """triple quotes"""'
+    elif "overwrite" in reason or "twice" in reason:
+        hint = "set a key once in each table; entries of a list are [[double]]"
+    elif "initial character" in reason or "inline table" in reason:
+        hint = "an inline { table } stays on one line, with no comma at its end"
+    else:
+        hint = 'look for a missing comma or bracket, or for text without "quotes"'
+    message = f"invalid TOML: {reason[0].lower()}{reason[1:]}"
+    raise SpecError("syntax", message, Place(source).inside(offset, offset + 1), hint)
+
+
+def _parse_json(source: Source, locator: Locator) -> object:
+    repeats = Counter[str]()
+
+    def members(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        table = dict(pairs)
+        if len(table) < len(pairs):
+            repeats.update(key for key, _ in pairs)
+        return table
+
+    try:
+        data = json.loads(source.text, object_pairs_hook=members)
+    except json.JSONDecodeError as error:
+        reason = error.msg.removesuffix(" at").removesuffix(" starting")
+        raise SpecError(
+            "syntax",
+            f"invalid JSON: {reason[0].lower()}{reason[1:]}",
+            Place(source).inside(error.pos, error.pos + 1),
+            "JSON has no comments, trailing commas or line breaks inside strings",
+        ) from None
+    if repeats:
+        key, stretch = locator.repeated_keys()[0]
+        raise SpecError(
+            "duplicate",
+            f"the key {key!r} appears twice in this object",
+            Place(source).inside(*stretch),
+            "remove one of them",
+        )
+    return data
+
+
+def _too_deep(source: Source) -> SpecError:
+    message = f"values are nested more than {MAX_DEPTH} deep"
+    return SpecError("limit", message, Place(source), "flatten the structure")
+
+
+def _check_depth(source: Source, data: dict[str, Any]) -> None:
+    level: list[Any] = [data]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+    if level:
+        raise _too_deep(source)
+
+
+def _check_surrogates(place: Place, value: object) -> None:
+    """JSON can spell half a character, which no client could be sent."""
+    if isinstance(value, str) and (half := _SURROGATE.search(value)):
+        raise SpecError(
+            "encoding",
+            "this escape is half of a surrogate pair",
+            place.inside(*half.span()),
+            "write the character itself, or both halves",
+        )
+    if isinstance(value, dict):
+        for key, member in value.items():
+            _check_surrogates(place, key)
+            _check_surrogates(place.at(key), member)
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            _check_surrogates(place.at(index), item)

@@ -1,0 +1,161 @@
+"""Finds keys and values in text that `tomllib` or `json` has already accepted."""
+
+import json
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+from promptc.diagnostics import KeyPath, Place
+
+Stretch = tuple[int, int]
+
+_TOKEN = re.compile(
+    r"""
+    \s+ | \#[^\n]*
+    | (?P<token>
+        \"\"\"(?:[^\\"]+|\\[\s\S]|"(?!""))*+"{3,5} | '''[\s\S]*?'{3,5}
+        | "(?:[^\\"]+|\\.)*+" | '[^']*'
+        | [][{},=:.]
+        | [\w+-]+
+    )
+    """,
+    re.VERBOSE,
+)
+# An escape stands for one character, and a line continuation for none.
+_ESCAPE = re.compile(
+    r"\\(?:(?P<continuation>[ \t]*\n\s*)|u[dD][89abAB]..\\u....|u....|U.{8}|.)"
+)
+_SCALAR = re.compile(r"\d{4}-\d\d-\d\d \d[\w:.+-]*|[\w:.+-]+")
+
+
+class Locator:
+    """The position of every key and value in a TOML or JSON text."""
+
+    def __init__(self, text: str, is_json: bool) -> None:
+        self._text = text
+        self._is_json = is_json
+        self._keys: dict[KeyPath, Stretch] = {}
+        self._values: dict[KeyPath, Stretch] = {}
+        self._repeats: list[tuple[str, Stretch]] = []
+        self._token, self._start, self._end = "", 0, 0
+
+    def __call__(self, place: Place) -> Stretch:
+        """Where the place is or, if the file lacks it, the nearest table around it."""
+        values, keys = self._scanned, place.keys
+        if place.on_key and keys in self._keys:
+            return self._keys[keys]
+        while keys and keys not in values:
+            keys = keys[:-1]
+        start, end = values.get(keys, (0, 1))
+        if place.stretch and keys == place.keys and self._text[start] in "\"'":
+            first, last = place.stretch
+            return self._in_string(start, first), self._in_string(start, last)
+        return start, end
+
+    def repeated_keys(self) -> list[tuple[str, Stretch]]:
+        """Each JSON key that its object already has."""
+        return self._repeats if self._scanned else []
+
+    def _in_string(self, start: int, offset: int) -> int:
+        """Where character `offset` of the string's value was written."""
+        text = self._text
+        if text.startswith(text[start] * 3, start):
+            position = start + 3 + text.startswith("\n", start + 3)
+        else:
+            position = start + 1
+        if text[start] == '"':
+            for escape in _ESCAPE.finditer(text, position):
+                passed = escape.start() - position + (escape["continuation"] is None)
+                if offset < passed:
+                    break
+                offset -= passed
+                position = escape.end()
+        return position + offset
+
+    @cached_property
+    def _scanned(self) -> dict[KeyPath, Stretch]:
+        self._advance()
+        if self._is_json:
+            self._value(())
+        else:
+            self._document()
+        return self._values
+
+    def _advance(self) -> None:
+        while match := _TOKEN.match(self._text, self._end):
+            self._start, self._end = match.span()
+            if match["token"]:
+                self._token = match["token"]
+                return
+        self._token = ""
+
+    def _document(self) -> None:
+        table: KeyPath = ()
+        lengths: Counter[KeyPath] = Counter()
+        while self._token:
+            if self._token != "[":
+                self._member(table)
+                continue
+            start = self._start
+            brackets = 2 if self._text.startswith("[[", start) else 1
+            for _ in range(brackets):
+                self._advance()
+            table = ()
+            for name, stretch in self._key():
+                if table in lengths:
+                    table = (*table, lengths[table] - 1)
+                table = (*table, name)
+                self._note_key(table, stretch)
+            if brackets == 2:
+                lengths[table] += 1
+                table = (*table, lengths[table] - 1)
+                self._advance()
+            self._values[table] = (start, self._end)
+            self._advance()
+
+    def _key(self) -> Iterator[tuple[str, Stretch]]:
+        """The parts of a dotted key."""
+        while True:
+            name = self._token
+            if self._is_json:
+                name = json.loads(name)
+            elif name[0] in "\"'":
+                name = tomllib.loads(f"key = {name}")["key"]
+            yield name, (self._start, self._end)
+            self._advance()
+            if self._token != ".":
+                return
+            self._advance()
+
+    def _note_key(self, path: KeyPath, stretch: Stretch) -> None:
+        self._keys.setdefault(path, stretch)
+        self._values.setdefault(path, stretch)
+
+    def _member(self, path: KeyPath) -> None:
+        for name, stretch in self._key():
+            path = (*path, name)
+            if self._is_json and path in self._keys:
+                self._repeats.append((name, stretch))
+            self._note_key(path, stretch)
+        self._advance()
+        self._value(path)
+
+    def _value(self, path: KeyPath) -> None:
+        start = self._start
+        if closer := {"[": "]", "{": "}"}.get(self._token):
+            self._advance()
+            index = 0
+            while self._token != closer:
+                if closer == "]":
+                    self._value((*path, index))
+                else:
+                    self._member(path)
+                index += 1
+                if self._token == ",":
+                    self._advance()
+        elif scalar := _SCALAR.match(self._text, start):
+            self._end = scalar.end()
+        self._values[path] = (start, self._end)
+        self._advance()

@@ -1,0 +1,222 @@
+"""Validates data with the models, and says what is wrong in the spec's own terms."""
+
+import datetime
+import re
+import typing
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from promptc.diagnostics import KeyPath, Place, Report
+from promptc.runtime.errors import closest, listed, quoted
+from promptc.spec.models import Spec, Table
+
+_EXPECTED = {
+    "string_type": "text",
+    "int_type": "a whole number",
+    "float_type": "a number",
+    "bool_type": "true or false",
+    "list_type": "a list",
+    "dict_type": "a table",
+    "model_type": "a table",
+    "date_type": "a date",
+    "datetime_type": "a date",
+}
+_BOUNDS = {
+    "greater_than": "above {gt:g}",
+    "greater_than_equal": "at least {ge:g}",
+    "less_than_equal": "at most {le:g}",
+}
+# What people write by habit from other formats.
+_SYNONYMS = {
+    "content": "text",
+    "prompt": "template",
+    "args": "arguments",
+    "params": "arguments",
+    "parameters": "arguments",
+    "enum": "choices",
+    "options": "choices",
+    "properties": "fields",
+    "minimum": "min",
+    "maximum": "max",
+    "regex": "pattern",
+    "int": "integer",
+    "float": "number",
+    "list": "array",
+    "dict": "object",
+    "text": "string",
+    "==": "eq",
+    "!=": "neq",
+}
+
+
+class _Fault(typing.NamedTuple):
+    path: KeyPath
+    errors: list[ErrorDetails]
+
+
+def validate(
+    data: dict[str, Any], root: Place, report: Report
+) -> tuple[Spec, set[KeyPath]]:
+    """The spec, without the parts that are wrong, and the paths of those parts.
+
+    What remains is still checked, so that one run finds every error.
+    """
+    damaged: set[KeyPath] = set()
+    reporting: Report | None = report
+    while True:
+        try:
+            return Spec.model_validate(data), damaged
+        except ValidationError as error:
+            faults = _faults(data, error)
+        for fault in faults:
+            if reporting:
+                _explain(fault, root, reporting)
+        for fault in reversed(faults):
+            _mend(data, fault, damaged)
+        # Later rounds only find the holes that mending left.
+        reporting = None
+
+
+def _faults(data: object, error: ValidationError) -> list[_Fault]:
+    by_path = defaultdict(list)
+    for details in error.errors(include_url=False):
+        by_path[_real_path(data, details)].append(details)
+    # In a union, the member that fits the value best fails further down.
+    parents = {path[:end] for path in by_path for end in range(len(path))}
+    return [_Fault(*pair) for pair in by_path.items() if pair[0] not in parents]
+
+
+def _real_path(data: Any, details: ErrorDetails) -> KeyPath:
+    """The error's location without the tags of union members."""
+    path = []
+    for step in details["loc"]:
+        if isinstance(data, dict) and step in data or isinstance(step, int):
+            data = data[step]
+            path.append(step)
+    if details["type"] == "missing":
+        path.append(details["loc"][-1])
+    return tuple(path)
+
+
+def _tables(annotation: object) -> Iterator[type[Table]]:
+    if isinstance(annotation, type) and issubclass(annotation, Table):
+        yield annotation
+    for argument in typing.get_args(annotation):
+        yield from _tables(argument)
+
+
+def _model_at(path: KeyPath) -> type[Table]:
+    model: type[Table] = Spec
+    for step in path:
+        if isinstance(step, str):
+            model = next(_tables(typing.get_type_hints(model).get(step)), model)
+    return model
+
+
+def _suggestion(word: str, known: list[str]) -> str | None:
+    return _SYNONYMS[word] if _SYNONYMS.get(word) in known else closest(word, known)
+
+
+def _keys_beside(path: KeyPath) -> list[str]:
+    fields = _model_at(path[:-1]).model_fields
+    return [name for name, field in fields.items() if not field.alias]
+
+
+def _explain(fault: _Fault, root: Place, report: Report) -> None:
+    path, errors = fault
+    # A bound says more than the other members of a union do.
+    error = next((e for e in errors if e["type"] not in _EXPECTED), errors[0])
+    kind, value, place = error["type"], error["input"], root.at(*path)
+    key = next(step for step in reversed(path) if isinstance(step, str))
+    subject = f"'{key}'" if path[-1] == key else f"an item of '{key}'"
+    if kind == "extra_forbidden":
+        known = _keys_beside(path)
+        match = _suggestion(key, known)
+        hint = f"did you mean '{match}'?" if match else f"use {listed(sorted(known))}"
+        report.error(
+            "unknown-key", f"unknown key {key!r}", root.at(*path[:-1]).key(key), hint
+        )
+    elif kind == "missing":
+        meaning = _model_at(path[:-1]).model_fields[key].description or ""
+        hint = f"add '{key}': {meaning[0].lower()}{meaning[1:-1]}"
+        report.error("missing-key", f"this table has no '{key}'", place, hint)
+    elif kind == "string_pattern_mismatch":
+        hint = "use up to 64 ASCII letters, digits, '_', '.' and '-'"
+        if re.search("[A-Za-z0-9]", value):
+            hint += f", such as '{_valid_name(value)}'"
+        report.error(
+            "invalid-name", f"{quoted(value)} is not a valid name", place, hint
+        )
+    elif kind == "literal_error":
+        known = re.findall("'(.*?)'", error["ctx"]["expected"])
+        match = _suggestion(str(value), known)
+        hint = f"did you mean '{match}'?" if match else f"use {listed(known)}"
+        report.error(
+            "invalid-value", f"{subject} cannot be {quoted(value)}", place, hint
+        )
+    elif kind in _EXPECTED:
+        wanted = listed(dict.fromkeys(_EXPECTED[e["type"]] for e in errors))
+        message = f"{subject} must be {wanted}, not {_described(value)}"
+        report.error("wrong-type", message, place, _type_hint(key, wanted, value))
+    else:
+        bound = _BOUNDS.get(kind, "a finite number").format(**error.get("ctx", {}))
+        message = f"{subject} cannot be {quoted(value)}"
+        report.error("invalid-value", message, place, f"it must be {bound}")
+
+
+def _described(value: object) -> str:
+    if isinstance(value, bool) or value is None:
+        return "null" if value is None else str(value).lower()
+    if isinstance(value, str):
+        return f"the text {quoted(value)}"
+    if isinstance(value, datetime.date | datetime.time):
+        return "a date or time"
+    return "a table" if isinstance(value, dict) else quoted(value)
+
+
+def _type_hint(key: str, wanted: str, value: object) -> str:
+    if wanted == "a list" and isinstance(value, dict):
+        return f"in TOML, each entry starts with [[...{key}]] in double brackets"
+    if wanted == "a list":
+        return "put it in [square brackets]"
+    if wanted.startswith("text") and not isinstance(value, list | dict):
+        return 'put it in "quotes"'
+    if isinstance(value, str) and wanted != "a table":
+        return f"write {wanted}, without quotes"
+    return f"write {wanted} here"
+
+
+def _valid_name(name: str) -> str:
+    return re.sub("[^A-Za-z0-9_.-]+", "_", name).strip("_.-")[:64] or "unnamed"
+
+
+def _mend(data: Any, fault: _Fault, damaged: set[KeyPath]) -> None:
+    """Correct or remove what a fault points at. No item of a list changes its index."""
+    path, kind = fault.path, fault.errors[0]["type"]
+    try:
+        for step in path[:-1]:
+            data = data[step]
+    except (KeyError, TypeError):
+        return  # it went with an earlier fault
+    key = path[-1]
+    if kind == "extra_forbidden":
+        value, match = data.pop(key), _suggestion(str(key), _keys_beside(path))
+        if match and match not in data:
+            data[match] = value
+            return
+    elif kind == "string_pattern_mismatch":
+        data[key] = _valid_name(data[key])
+    elif kind == "missing":
+        data[key] = _PLACEHOLDERS.get(str(key), "unnamed")
+    elif isinstance(key, str):
+        data.pop(key, None)
+    else:
+        data[key] = "unnamed" if kind == "string_type" else {}
+    damaged.add(path)
+
+
+_PLACEHOLDERS = {"when": "true", "action": "append", "operator": "eq", "content": ""}

@@ -1,0 +1,1 @@
+"""Compiles Jinja templates to typed IR."""

@@ -1,0 +1,97 @@
+"""`set`, `with` and loop targets."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from jinja2 import nodes
+
+from promptc.diagnostics import Place, SpecError
+from promptc.ir.code import Assign, Capture, If, Statement, Variable
+from promptc.ir.types import INVALID, Type
+from promptc.template.scope import Scope
+from promptc.template.typerules import join
+from promptc.template.values import Value, guarded, mismatch, storable, unsupported
+
+
+def unpack(target: nodes.Node, value: Value, scope: Scope) -> list[tuple[str, Type]]:
+    """Each name that a target binds, with its type. Errors leave them invalid."""
+    names = target.items if isinstance(target, nodes.Tuple) else [target]
+    types = [INVALID] * len(names)
+    with scope.report.catching():
+        if not all(isinstance(name, nodes.Name) for name in names):
+            hint = "assign to a name, or to several names side by side"
+            raise unsupported("this target", scope.place(target), hint)
+        if any(isinstance(n, nodes.Name) and n.name in ("loop", "self") for n in names):
+            raise unsupported(
+                "assigning to this name", scope.place(target), "rename it"
+            )
+        if not isinstance(target, nodes.Tuple):
+            types = [storable(value).type]
+        elif value.type.kind not in ("invalid", "never"):
+            types = _parts(guarded(value), len(names))
+    return [(n.name, t) for n, t in zip(names, types) if isinstance(n, nodes.Name)]
+
+
+def _parts(value: Value, count: int) -> list[Type]:
+    members = value.type.members
+    if count > 1 and value.type.kind == "list":
+        return [members[0]] * count
+    if count > 1 and value.type.kind in ("tuple", "group") and len(members) == count:
+        return list(members)
+    raise mismatch(value, f"{count} values", "to get keys and values, add .items()")
+
+
+def declare(name: str, type_: Type, scope: Scope) -> Variable:
+    """A new variable in the current frame."""
+    variable = scope.frame.names[name] = Variable(name, type_, assignments=1)
+    return variable
+
+
+def assign(name: str, type_: Type, scope: Scope, place: Place) -> Variable:
+    """The variable that a `set` writes to."""
+    frame = scope.frame
+    variable = frame.names.get(name)
+    if variable is None and name in frame.read_within - frame.read_here:
+        raise SpecError(
+            "unsupported",
+            f"Jinja hides '{name}' from the blocks above, because it is set here",
+            place,
+            "give the new value another name",
+        )
+    if not isinstance(variable, Variable):
+        return declare(name, type_, scope)
+    # Inside an `if`, every arm must write to the same variable.
+    is_alike = variable.assignments and _plain(variable.type) == _plain(type_)
+    if not frame.open_ifs and not is_alike:
+        return declare(name, type_, scope)
+    if not scope.dead:
+        variable.type = join(variable.type, _plain(type_))
+        variable.assignments += 1
+    scope.facts[variable] = type_
+    return variable
+
+
+def _plain(type_: Type) -> Type:
+    return replace(type_, possible=None, choices=())
+
+
+def names_set_in(body: Sequence[nodes.Node]) -> Iterator[str]:
+    """The names that statements set in their own frame."""
+    for node in body:
+        if isinstance(node, nodes.If):
+            yield from names_set_in([*node.body, *node.elif_, *node.else_])
+        elif isinstance(node, nodes.Assign | nodes.AssignBlock):
+            targets = [node.target, *node.target.find_all(nodes.Name)]
+            yield from (name.name for name in targets if isinstance(name, nodes.Name))
+
+
+def always_assigns(body: Sequence[Statement], variable: Variable) -> bool:
+    return any(
+        (isinstance(step, Assign) and variable in step.targets)
+        or (isinstance(step, Capture) and step.target is variable)
+        or (
+            isinstance(step, If)
+            and all(always_assigns(arm.body, variable) for arm in step.arms)
+        )
+        for step in body
+    )

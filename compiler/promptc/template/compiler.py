@@ -1,0 +1,46 @@
+"""The two ways into the template compiler: a template and a test."""
+
+import hashlib
+from collections.abc import Iterable
+
+from promptc.diagnostics import Report
+from promptc.ir.code import Const, Template
+from promptc.ir.types import INVALID
+from promptc.template.expressions import lower
+from promptc.template.parsing import TemplateSource
+from promptc.template.scope import Globals, Scope, TooLarge
+from promptc.template.statements import lower_block
+from promptc.template.values import Facts, Value
+
+
+def digest(parts: Iterable[str]) -> str:
+    """A short fingerprint. Experiment data holds these, so they must not change."""
+    text = "".join(f"{len(part)}:{part}" for part in parts)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def new_scope(
+    source: TemplateSource, globals_: Globals, facts: Facts, report: Report
+) -> Scope:
+    return Scope(globals_, source, facts, report, lower_block)
+
+
+def compile_template(scope: Scope) -> Template:
+    """The scope's source as IR. Errors are reported, and leave parts of it out."""
+    with scope.report.catching():
+        try:
+            body = lower_block(scope.source.tree.body, scope)
+        except TooLarge as limit:
+            raise limit.error from None
+        return Template(tuple(body), digest(scope.texts))
+    return Template((), "")
+
+
+def compile_test(scope: Scope) -> Value:
+    """The scope's source as an expression whose truth matters."""
+    with scope.report.catching():
+        try:
+            return lower(scope.source.expression, scope, test=True)
+        except TooLarge as limit:
+            raise limit.error from None
+    return Value(Const(None), INVALID, scope.source.place)

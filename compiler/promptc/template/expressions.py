@@ -1,0 +1,343 @@
+"""Lowers Jinja's expression nodes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from jinja2 import nodes
+
+from promptc.diagnostics import Place, SpecError
+from promptc.ir import code
+from promptc.ir.code import Branch, Const
+from promptc.ir.types import (
+    BOOLEAN,
+    INTEGER,
+    INVALID,
+    TEXT,
+    UNDEFINED,
+    Type,
+    list_of,
+    tuple_of,
+    view_of,
+)
+from promptc.template import calls, members, operators
+from promptc.template.filters.table import apply_filter, find_filter
+from promptc.template.macros import call_macro
+from promptc.template.methods import call_method
+from promptc.template.predicates import TESTS
+from promptc.template.scope import Counter, Macro, Scope
+from promptc.template.typerules import MixedGaps, join, join_all
+from promptc.template.values import (
+    AlreadyReported,
+    Facts,
+    Value,
+    as_test,
+    as_text,
+    common_facts,
+    concat,
+    constant,
+    expect,
+    helper,
+    mixed_gaps,
+    sound,
+    storable,
+    unsupported,
+)
+
+_COMPARISONS = {
+    "eq": "==",
+    "ne": "!=",
+    "gt": ">",
+    "gteq": ">=",
+    "lt": "<",
+    "lteq": "<=",
+    "in": "in",
+    "notin": "not in",
+}
+_SMALL_RANGE = 10_000
+
+
+def lower(
+    node: nodes.Node, scope: Scope, block: Value | None = None, *, test: bool = False
+) -> Value:
+    """The node's value, or an invalid one after an error has been reported.
+
+    `block` is the text of a block that a filter applies to. With `test`, only the
+    value's truth matters.
+    """
+    place = scope.place(_first_part(node))
+    try:
+        value = _lower(node, scope, place, block, test)
+        return as_test(value) if test else value
+    except SpecError as error:
+        scope.report.add(error.diagnostic)
+    except MixedGaps:
+        scope.report.add(mixed_gaps(place).diagnostic)
+    except AlreadyReported:
+        pass
+    return Value(Const(None), INVALID, place)
+
+
+def _first_part(node: nodes.Node) -> nodes.Node:
+    """Jinja places a comparison at its end, and a test at its `is`."""
+    match node:
+        case nodes.Compare(expr=first) | nodes.Test(node=first):
+            return _first_part(first)
+    return node
+
+
+def _all(parts: Sequence[nodes.Node], scope: Scope) -> list[Value]:
+    values = [lower(part, scope) for part in parts]
+    sound(*values)
+    return values
+
+
+def _lower(
+    node: nodes.Node, scope: Scope, place: Place, block: Value | None, test: bool
+) -> Value:
+    match node:
+        case nodes.Name(name=name):
+            return scope.read(name, place)
+        case nodes.Const(value=value):
+            if isinstance(value, float) and not math.isfinite(value):
+                raise unsupported("an infinite number", place, "write a smaller one")
+            return constant(value, place)
+        case nodes.Filter(node=operand, name=name):
+            value = lower(operand, scope, block) if operand else block
+            assert value is not None
+            find_filter(name, place)
+            arguments, keywords = _arguments(node, scope, value)
+            return apply_filter(name, place, arguments, keywords)
+        case nodes.Test(node=operand, name=name):
+            lowering = calls.look_up(TESTS, "test", name, scope.place(node))
+            arguments, keywords = _arguments(node, scope, lower(operand, scope))
+            return calls.apply(lowering, name, place, arguments, keywords)
+        case nodes.Getattr(node=owner, attr=name):
+            return _attribute(owner, name, scope, scope.source.word_after(node.lineno))
+        case nodes.Getitem():
+            return _item(node, scope, place)
+        case nodes.Call():
+            return _call(node, scope, place)
+        case nodes.CondExpr():
+            return _conditional(node, scope, place)
+        case nodes.And() | nodes.Or():
+            return _logic(node, scope, test)
+        case nodes.Not(node=operand):
+            sound(value := lower(operand, scope, test=True))
+            return operators.negation(value)
+        case nodes.Compare():
+            return _chain(node, scope)
+        case nodes.UnaryExpr(node=operand):
+            return operators.signed(node.operator, *_all([operand], scope))
+        case nodes.BinExpr(left=left, right=right):
+            _check_power(node, place)
+            return operators.arithmetic(node.operator, *_all([left, right], scope))
+        case nodes.Concat(nodes=parts):
+            return Value(concat(map(as_text, _all(parts, scope))), TEXT, place)
+        case nodes.List() | nodes.Tuple() | nodes.Dict():
+            return _collection(node, scope, place)
+    raise unsupported("this kind of expression", place, "write it another way")
+
+
+def _check_power(node: nodes.BinExpr, place: Place) -> None:
+    """Jinja writes a negative constant without brackets, so `(-2) ** n` is -(2 ** n)."""
+    if isinstance(node, nodes.Pow) and not any(node.left.find_all(nodes.Name)):
+        if isinstance(node.left, nodes.Const | nodes.Name | nodes.Pow):
+            return
+        hint = "Jinja gets its sign wrong; {% set %} the base first"
+        raise unsupported("a power of a computed constant", place, hint)
+
+
+def _arguments(
+    node: nodes.Filter | nodes.Test | nodes.Call, scope: Scope, *leading: Value
+) -> tuple[list[Value], dict[str, Value]]:
+    if spread := node.dyn_args or node.dyn_kwargs:
+        raise unsupported("* or **", scope.place(spread), "pass each argument")
+    arguments = [*leading, *(lower(argument, scope) for argument in node.args)]
+    keywords = {str(pair.key): lower(pair.value, scope) for pair in node.kwargs}
+    if len(keywords) < len(node.kwargs):
+        message = "an argument is given twice"
+        raise SpecError("bad-call", message, scope.place(node), "remove one")
+    sound(*arguments, *keywords.values())
+    return arguments, keywords
+
+
+def _collection(
+    node: nodes.List | nodes.Tuple | nodes.Dict, scope: Scope, place: Place
+) -> Value:
+    if not isinstance(node, nodes.Dict):
+        items = [storable(item) for item in _all(node.items, scope)]
+        codes, types = tuple(i.code for i in items), [_loose(i.type) for i in items]
+        if isinstance(node, nodes.Tuple):
+            return Value(code.TupleOf(codes), tuple_of(*types), place)
+        return Value(code.ListOf(codes), list_of(join_all(types)), place)
+    keys = _all([pair.key for pair in node.items], scope)
+    values = [storable(v) for v in _all([pair.value for pair in node.items], scope)]
+    codes = tuple(expect(key, "text", "integer", "boolean") for key in keys)
+    type_ = Type(
+        "mapping",
+        members=(
+            join_all(Type(key.type.kind) for key in keys),
+            join_all(_loose(value.type) for value in values),
+        ),
+        names=tuple(
+            k.value for k in codes if isinstance(k, Const) and isinstance(k.value, str)
+        ),
+    )
+    pairs = tuple(zip(codes, (value.code for value in values), strict=True))
+    return Value(code.MappingOf(pairs), type_, place)
+
+
+def _loose(type_: Type) -> Type:
+    return replace(type_, choices=(), possible=None)
+
+
+def _is_slots(node: nodes.Node, scope: Scope) -> bool:
+    return (
+        isinstance(node, nodes.Name)
+        and node.name == "slots"
+        and scope.globals.slots is not None
+        and scope.find("slots") is None
+    )
+
+
+def _slot(name: str, scope: Scope, place: Place) -> Value:
+    spelled = members.template_name(name or "_")
+    scope.globals.slots_read.add(spelled)
+    variable = (scope.globals.slots or {}).get(spelled)
+    return scope.read_variable(variable, place) if variable else constant("", place)
+
+
+def _attribute(owner: nodes.Node, name: str, scope: Scope, place: Place) -> Value:
+    if _is_slots(owner, scope):
+        return _slot(name, scope, place)
+    counter = scope.find(owner.name) if isinstance(owner, nodes.Name) else None
+    if not isinstance(counter, Counter):
+        return members.attribute(_all([owner], scope)[0], name, place)
+    index = Value(code.Read(counter.variable), INTEGER, place)
+    if name == "first":
+        test = code.Compare(index.code, (("==", Const(counter.start)),))
+        return index.becomes(test, BOOLEAN)
+    if name == "index0" and counter.start:
+        return operators.arithmetic("-", index, constant(1, place))
+    return index
+
+
+def _item(node: nodes.Getitem, scope: Scope, place: Place) -> Value:
+    key = node.arg
+    if isinstance(key, nodes.Const) and _is_slots(node.node, scope):
+        return _slot(str(key.value), scope, place)
+    if not isinstance(key, nodes.Slice):
+        return members.item(*_all([node.node, key], scope))
+    owner = lower(node.node, scope)
+    start, stop, step = (
+        lower(b, scope) if b else None for b in (key.start, key.stop, key.step)
+    )
+    sound(owner, *filter(None, (start, stop, step)))
+    return members.sliced(owner, start, stop, step)
+
+
+def _call(node: nodes.Call, scope: Scope, place: Place) -> Value:
+    callee = node.node
+    if isinstance(callee, nodes.Getattr):
+        place = scope.source.word_after(callee.lineno)
+        (owner, *arguments), keywords = _arguments(
+            node, scope, lower(callee.node, scope)
+        )
+        return call_method(owner, callee.attr, place, arguments, keywords)
+    if isinstance(callee, nodes.Name):
+        place, binding = scope.place(callee), scope.find(callee.name)
+        if isinstance(binding, Macro):
+            return call_macro(binding, scope, place, *_arguments(node, scope))
+        if binding is None and callee.name == "range":
+            arguments, keywords = _arguments(node, scope)
+            return _range(place, arguments, keywords)
+        if binding is None:
+            raise scope.unknown(callee.name, place)
+    raise unsupported("calling this value", place, "call a macro, a method or range")
+
+
+def _range(place: Place, arguments: list[Value], keywords: dict[str, Value]) -> Value:
+    if keywords or not 1 <= len(arguments) <= 3:
+        hint = "it is called as range([start,] stop[, step])"
+        raise SpecError("bad-call", "the arguments do not fit 'range'", place, hint)
+    bounds = [expect(argument, "integer") for argument in arguments]
+    numbers = helper("limits.bounded_range", *bounds)
+    if all(
+        isinstance(b, Const)
+        and isinstance(b.value, int)
+        and abs(b.value) < _SMALL_RANGE
+        for b in bounds
+    ):
+        numbers = replace(numbers, function=code.Library("builtins", "range"))
+    return Value(numbers, view_of(INTEGER), place)
+
+
+def _conditional(node: nodes.CondExpr, scope: Scope, place: Place) -> Value:
+    test = lower(node.test, scope, test=True)
+    with scope.assuming(test.if_true, test.truth is not False):
+        then = lower(node.expr1, scope)
+    with scope.assuming(test.if_false, test.truth is not True):
+        otherwise = Value(Const(None), UNDEFINED, place)
+        if node.expr2:
+            otherwise = lower(node.expr2, scope)
+    if test.truth is not None:
+        return then if test.truth else otherwise
+    sound(test, then, otherwise)
+    branches = Branch(test.place, "inline if"), Branch(test.place, "inline else")
+    either = code.Either(test.code, then.code, otherwise.code, branches)
+    return Value(either, join(storable(then).type, storable(otherwise).type), place)
+
+
+def _logic(node: nodes.And | nodes.Or, scope: Scope, test: bool) -> Value:
+    left = as_test(lower(node.left, scope, test=test))
+    is_and = isinstance(node, nodes.And)
+    goes_on = left.if_true if is_and else left.if_false
+    with scope.assuming(goes_on, left.truth in (None, is_and)):
+        right = lower(node.right, scope, test=test)
+    return combined(node.operator, left, right, test)
+
+
+def combined(operator: str, left: Value, right: Value, test: bool) -> Value:
+    """`and` or `or`, where `right` was lowered in the light of `left`."""
+    is_and = operator == "and"
+    if left.truth is not None and left.truth != is_and:
+        return left
+    sound(left, right)
+    if_true: Facts
+    if_false: Facts
+    if is_and:
+        if_true = {**left.if_true, **right.if_true}
+        if_false = common_facts(left.if_false, {**left.if_true, **right.if_false})
+    else:
+        if_true = common_facts(left.if_true, {**left.if_false, **right.if_true})
+        if_false = {**left.if_false, **right.if_false}
+    result: code.Expression = code.Binary(operator, left.code, right.code)
+    if left.truth is not None:
+        result, type_ = right.code, right.type
+    elif test:
+        type_ = BOOLEAN
+        if right.truth is not None:
+            result = left.code if right.truth == is_and else Const(right.truth)
+    else:
+        type_ = join(left.type if is_and else left.type.present, storable(right).type)
+    return Value(result, type_, left.place, if_true=if_true, if_false=if_false)
+
+
+def _chain(node: nodes.Compare, scope: Scope) -> Value:
+    values = _all([node.expr, *(operand.expr for operand in node.ops)], scope)
+    first, *others = [
+        operators.comparison(left, _COMPARISONS[operand.op], right)
+        for left, operand, right in zip(values, node.ops, values[1:])
+    ]
+    for other in others:
+        match first.code, other.code:
+            case code.Compare(left, links), code.Compare(middle, more) if (
+                middle is links[-1][1]
+                and links[-1][0][0] in "<>"
+                and more[0][0][0] in "<>"
+            ):
+                first = first.becomes(code.Compare(left, links + more), BOOLEAN)
+            case _:
+                first = combined("and", first, other, test=False)
+    return first

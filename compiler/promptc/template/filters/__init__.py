@@ -1,0 +1,1 @@
+"""Jinja's filters, typed. `table` lists them all."""

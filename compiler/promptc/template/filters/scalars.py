@@ -1,0 +1,193 @@
+"""Filters on text, numbers and dates."""
+
+from promptc.ir import code
+from promptc.ir.code import Const, Expression
+from promptc.ir.types import INTEGER, NUMBER, TEXT, Kind, Type
+from promptc.template.calls import Lowering
+from promptc.template.methods import is_short_literal, replaced
+from promptc.template.typerules import NUMERIC, join
+from promptc.template.values import (
+    Value,
+    as_text,
+    as_width,
+    builtin,
+    constant,
+    existing,
+    expect,
+    guarded,
+    helper,
+    literal_text,
+    method,
+    mismatch,
+    storable,
+    unsupported,
+)
+
+_JSON_SCALARS = ("text", "markup", *NUMERIC, "boolean", "never", "mixed")
+_JSON_KINDS = (*_JSON_SCALARS, "list", "tuple", "group", "record", "mapping")
+
+
+def given(**options: tuple[Value | None, Kind]) -> dict[str, Expression]:
+    """The options that the template passes, each checked for its kind."""
+    return {name: expect(v, kind) for name, (v, kind) in options.items() if v}
+
+
+def flag(value: Value | None) -> bool:
+    """An option that decides which code is written."""
+    if value is None:
+        return False
+    if not isinstance(value.code, Const):
+        raise unsupported("computing this option", value.place, "write true or false")
+    return bool(value.code.value)
+
+
+def text_method(name: str) -> Lowering:
+    return lambda value, /: value.becomes(method(as_text(value), name), TEXT)
+
+
+def string(value: Value, /) -> Value:
+    return value.becomes(as_text(value), TEXT)
+
+
+def title(value: Value, /) -> Value:
+    return value.becomes(helper("text.title", as_text(value)), TEXT)
+
+
+def trim(value: Value, /, chars: Value | None = None) -> Value:
+    options = given(chars=(chars, "text")).values()
+    return value.becomes(method(as_text(value), "strip", *options), TEXT)
+
+
+def center(value: Value, /, width: Value | None = None) -> Value:
+    columns = as_width(width) if width else Const(80)
+    return value.becomes(method(as_text(value), "center", columns), TEXT)
+
+
+def replace(
+    value: Value, /, old: Value, new: Value, count: Value | None = None
+) -> Value:
+    options = given(count=(count, "integer")).values()
+    result = replaced(as_text(value), as_text(old), as_text(new), *options)
+    return value.becomes(result, TEXT)
+
+
+def margin(value: Value) -> Expression:
+    """What is put before or after each line, and so must be short."""
+    if value.type.kind != "text":
+        return as_width(value)
+    if is_short_literal(value.code):
+        return value.code
+    return helper("limits.bounded_margin", expect(value, "text"))
+
+
+def indent(
+    value: Value,
+    /,
+    width: Value | None = None,
+    first: Value | None = None,
+    blank: Value | None = None,
+) -> Value:
+    options = given(first=(first, "boolean"), blank=(blank, "boolean"))
+    margins = [margin(width)] if width else []
+    text = expect(existing(value), "text")
+    return value.becomes(helper("text.indent", text, *margins, **options), TEXT)
+
+
+def truncate(
+    value: Value,
+    /,
+    length: Value | None = None,
+    killwords: Value | None = None,
+    end: Value | None = None,
+    leeway: Value | None = None,
+) -> Value:
+    if value.type.kind != "text":
+        raise mismatch(value, "text", "add | string first")
+    options = given(
+        killwords=(killwords, "boolean"), end=(end, "text"), leeway=(leeway, "integer")
+    )
+    limits = given(length=(length, "integer")).values()
+    call = helper("text.truncate", as_text(value), *limits, **options)
+    return value.becomes(call, TEXT)
+
+
+def fence(value: Value, /, language: Value | None = None) -> Value:
+    languages = []
+    if language:
+        # A block without a language is fine, so an absent one needs no guard.
+        gap = "undefined" if language.type.gap == "absent" else language.type.gap
+        languages.append(
+            as_text(language.becomes(language.code, language.type.lacking(gap)))
+        )
+    return value.becomes(helper("text.fence", as_text(value), *languages), TEXT)
+
+
+def check_json(value: Value, *more_kinds: Kind) -> Expression:
+    def check(type_: Type) -> None:
+        is_undefined = type_.gap not in (None, "none")
+        if type_.kind not in (*_JSON_KINDS, *more_kinds) or is_undefined:
+            part = guarded(value.becomes(value.code, type_))
+            raise mismatch(part, "data that JSON can hold", "add | list, or | string")
+        for member in type_.members:
+            check(member.present if type_.kind == "record" else member)
+
+    check((value if value.type.gap == "none" else guarded(value)).type)
+    return value.code
+
+
+def json(value: Value, /) -> Value:
+    return value.becomes(helper("conversions.to_json", check_json(value, "date")), TEXT)
+
+
+def date(value: Value, /, format: Value | None = None) -> Value:
+    day = expect(existing(value), "date")
+    if format is None:
+        return value.becomes(method(day, "isoformat"), TEXT)
+    return value.becomes(method(day, "strftime", expect(format, "text")), TEXT)
+
+
+def default(
+    value: Value, /, default_value: Value | None = None, boolean: Value | None = None
+) -> Value:
+    other = storable(default_value or constant("", value.place))
+    if value.type.kind == "never" and (value.type.gap != "none" or flag(boolean)):
+        return other
+    if not flag(boolean) and value.type.gap in (None, "none"):
+        return value
+    type_ = join(storable(value).type.present, other.type)
+    if flag(boolean):
+        return value.becomes(code.Binary("or", value.code, other.code), type_)
+    return value.becomes(helper("sequences.or_else", value.code, other.code), type_)
+
+
+def absolute(value: Value, /) -> Value:
+    number = expect(existing(value), *NUMERIC)
+    return value.becomes(builtin("abs", number), Type(value.type.kind))
+
+
+def to_int(
+    value: Value, /, default: Value | None = None, base: Value | None = None
+) -> Value:
+    options = given(default=(default, "integer"), base=(base, "integer"))
+    source = expect(existing(value), "text", "boolean", *NUMERIC)
+    return value.becomes(helper("conversions.to_int", source, **options), INTEGER)
+
+
+def to_float(value: Value, /, default: Value | None = None) -> Value:
+    defaults = [expect(default, *NUMERIC)] if default else []
+    source = expect(existing(value), "text", "boolean", *NUMERIC)
+    return value.becomes(helper("conversions.to_float", source, *defaults), NUMBER)
+
+
+def rounded(
+    value: Value, /, precision: Value | None = None, method: Value | None = None
+) -> Value:
+    number = expect(existing(value), *NUMERIC)
+    places = as_width(precision) if precision else Const(0)
+    if method is None or (way := literal_text(method, "the method")) == "common":
+        return value.becomes(builtin("round", number, places), Type(value.type.kind))
+    if way not in ("ceil", "floor"):
+        hint = "use 'common', 'ceil' or 'floor'"
+        raise unsupported(f"the method {way!r}", method.place, hint)
+    call = helper("conversions.round_to", number, places, method.code)
+    return value.becomes(call, NUMBER)

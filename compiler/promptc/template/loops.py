@@ -1,0 +1,176 @@
+"""`for` statements."""
+
+from collections.abc import Iterator, Sequence
+
+from jinja2 import nodes
+
+from promptc.ir import code
+from promptc.ir.code import (
+    Assign,
+    Branch,
+    Call,
+    Const,
+    Expression,
+    For,
+    Library,
+    Read,
+    Statement,
+    Variable,
+)
+from promptc.ir.types import INTEGER, INVALID, Type, list_of
+from promptc.template.assignments import declare, unpack
+from promptc.template.branches import only_if
+from promptc.template.expressions import lower
+from promptc.template.filters.sequences import to_list
+from promptc.template.scope import Counter, Frame, Scope
+from promptc.template.values import (
+    Value,
+    as_items,
+    builtin,
+    helper,
+    item_type,
+    method,
+    unsupported,
+)
+
+_COUNTED = {"index", "index0", "first"}
+
+
+def _loop_uses(body: Sequence[nodes.Node]) -> Iterator[str]:
+    """The attributes of this loop's `loop` that are read; "" for any other use."""
+    for node in body:
+        match node:
+            case nodes.Getattr(node=nodes.Name(name="loop"), attr=name):
+                yield name
+            case nodes.Name(name="loop"):
+                yield ""
+            case nodes.For():
+                parts = [node.iter, *node.else_, *filter(None, [node.test])]
+                yield from _loop_uses(parts)
+            case _:
+                yield from _loop_uses(list(node.iter_child_nodes()))
+
+
+def lower_for(node: nodes.For, scope: Scope) -> list[Statement]:
+    place = scope.place(node)
+    if node.recursive:
+        raise unsupported("a recursive loop", place, "nest a second loop")
+    items, item = _items(node, scope)
+    uses = set(_loop_uses(node.body))
+    names = unpack(node.target, item, scope)
+    # `loop` and `else` see only the items that pass, so those are picked beforehand.
+    if node.test and (uses or node.else_):
+        items, names = _passing(node.test, node, items, names, scope)
+    statements: list[Statement] = []
+    if node.else_ and not isinstance(items.code, Read):
+        kept = Variable("items", list_of(item.type), assignments=1)
+        if items.type.kind != "invalid":
+            statements.append(Assign((kept,), to_list(items).code))
+        items = items.becomes(Read(kept), kept.type)
+    with scope.entering(Frame("loop", scope.frame), node) as frame:
+        loop = _loop(node, items, names, uses, scope)
+    if frame.steps:
+        statements.append(Assign((frame.steps,), helper("limits.Steps")))
+    if item.type.kind != "never" or item.type.gap:
+        statements.append(loop)
+    if node.else_:
+        with scope.entering(Frame("block", scope.frame), node):
+            otherwise = scope.lower_block(node.else_, scope)
+        is_empty = code.Unary("not", items.code)
+        statements.append(only_if(is_empty, otherwise, Branch(place, "for ... else")))
+    return statements
+
+
+def _items(node: nodes.For, scope: Scope) -> tuple[Value, Value]:
+    """What is looped over, and a stand-in for one of its items."""
+    value = lower(node.iter, scope)
+    if value.type.kind != "invalid":
+        with scope.report.catching():
+            items = value.becomes(as_items(value), value.type.present)
+            return items, value.becomes(Const(None), item_type(value))
+    invalid = value.becomes(Const(None), INVALID)
+    return invalid, invalid
+
+
+def _passing(
+    test_node: nodes.Node,
+    node: nodes.For,
+    items: Value,
+    names: list[tuple[str, Type]],
+    scope: Scope,
+) -> tuple[Value, list[tuple[str, Type]]]:
+    with scope.entering(Frame("block", scope.frame), node):
+        targets = tuple(declare(name, type_, scope) for name, type_ in names)
+        test = lower(test_node, scope, test=True)
+    reads = tuple(map(Read, targets))
+    element = reads[0] if len(reads) == 1 else code.TupleOf(reads)
+    passing = code.Each(
+        element, targets, _counted(items.code, scope), test.code, lazy=False
+    )
+    facts = test.if_true if test.truth is not False else {}
+    narrowed = [(target.name, facts.get(target, target.type)) for target in targets]
+    if items.type.kind != "invalid":
+        item = narrowed[0][1] if len(narrowed) == 1 else item_type(items)
+        items = items.becomes(passing, list_of(item))
+    return items, narrowed
+
+
+def _loop(
+    node: nodes.For,
+    items: Value,
+    names: list[tuple[str, Type]],
+    uses: set[str],
+    scope: Scope,
+) -> For:
+    frame, place = scope.frame, scope.place(node)
+    source = _counted(items.code, scope, frame.parent)
+    targets = tuple(declare(name, type_, scope) for name, type_ in names)
+    counter = None
+    if uses - _COUNTED:
+        item = item_type(items) if items.type.kind != "invalid" else INVALID
+        counter = declare("loop", Type("loop", members=(item,)), scope)
+        source = helper("loops.Loop", source)
+    elif uses:
+        start = int("index" in uses)
+        counter = Variable("index", INTEGER, assignments=1)
+        frame.names["loop"] = Counter(counter, start)
+        source = builtin("enumerate", source, *[Const(1)] * start)
+    if node.test and not uses and not node.else_:
+        # The filter's `loop` is the outer one, and this frame declares none.
+        test = lower(node.test, scope, test=True)
+        with scope.assuming(test.if_true, test.truth is not False):
+            body = scope.lower_block(node.body, scope)
+        if test.truth is None:
+            body = [only_if(test.code, body, Branch(test.place, "for ... if"))]
+        elif not test.truth:
+            body = []
+    else:
+        body = scope.lower_block(node.body, scope)
+    return For(targets, source, tuple(body), Branch(place, "for"), counter)
+
+
+def _counted(
+    items: Expression, scope: Scope, inside: Frame | None = None
+) -> Expression:
+    """The items of a loop, counted if an outer loop multiplies their number."""
+    loops = []
+    for frame in (inside or scope.frame).outwards():
+        if frame.kind == "macro":
+            break
+        if frame.kind == "loop":
+            loops.append(frame)
+    if not loops or _is_cheap(items, loops[0]):
+        return items
+    outermost = loops[-1]
+    outermost.steps = outermost.steps or Variable("steps", Type("view"), assignments=1)
+    return method(Read(outermost.steps), "count", items)
+
+
+def _is_cheap(items: Expression, outer: Frame) -> bool:
+    """Whether the items are literals, or a part of the outer loop's own item."""
+    return not any(
+        (isinstance(part, Read) and part.variable not in outer.names.values())
+        or (isinstance(part, Library) and part.module == ".templating.limits")
+        or (isinstance(part, Call) and isinstance(part.function, code.Function))
+        for part in code.walk(items)
+    )

@@ -1,0 +1,55 @@
+"""Macros. Each call is checked with its own argument types, and becomes a function."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from jinja2 import nodes
+
+from promptc.diagnostics import Place, SpecError
+from promptc.ir import code
+from promptc.ir.code import Variable
+from promptc.ir.types import TEXT, UNDEFINED
+from promptc.template.scope import Frame, Macro, Scope
+from promptc.template.values import Value, constant, storable, unsupported
+
+
+def call_macro(
+    macro: Macro,
+    scope: Scope,
+    place: Place,
+    arguments: Sequence[Value],
+    keywords: Mapping[str, Value],
+) -> Value:
+    node = macro.node
+    if any(macro is outer for outer in scope.expanding):
+        raise unsupported("a macro that calls itself", place, "use a loop")
+    names = [parameter.name for parameter in node.args]
+    if len(arguments) > len(names) or not keywords.keys() <= {*names[len(arguments) :]}:
+        message = f"the arguments do not fit '{node.name}'"
+        hint = f"it is called as {node.name}({', '.join(names)})"
+        raise SpecError("bad-call", message, place, hint)
+    given = {**dict(zip(names, arguments)), **keywords}
+    frame = Frame("macro", macro.frame)
+    computed_defaults = []
+    for name, default in zip(names[len(names) - len(node.defaults) :], node.defaults):
+        if name not in given and isinstance(default, nodes.Const):
+            given[name] = constant(default.value, place)
+        elif name not in given:
+            target = nodes.Name(name, "store", lineno=default.lineno)
+            computed_defaults.append(
+                nodes.Assign(target, default, lineno=default.lineno)
+            )
+    passed = {}
+    for name in names:
+        if name in given:
+            type_ = replace(storable(given[name]).type, possible=None)
+            frame.names[name] = parameter = Variable(name, type_, assignments=1)
+            passed[parameter] = given[name].code
+        else:
+            frame.names[name] = Variable(name, UNDEFINED)
+    with scope.entering(frame, node, macro):
+        body = scope.lower_block([*computed_defaults, *node.body], scope)
+    for outer, parameter in frame.captures.items():
+        passed[parameter] = scope.pass_on(outer, macro, place).code
+    function = code.Function(node.name, tuple(passed), tuple(body))
+    return Value(code.Call(function, tuple(passed.values())), TEXT, place)

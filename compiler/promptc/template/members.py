@@ -1,0 +1,176 @@
+"""Fields, items and slices."""
+
+import datetime
+from dataclasses import replace
+
+from promptc.diagnostics import Place, SpecError
+from promptc.ir import code
+from promptc.ir.code import Const, Index
+from promptc.ir.types import BOOLEAN, INTEGER, Type, list_of
+from promptc.template.typerules import are_comparable, describe, join, join_all
+from promptc.template.values import (
+    Facts,
+    Value,
+    constant,
+    existing,
+    expect,
+    helper,
+    item_type,
+    method,
+    mismatch,
+    nameable,
+    suggest,
+    unsupported,
+)
+
+_ATTRIBUTES = {
+    "date": dict.fromkeys(("year", "month", "day"), INTEGER),
+    "duration": {"days": INTEGER},
+    "loop": dict.fromkeys(("first", "last"), BOOLEAN)
+    | dict.fromkeys(("index", "index0", "revindex", "revindex0", "length"), INTEGER),
+}
+_PYTHON_TYPES = {
+    "text": str,
+    "list": list,
+    "record": dict,
+    "mapping": dict,
+    "date": datetime.date,
+}
+
+
+def template_name(name: str) -> str:
+    """How a template writes the name of an argument, a field or a context value."""
+    spelled = name.replace("-", "_").replace(".", "_")
+    return f"_{spelled}" if spelled[0].isdigit() else spelled
+
+
+def refuse_private(name: str, place: Place) -> None:
+    if name.startswith("_") and not name[1:2].isdigit():
+        hint = "a template reads only fields and public methods"
+        raise unsupported(f"the underscore attribute '{name}'", place, hint)
+
+
+def attribute(owner: Value, name: str, place: Place) -> Value:
+    """`owner.name`, which in Jinja finds a method before a key."""
+    refuse_private(name, place)
+    kind = owner.type.kind
+    if hasattr(_PYTHON_TYPES.get(kind), name) and name not in _ATTRIBUTES.get(kind, ()):
+        hint = f"call it, as in .{name}()"
+        if kind in ("record", "mapping"):
+            hint = f"write [{name!r}] for the field, or .{name}() for the method"
+        raise SpecError("type-mismatch", f"'{name}' is a method here", place, hint)
+    return member(owner, name, place)
+
+
+def member(owner: Value, name: str, place: Place) -> Value:
+    """`owner["name"]`."""
+    owner = existing(owner)
+    type_ = owner.type
+    if type_.kind == "record":
+        return _field(owner, name, place)
+    if type_.kind == "mapping":
+        return _entry(owner, constant(name, place))
+    if type_.kind == "group" and name in ("grouper", "list"):
+        return item(owner, constant(int(name == "list"), place))
+    if type_.kind == "loop" and name in ("depth", "depth0"):
+        return constant(int(name == "depth"), place)
+    known = dict(_ATTRIBUTES.get(type_.kind, {}))
+    if type_.kind == "loop":
+        known["previtem"] = known["nextitem"] = _or_undefined(type_.members[0])
+    if name in known:
+        return Value(code.Attribute(owner.code, name), known[name], place)
+    otherwise = "" if known else "only objects have fields"
+    raise SpecError(
+        "unknown-field",
+        f"{owner.subject} is {describe(type_)}, which has no '{name}'",
+        place,
+        "write | length" if name == "length" else suggest(name, known, otherwise),
+    )
+
+
+def _field(owner: Value, name: str, place: Place) -> Value:
+    record = owner.type
+    spellings = [template_name(field) for field in record.names]
+    if name not in record.names and name not in spellings:
+        message = f"{owner.subject} has no field '{name}'"
+        raise SpecError("unknown-field", message, place, suggest(name, spellings))
+    position = (record.names if name in record.names else spellings).index(name)
+    key, type_ = Const(record.names[position]), record.members[position]
+    read = method(owner.code, "get", key) if type_.gap else Index(owner.code, key)
+    if owner.narrow is None:
+        # No test could guard it, so it behaves as any missing item does.
+        return Value(read, type_.lacking("undefined" if type_.gap else None), place)
+
+    def narrow(narrowed: Type) -> Facts:
+        members = list(record.members)
+        members[position] = narrowed
+        return owner.knowing(replace(record, members=tuple(members)))
+
+    return nameable(Value(read, type_, place), f"{owner.name}.{name}", narrow)
+
+
+def _or_undefined(type_: Type) -> Type:
+    return join(type_, Type("never", "undefined"))
+
+
+def as_mapping(owner: Value) -> Value:
+    """An object or a mapping, as a mapping with any keys."""
+    expect(owner, "record", "mapping")
+    if owner.type.kind == "mapping":
+        return owner
+    values = join_all(member.present for member in owner.type.members)
+    type_ = Type("mapping", members=(item_type(owner), values))
+    return owner.becomes(helper("conversions.members", owner.code), type_)
+
+
+def check_key(mapping: Value, key: Value) -> None:
+    keys = mapping.type.members[0]
+    if not are_comparable(keys, key.type):
+        raise mismatch(key, describe(keys))
+    expect(key, "text", "integer", "boolean", "number")
+
+
+def _entry(mapping: Value, key: Value) -> Value:
+    check_key(mapping, key)
+    possible = {key.code.value} if isinstance(key.code, Const) else key.type.possible
+    values = mapping.type.members[1]
+    if possible is not None and possible <= set(mapping.type.names):
+        return key.becomes(Index(mapping.code, key.code), values)
+    return key.becomes(method(mapping.code, "get", key.code), _or_undefined(values))
+
+
+def item(owner: Value, key: Value) -> Value:
+    """`owner[key]`."""
+    owner = existing(owner)
+    type_ = owner.type
+    match key.code:
+        case Const(str(name)) if type_.kind != "mapping":
+            return member(owner, name, key.place)
+        case Const(int(index)) if type_.kind in ("tuple", "group"):
+            if -len(type_.members) <= index < len(type_.members):
+                return owner.becomes(Index(owner.code, key.code), type_.members[index])
+    if type_.kind in ("record", "mapping"):
+        return _entry(as_mapping(owner), key)
+    items = expect(owner, "list", "text", "tuple")
+    found = helper("sequences.item_at", items, expect(key, "integer"))
+    return owner.becomes(found, _or_undefined(item_type(owner)))
+
+
+def sliced(
+    owner: Value, start: Value | None, stop: Value | None, step: Value | None
+) -> Value:
+    owner = existing(owner)
+    items = expect(owner, "list", "text")
+    first, last, stride = (
+        expect(b, "integer") if b else None for b in (start, stop, step)
+    )
+    type_ = list_of(item_type(owner)) if owner.type.kind == "list" else Type("text")
+    return owner.becomes(code.Slice(items, (first, last, stride)), type_)
+
+
+def at_path(value: Value, path: str, place: Place) -> Value:
+    """What a filter's `attribute="a.b"` reads from an item."""
+    for step in path.split("."):
+        refuse_private(step, place)
+        value = item(value, constant(int(step) if step.isdecimal() else step, place))
+    return value

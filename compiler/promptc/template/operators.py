@@ -1,0 +1,239 @@
+"""Arithmetic and comparisons."""
+
+import datetime
+from dataclasses import replace
+
+from promptc.diagnostics import SpecError
+from promptc.ir import code
+from promptc.ir.code import Binary, Compare, Const, Expression
+from promptc.ir.types import (
+    BOOLEAN,
+    DURATION,
+    INTEGER,
+    NUMBER,
+    TEXT,
+    Scalar,
+    Type,
+)
+from promptc.runtime.errors import listed
+from promptc.template.formatting import percent_format
+from promptc.template.typerules import (
+    NUMERIC,
+    are_comparable,
+    describe,
+    is_ordered,
+    join,
+)
+from promptc.template.values import (
+    Value,
+    as_items,
+    as_test,
+    constant,
+    existing,
+    expect,
+    helper,
+    is_none,
+    item_type,
+    mismatch,
+    suggest,
+)
+
+_SMALL = 1000
+_OPPOSITES = {"==": "!=", "in": "not in", "is": "is not"}
+_OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
+
+
+def signed(operator: str, operand: Value) -> Value:
+    number = expect(existing(operand), *NUMERIC)
+    if isinstance(number, Const) and isinstance(number.value, int | float):
+        return constant(
+            -number.value if operator == "-" else number.value, operand.place
+        )
+    return operand.becomes(code.Unary(operator, number), Type(operand.type.kind))
+
+
+def _is_small(expression: Expression) -> bool:
+    match expression:
+        case Const(int(number)):
+            return 0 <= number <= _SMALL
+    return False
+
+
+def arithmetic(operator: str, left: Value, right: Value) -> Value:
+    left = existing(left)
+    if operator == "%" and left.type.kind == "text":
+        return percent_format(left, right)
+    right = existing(right)
+    match left.type.kind, operator, right.type.kind:
+        case "text", "+", "text":
+            return left.becomes(Binary("+", left.code, right.code), TEXT)
+        case "list", "+", "list":
+            both = (code.Unary("*", left.code), code.Unary("*", right.code))
+            return left.becomes(code.ListOf(both), join(left.type, right.type))
+        case "text" | "list", "*", "integer":
+            return _repeated(left, right)
+        case "integer", "*", "text" | "list":
+            return _repeated(right, left)
+        case "date", "-", "date":
+            return left.becomes(Binary("-", left.code, right.code), DURATION)
+        case ("text", "+", _) | (_, "+", "text"):
+            other = right if left.type.kind == "text" else left
+            raise mismatch(other, "text", "join values of any type with ~")
+    first, second = expect(left, *NUMERIC), expect(right, *NUMERIC)
+    is_whole = left.type.kind == right.type.kind == "integer" and operator != "/"
+    if operator != "**":
+        result: Expression = Binary(operator, first, second)
+    else:
+        is_whole = is_whole and _is_small(second)
+        result = helper("limits.power", first, second)
+    return left.becomes(result, INTEGER if is_whole else NUMBER)
+
+
+def _repeated(value: Value, times: Value) -> Value:
+    if value.type.kind == "list":
+        return value.becomes(
+            helper("limits.repeat_items", value.code, times.code), value.type
+        )
+    if isinstance(value.code, Const) and _is_small(times.code):
+        return value.becomes(Binary("*", value.code, times.code), TEXT)
+    return value.becomes(helper("limits.repeat", value.code, times.code), TEXT)
+
+
+def negation(value: Value) -> Value:
+    result: Expression = code.Unary("not", as_test(value).code)
+    match value.code:
+        case _ if value.truth is not None:
+            result = Const(not value.truth)
+        case Compare(left, [(operator, right)]) if operator in _OPPOSITES:
+            result = Compare(left, ((_OPPOSITES[operator], right),))
+    return Value(
+        result, BOOLEAN, value.place, if_true=value.if_false, if_false=value.if_true
+    )
+
+
+def is_missing(value: Value) -> Value:
+    """Whether a value is `None`, whatever the reason."""
+    test = is_none(value.code)
+    if not value.type.gap or value.type.kind == "never":
+        test = Const(bool(value.type.gap))
+    return Value(
+        test,
+        BOOLEAN,
+        value.place,
+        if_true=value.knowing(Type("never", value.type.gap)),
+        if_false=value.knowing(value.type.present),
+    )
+
+
+def is_jinja_none(value: Value) -> Value:
+    if value.type.gap in ("absent", "undefined"):
+        raise SpecError(
+            "type-mismatch",
+            f"{value.subject} is never none: without a value it is undefined",
+            value.place,
+            "test it with 'is defined' or 'is not defined'",
+        )
+    return is_missing(value)
+
+
+def comparison(left: Value, operator: str, right: Value) -> Value:
+    if operator in ("!=", "not in"):
+        return negation(comparison(left, _OPPOSITES[operator], right))
+    if operator == "in":
+        return _membership(left, right)
+    if operator == "==":
+        return _equality(left, right)
+    left, right = existing(left), existing(right)
+    _check_comparable(left, right)
+    if not is_ordered(join(left.type, right.type)):
+        raise mismatch(left, "a number, a date or text")
+    return left.becomes(Compare(left.code, ((operator, right.code),)), BOOLEAN)
+
+
+def _check_comparable(left: Value, right: Value) -> None:
+    join(left.type, right.type)  # `none` and undefined differ, though both are `None`
+    if are_comparable(left.type, right.type):
+        return
+    hint = "give both sides the same type"
+    if isinstance(right.code, Const) and left.type.kind in (*NUMERIC, "boolean"):
+        hint = f"write {describe(left.type)} without quotes"
+    elif left.type.kind == "date":
+        hint = "compare it with another date, or use .isoformat() to get text"
+    elif left.type.kind == "text" and right.type.kind in (*NUMERIC, "boolean"):
+        hint = f'declare {left.subject} with type = "{right.type.kind}"'
+    raise SpecError(
+        "type-mismatch",
+        f"cannot compare {describe(left.type)} with {describe(right.type)}",
+        right.place,
+        hint,
+    )
+
+
+def _equality(left: Value, right: Value) -> Value:
+    if isinstance(left.code, Const) and not isinstance(right.code, Const):
+        left, right = right, left
+    if right.type.kind == "never" and right.type.gap == "none":
+        return is_jinja_none(left)
+    _check_comparable(left, right)
+    test = Compare(left.code, (("==", right.code),))
+    return _among(left, test, _scalars((right.code,)), right)
+
+
+def _membership(item: Value, whole: Value) -> Value:
+    if whole.type.kind == "text":
+        needle = expect(item, "text")
+        return item.becomes(Compare(needle, (("in", as_items(whole)),)), BOOLEAN)
+    member = whole.becomes(whole.code, item_type(whole))
+    _check_comparable(item, member)
+    if whole.type.kind in ("record", "mapping") or member.type.kind == "tuple":
+        expect(item, member.type.kind)
+    options = None
+    if isinstance(whole.code, code.ListOf | code.TupleOf):
+        options = _scalars(whole.code.items)
+    elif member.type.choices and (wanted := _scalars((item.code,))):
+        _check_choices(member, wanted, item)
+    return _among(item, Compare(item.code, (("in", as_items(whole)),)), options, whole)
+
+
+def _scalars(expressions: tuple[Expression, ...]) -> list[Scalar] | None:
+    """The values of the expressions, if all are literals."""
+    values = [e.value if isinstance(e, Const) else None for e in expressions]
+    scalars = [v for v in values if v is not None and not isinstance(v, datetime.date)]
+    return scalars if len(scalars) == len(values) else None
+
+
+def _check_choices(value: Value, wanted: list[Scalar], written: Value) -> None:
+    choices = value.type.choices
+    for option in wanted:
+        if choices and option not in choices:
+            known = [str(choice) for choice in choices]
+            raise SpecError(
+                "impossible-choice",
+                f"{option!r} is not one of the choices of {value.subject}",
+                written.place,
+                suggest(str(option), known, f"its choices are {listed(known, 'and')}"),
+            )
+
+
+def _among(
+    value: Value, test: Expression, options: list[Scalar] | None, written: Value
+) -> Value:
+    """A test of whether a value is one of `options`, decided now if it can be."""
+    type_ = value.type
+    if options is None:
+        return value.becomes(test, BOOLEAN)
+    _check_choices(value, options, written)
+    possible = frozenset(_scalars((value.code,)) or ()) or type_.possible
+    hits = frozenset(options) if possible is None else possible & frozenset(options)
+    misses = None if possible is None else possible - hits
+    if not hits or type_.kind == "never":
+        test = Const(False)
+    elif misses == frozenset() and not type_.gap:
+        test = Const(True)
+    return Value(
+        test,
+        BOOLEAN,
+        value.place,
+        if_true=value.knowing(replace(type_, gap=None, possible=hits)),
+        if_false=value.knowing(replace(type_, possible=misses)),
+    )

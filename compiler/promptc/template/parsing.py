@@ -1,0 +1,175 @@
+"""Parses a template with jinja2, so that each node knows its exact place."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from jinja2 import Environment, TemplateSyntaxError, nodes
+from jinja2.lexer import TokenStream
+from jinja2.parser import Parser
+
+from promptc.diagnostics import Place, SpecError
+
+MAX_DEPTH = 40
+
+ENVIRONMENT = Environment(trim_blocks=True, lstrip_blocks=True)
+
+_WORD = re.compile(r"""\w+(?:\.\d+)?|"[^"\n]*"|'[^'\n]*'|[-+*/<>=!]+|.""", re.DOTALL)
+_NAME = re.compile(r"\w+")
+_HANDLEBARS = re.compile(r"\{\{~?\s*(?:([#/>])\s*([\w-]+)\s*([\w.]*)|else)\s*~?\}\}")
+_ACTIONS = re.compile(r"\$\{\{.*?\}\}")
+_LITERAL_HINT = "for literal braces, use {% raw %}...{% endraw %}"
+
+
+@dataclass(eq=False)
+class TemplateSource:
+    text: str
+    place: Place
+    # Includes are relative to this file.
+    file: Path
+    name: str = ""
+
+    @cached_property
+    def _unified(self) -> str:
+        return re.sub("\r\n?", "\n", self.text)
+
+    def at(self, offset: int) -> Place:
+        """The place of the word at an offset of the parsed text."""
+        word = _WORD.match(self._unified, offset)
+        return self.between(offset, word.end() if word else offset + 1)
+
+    def between(self, start: int, end: int) -> Place:
+        if len(self._unified) != len(self.text):
+            for pair in re.finditer("\r\n", self.text):
+                if pair.start() < start:
+                    start, end = start + 1, end + 1
+        return self.place.inside(start, end)
+
+    def word_after(self, offset: int) -> Place:
+        word = _NAME.search(self._unified, offset)
+        return self.between(*word.span()) if word else self.at(offset)
+
+    def actions_hint(self, offset: int) -> str | None:
+        """A hint if the offset is inside GitHub Actions' `${{ }}`."""
+        start = self._unified.rfind("{{", 0, offset + 2) - 1
+        found = _ACTIONS.match(self._unified, start) if start >= 0 else None
+        if not found or offset >= found.end():
+            return None
+        raw = f"{{% raw %}}{found[0]}{{% endraw %}}"
+        return f"this looks like GitHub Actions; to keep it as text, write {raw}"
+
+    @cached_property
+    def tree(self) -> nodes.Template:
+        return nodes.Template(self._parse(is_expression=False))
+
+    @property
+    def is_one_expression(self) -> bool:
+        match self.tree.body:
+            case [nodes.Output(nodes=[_])]:
+                return True
+        return False
+
+    @cached_property
+    def expression(self) -> nodes.Node:
+        return self._parse(is_expression=True)[0]
+
+    def _parse(self, is_expression: bool) -> list[nodes.Node]:
+        tokens = _Tokens(self._unified, "variable" if is_expression else None)
+        parser = Parser(ENVIRONMENT, "")
+        try:
+            wrapped = ENVIRONMENT.lexer.wrap(iter(tokens))
+            parser.stream = TokenStream(wrapped, None, None)
+            body: list[nodes.Node] = (
+                [parser.parse_expression()] if is_expression else parser.subparse()
+            )
+            if not parser.stream.eos:
+                parser.fail(f"unexpected {parser.stream.current.value!r}")
+        except TemplateSyntaxError as error:
+            offset = tokens.end if tokens.failed else error.lineno
+            raise self._syntax_error(
+                error.message or "", offset, is_expression
+            ) from None
+        except RecursionError:
+            raise self._too_deep(tokens.end) from None
+        except ValueError:  # Python refuses integers of thousands of digits
+            raise self._syntax_error(
+                "this number is too long", tokens.end, False
+            ) from None
+        if tokens.count > MAX_DEPTH:
+            self._check_depth(body)
+        return body
+
+    def _check_depth(self, level: list[nodes.Node]) -> None:
+        for _ in range(MAX_DEPTH):
+            level = [child for node in level for child in node.iter_child_nodes()]
+        if level:
+            raise self._too_deep(level[0].lineno or 0)
+
+    def _too_deep(self, offset: int) -> SpecError:
+        message = f"this template is nested more than {MAX_DEPTH} deep"
+        return SpecError(
+            "limit", message, self.at(offset), "name a part with {% set %}"
+        )
+
+    def _syntax_error(self, reason: str, offset: int, is_expression: bool) -> SpecError:
+        start = max(self._unified.rfind("{{", 0, offset + 1), 0)
+        tag = _HANDLEBARS.match(self._unified, start)
+        if tag and offset < tag.end():
+            return SpecError(
+                "template-syntax",
+                f"{tag[0]} is Handlebars, but templates are Jinja",
+                self.between(*tag.span()),
+                f"write {_in_jinja(*tag.groups())}",
+            )
+        reason, _, advice = re.sub(r" at \d+$", "", reason).partition(". ")
+        hint = _LITERAL_HINT
+        if wanted := re.findall(r"'(end\w+)'", advice):
+            hint = f"close the block with {{% {wanted[0]} %}}"
+        if re.match(r"&&|\|\|?|!", self._unified[offset:]):
+            hint = "write 'and', 'or' and 'not' as words"
+        elif re.match("=[^=]", self._unified[offset:]):
+            hint = "compare with =="
+        elif is_expression:
+            hint = "write an expression without braces, such as depth == 'quick'"
+        reason = reason.replace("Encountered unknown", "unexpected").removesuffix(".")
+        return SpecError(
+            "template-syntax",
+            reason[:1].lower() + reason[1:],
+            self.at(min(offset, max(len(self._unified) - 1, 0))),
+            self.actions_hint(offset) or hint,
+        )
+
+
+def _in_jinja(sign: str | None, word: str | None, subject: str | None) -> str:
+    subject = subject or "value"
+    if sign == ">":
+        return f'{{% include "{word}" %}}'
+    if word == "each":
+        return f"{{% for item in {subject} %}}...{{% endfor %}}"
+    if word == "unless":
+        return f"{{% if not {subject} %}}...{{% endif %}}"
+    return f"{{% if {subject} %}}...{{% else %}}...{{% endif %}}"
+
+
+class _Tokens:
+    """Jinja's raw tokens, with offsets for line numbers. The nodes inherit them."""
+
+    def __init__(self, text: str, state: str | None) -> None:
+        self._text, self._state = text, state
+        self.end = self.count = 0
+        self.failed = False
+
+    def __iter__(self) -> Iterator[tuple[int, str, str]]:
+        try:
+            for _, kind, value in ENVIRONMENT.lexer.tokeniter(
+                self._text, None, state=self._state
+            ):
+                start = max(self._text.find(value, self.end), self.end)
+                self.end = start + len(value)
+                self.count += 1
+                yield start, kind, value
+        except TemplateSyntaxError:
+            self.failed = True
+            raise

@@ -1,0 +1,242 @@
+"""What a template can see at each point, by Jinja's rules of scope."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from typing import Literal
+
+from jinja2 import nodes
+
+from promptc.diagnostics import Place, Report, SpecError
+from promptc.ir.code import Statement, Variable
+from promptc.ir.types import Type
+from promptc.template.parsing import TemplateSource
+from promptc.template.values import AlreadyReported, Facts, Value, reading, suggest
+
+MAX_NESTING = 16
+MAX_NODES = 100_000
+
+
+@dataclass
+class Globals:
+    """What all templates of a prompt share."""
+
+    variables: Mapping[str, Variable]
+    # Finds a partial or a file, given its name and the template that includes it.
+    include: Callable[[str, TemplateSource, Place], TemplateSource]
+    # The slots that modifiers fill, or `None` where slots cannot be read.
+    slots: Mapping[str, Variable] | None = None
+    slots_read: set[str] = field(default_factory=set)
+    # False if a declaration was wrong, so that an unknown name may be its fault.
+    complete: bool = True
+
+
+@dataclass(frozen=True)
+class Macro:
+    node: nodes.Macro
+    source: TemplateSource
+    frame: Frame
+
+
+@dataclass(frozen=True)
+class Counter:
+    """A `loop` of which only the index is used."""
+
+    variable: Variable
+    start: int
+
+
+Binding = Variable | Macro | Counter
+
+
+@dataclass(eq=False)
+class Frame:
+    kind: Literal["template", "macro", "loop", "block"]
+    parent: Frame | None
+    names: dict[str, Binding] = field(default_factory=dict)
+    open_ifs: int = 0
+    # Names from outside the template that were read here, or only in an inner frame.
+    read_here: set[str] = field(default_factory=set)
+    read_within: set[str] = field(default_factory=set)
+    # For a macro: the parameter through which each outer variable reaches it.
+    captures: dict[Variable, Variable] = field(default_factory=dict)
+    # For an outermost loop: what counts the turns of the loops inside it.
+    steps: Variable | None = None
+
+    def outwards(self) -> Iterator[Frame]:
+        frame: Frame | None = self
+        while frame:
+            yield frame
+            frame = frame.parent
+
+
+class TooLarge(Exception):
+    """Ends the work on a template, as going on would only repeat the error."""
+
+    def __init__(self, message: str, place: Place) -> None:
+        hint = "simplify the template, or split the prompt"
+        self.error = SpecError("limit", message, place, hint)
+
+
+class Scope:
+    def __init__(
+        self,
+        globals_: Globals,
+        source: TemplateSource,
+        facts: Facts,
+        report: Report,
+        lower_block: Callable[[Sequence[nodes.Node], Scope], list[Statement]],
+    ) -> None:
+        self.globals = globals_
+        self.source = source
+        self.report = report
+        # Macros are called from expressions, which so need to lower statements.
+        self.lower_block = lower_block
+        self.frame = Frame("template", None)
+        self.facts = dict(facts)
+        # Whether the code being lowered can never run. It is checked, then dropped.
+        self.dead = False
+        self.texts = [source.text]
+        # The includes and macros that are being expanded.
+        self.expanding: list[TemplateSource | Macro] = [source]
+        self._nesting = self._nodes = 0
+
+    def place(self, node: nodes.Node) -> Place:
+        """Where a node starts. Each call counts towards the size limit."""
+        self._nodes += 1
+        place = self.source.at(node.lineno)
+        if self._nodes > MAX_NODES:
+            problem = f"this template has more than {MAX_NODES:,} parts"
+            raise TooLarge(
+                f"{problem} once its includes and macros are expanded", place
+            )
+        return place
+
+    @contextmanager
+    def nested(self, node: nodes.Node) -> Iterator[None]:
+        if self._nesting == MAX_NESTING:
+            problem = f"blocks, includes and macros nest more than {MAX_NESTING} deep"
+            raise TooLarge(problem, self.place(node))
+        self._nesting += 1
+        try:
+            yield
+        finally:
+            self._nesting -= 1
+
+    @contextmanager
+    def entering(
+        self,
+        frame: Frame,
+        node: nodes.Node,
+        origin: TemplateSource | Macro | None = None,
+    ) -> Iterator[Frame]:
+        """An inner frame, perhaps of an include or a macro. No fact outlives it."""
+        saved = self.frame, self.source, self.facts, self.expanding
+        with self.nested(node):
+            self.frame, self.facts = frame, dict(self.facts)
+            if origin:
+                self.source = origin.source if isinstance(origin, Macro) else origin
+                self.expanding = [*self.expanding, origin]
+            try:
+                yield frame
+            finally:
+                self.frame, self.source, self.facts, self.expanding = saved
+
+    @contextmanager
+    def assuming(self, facts: Facts, possible: bool = True) -> Iterator[None]:
+        saved = self.facts, self.dead
+        self.facts, self.dead = {**self.facts, **facts}, self.dead or not possible
+        try:
+            yield
+        finally:
+            self.facts, self.dead = saved
+
+    def find(self, name: str) -> Binding | None:
+        """What a name means here, without counting that as a read."""
+        for frame in self.frame.outwards():
+            if name in frame.names:
+                return frame.names[name]
+            if name == "loop" and frame.kind in ("template", "macro"):
+                break
+        return self.globals.variables.get(name)
+
+    def type_of(self, variable: Variable) -> Type:
+        return self.facts.get(variable, variable.type)
+
+    def read(self, name: str, place: Place) -> Value:
+        binding = self.find(name)
+        if binding is None:
+            raise self.unknown(name, place)
+        if not isinstance(binding, Variable):
+            hint = f"call it, as in {name}()"
+            raise SpecError("type-mismatch", f"'{name}' is a macro", place, hint)
+        return self.read_variable(binding, place, name)
+
+    def read_variable(self, variable: Variable, place: Place, name: str = "") -> Value:
+        passed = list(
+            takewhile(
+                lambda f: f.names.get(name) is not variable, self.frame.outwards()
+            )
+        )
+        self._note_outside_read(name, passed)
+        value = self._through(passed, variable, place)
+        value.name = name or value.name
+        return value
+
+    def pass_on(self, variable: Variable, macro: Macro, place: Place) -> Value:
+        """A variable that a macro sees where it was defined, as its caller has it."""
+        shared = list(macro.frame.outwards())
+        passed = list(takewhile(lambda f: f not in shared, self.frame.outwards()))
+        return self._through(passed, variable, place)
+
+    def _through(self, passed: list[Frame], variable: Variable, place: Place) -> Value:
+        """Each macro on the way takes the variable as a parameter."""
+        variable.is_read = True
+        for frame in reversed(passed):
+            if frame.kind == "macro":
+                if variable not in frame.captures:
+                    type_ = replace(self.type_of(variable), possible=None)
+                    frame.captures[variable] = Variable(variable.name, type_, 1)
+                variable = frame.captures[variable]
+        return reading(variable, self.type_of(variable), place)
+
+    def _note_outside_read(self, name: str, passed: list[Frame]) -> None:
+        kinds = [frame.kind for frame in passed]
+        if "template" in kinds:
+            self.frame.read_here.add(name)
+            for frame in passed[1 : kinds.index("template") + 1]:
+                frame.read_within.add(name)
+
+    def unknown(self, name: str, place: Place) -> SpecError:
+        if not self.globals.complete:
+            raise AlreadyReported
+        frames = self.frame.outwards()
+        known = [*self.globals.variables, *(n for f in frames for n in f.names)]
+        offset = place.stretch[0] if place.stretch else 0
+        hint = (
+            self.source.actions_hint(offset)
+            or _HINTS.get(name)
+            or next(
+                (f"in a template, write {k}" for k in known if _is_part(name, k)), None
+            )
+            or suggest(name, known, "declare it in 'arguments', or {% set %} it first")
+        )
+        return SpecError("unknown-name", f"unknown name '{name}'", place, hint)
+
+
+def _is_part(name: str, known: str) -> bool:
+    """Whether `name` is how Jinja would read the start of `known` with a hyphen."""
+    return known.startswith(f"{name}_")
+
+
+_HINTS = {
+    "loop": "'loop' exists inside {% for %}, but not in a partial or macro called there",
+    "context": "declare the values in [[context]]",
+    "slots": "write slots.NAME, in a body or in a modifier that is no insert",
+    "namespace": "'namespace' is not supported; use filters such as select and sum",
+    "null": "write none",
+    "this": "name the item of a loop: {% for item in items %}",
+}

@@ -1,0 +1,174 @@
+"""Lowers Jinja's statement nodes."""
+
+from collections.abc import Iterable, Sequence
+
+from jinja2 import nodes
+
+from promptc.diagnostics import SpecError
+from promptc.ir.code import Assign, Capture, Const, Read, Statement, Variable, Write
+from promptc.ir.types import TEXT
+from promptc.template.assignments import assign, declare, unpack
+from promptc.template.branches import lower_if
+from promptc.template.expressions import lower
+from promptc.template.loops import lower_for
+from promptc.template.parsing import TemplateSource
+from promptc.template.scope import Frame, Macro, Scope
+from promptc.template.typerules import MixedGaps
+from promptc.template.values import (
+    AlreadyReported,
+    Value,
+    as_text,
+    concat,
+    expect,
+    literal_text,
+    mixed_gaps,
+    sound,
+    unsupported,
+)
+
+_INSTEAD = {
+    "Extends": ("extends", "share text with {% include %}"),
+    "Block": ("block", "share text with {% include %}"),
+    "Import": ("import", "define the macro in this template, or include a partial"),
+    "FromImport": ("import", "define the macro in this template, or include a partial"),
+    "CallBlock": ("call", "capture the text with {% set %} and pass it to the macro"),
+}
+
+
+def lower_block(body: Sequence[nodes.Node], scope: Scope) -> list[Statement]:
+    statements: list[Statement] = []
+    for node in body:
+        for part in node.nodes if isinstance(node, nodes.Output) else [node]:
+            try:
+                statements += _lower(part, scope)
+            except SpecError as error:
+                scope.report.add(error.diagnostic)
+            except MixedGaps:
+                scope.report.add(mixed_gaps(scope.place(part)).diagnostic)
+            except AlreadyReported:
+                pass
+    return merged(statements)
+
+
+def merged(statements: Iterable[Statement]) -> list[Statement]:
+    """The statements, with each run of writes as one."""
+    result: list[Statement] = []
+    run = []
+    for statement in [*statements, None]:
+        if isinstance(statement, Write):
+            run.append(statement.text)
+            continue
+        if (text := concat(run)) != Const(""):
+            result.append(Write(text))
+        run.clear()
+        if statement:
+            result.append(statement)
+    return result
+
+
+def _lower(node: nodes.Node, scope: Scope) -> list[Statement]:
+    match node:
+        case nodes.TemplateData(data=text):
+            return [Write(Const(text))]
+        case nodes.Expr():
+            sound(value := lower(node, scope))
+            return [Write(as_text(value))]
+        case nodes.If():
+            return lower_if(node, scope)
+        case nodes.For():
+            return lower_for(node, scope)
+        case nodes.Assign(target=target, node=source):
+            return [_set(target, lower(source, scope), scope)]
+        case nodes.AssignBlock():
+            return _set_block(node, scope)
+        case nodes.FilterBlock():
+            statements, value = _captured(node, "block", scope)
+            sound(value)
+            expect(value, "text", "markup")
+            return [*statements, Write(as_text(value))]
+        case nodes.With():
+            return _with(node, scope)
+        case nodes.Include():
+            return _include(node, scope)
+        case nodes.Macro(name=name):
+            scope.frame.names[name] = Macro(node, scope.source, scope.frame)
+            if scope.frame.open_ifs or name in scope.globals.variables:
+                hint = "define it outside any {% if %}, and not with an argument's name"
+                raise unsupported(f"defining '{name}' here", scope.place(node), hint)
+            return []
+    tag, hint = _INSTEAD.get(type(node).__name__, ("this tag", "remove it"))
+    raise unsupported(f"'{tag}'", scope.place(node), hint)
+
+
+def _set(target: nodes.Node, value: Value, scope: Scope) -> Assign:
+    place = scope.place(target)
+    names = unpack(target, value, scope)
+    return Assign(tuple(assign(*pair, scope, place) for pair in names), value.code)
+
+
+def _captured(
+    node: nodes.AssignBlock | nodes.FilterBlock, name: str, scope: Scope
+) -> tuple[list[Statement], Value]:
+    """What must run first, and the block's text after its filters."""
+    place = scope.place(node)
+    with scope.entering(Frame("block", scope.frame), node):
+        body = lower_block(node.body, scope)
+        match body:
+            case []:
+                value = Value(Const(""), TEXT, place)
+            case [*steps, Write(text)] if all(isinstance(s, Assign) for s in steps):
+                body, value = steps, Value(text, TEXT, place)
+            case _:
+                variable = Variable(name, TEXT, assignments=1)
+                body, value = [Capture(variable, tuple(body))], Value(
+                    Read(variable), TEXT, place
+                )
+        if node.filter:
+            value = lower(node.filter, scope, value)
+    return body, value
+
+
+def _set_block(node: nodes.AssignBlock, scope: Scope) -> list[Statement]:
+    name = node.target.name if isinstance(node.target, nodes.Name) else "block"
+    statements, value = _captured(node, "block" if node.filter else name, scope)
+    is_new = name not in scope.frame.names and scope.find(name) is None
+    match statements, value.code:
+        case [Capture(variable)], Read() if (
+            is_new and not node.filter and name != "loop"
+        ):
+            if isinstance(node.target, nodes.Name):
+                scope.frame.names[name] = variable
+                return statements
+    return [*statements, _set(node.target, value, scope)]
+
+
+def _with(node: nodes.With, scope: Scope) -> list[Statement]:
+    values = [lower(value, scope) for value in node.values]
+    statements: list[Statement] = []
+    with scope.entering(Frame("block", scope.frame), node):
+        for target, value in zip(node.targets, values, strict=True):
+            names = unpack(target, value, scope)
+            variables = tuple(declare(name, type_, scope) for name, type_ in names)
+            statements.append(Assign(variables, value.code))
+        return statements + lower_block(node.body, scope)
+
+
+def _include(node: nodes.Include, scope: Scope) -> list[Statement]:
+    if node.ignore_missing or not node.with_context:
+        hint = "a partial always exists, and sees the variables around it"
+        raise unsupported("this option of 'include'", scope.place(node), hint)
+    sound(value := lower(node.template, scope))
+    name = literal_text(value, "the name of a partial")
+    source = scope.globals.include(name, scope.source, value.place)
+    if source in scope.expanding:
+        chain = scope.expanding[scope.expanding.index(source) :]
+        names = [s.name for s in chain if isinstance(s, TemplateSource)]
+        raise SpecError(
+            "include-cycle",
+            f"this include leads back to itself: {' -> '.join([*names, name])}",
+            value.place,
+            "move the text that they share to a partial of its own",
+        )
+    scope.texts.append(source.text)
+    with scope.entering(Frame("template", scope.frame), node, source):
+        return lower_block(source.tree.body, scope)

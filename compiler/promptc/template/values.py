@@ -1,0 +1,297 @@
+"""Typed expressions, and the conversions that Jinja applies to them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from promptc.diagnostics import Place, SpecError
+from promptc.ir import code
+from promptc.ir.code import Call, Const, Expression, Library, Variable
+from promptc.ir.types import (
+    BOOLEAN,
+    DATE,
+    INTEGER,
+    INVALID,
+    NONE,
+    NUMBER,
+    TEXT,
+    Kind,
+    Type,
+)
+from promptc.runtime.errors import closest, listed
+from promptc.runtime.templating.limits import MAX_WIDTH
+from promptc.template.typerules import (
+    COLLECTIONS,
+    NUMERIC,
+    describe,
+    is_printable,
+    join,
+    join_all,
+)
+
+# What is known about variables at some point, beyond their declared types.
+Facts = Mapping[Variable, Type]
+
+_LITERAL_TYPES = {str: TEXT, int: INTEGER, float: NUMBER, bool: BOOLEAN}
+
+
+class AlreadyReported(Exception):
+    """An operand is invalid, so nothing more can be said about this expression."""
+
+
+@dataclass(slots=True)
+class Value:
+    code: Expression
+    type: Type
+    place: Place
+    # For a variable or one of its fields: its spelling, and how to narrow its type.
+    name: str | None = None
+    narrow: Callable[[Type], Facts] | None = None
+    if_true: Facts = field(default_factory=dict)
+    if_false: Facts = field(default_factory=dict)
+
+    @property
+    def subject(self) -> str:
+        if isinstance(self.code, Const) and not self.name:
+            return repr(self.code.value)[:60]
+        return f"'{self.name}'" if self.name else "this value"
+
+    @property
+    def truth(self) -> bool | None:
+        """Whether it is true, if that is known now."""
+        if self.type.kind == "invalid":
+            return None
+        if isinstance(self.code, Const):
+            return bool(self.code.value)
+        return False if self.type.kind == "never" else None
+
+    def becomes(self, expression: Expression, type_: Type) -> Value:
+        """A value that is computed from this one."""
+        return Value(expression, type_, self.place)
+
+    def knowing(self, type_: Type) -> Facts:
+        """The facts that follow from its having this type."""
+        # Only dead code sees a value of no type, and nothing is wrong there.
+        is_impossible = type_.kind == "never" and not type_.gap
+        return self.narrow(INVALID if is_impossible else type_) if self.narrow else {}
+
+
+def constant(value: code.Literal, place: Place) -> Value:
+    type_ = NONE if value is None else _LITERAL_TYPES.get(type(value), DATE)
+    return Value(Const(value), type_, place)
+
+
+def reading(variable: Variable, type_: Type, place: Place) -> Value:
+    variable.is_read = True
+    return nameable(
+        Value(code.Read(variable), type_, place), variable.name, lambda t: {variable: t}
+    )
+
+
+def nameable(value: Value, name: str, narrow: Callable[[Type], Facts]) -> Value:
+    """The value as something that a test can narrow."""
+    value.name, value.narrow = name, narrow
+    if value.type.gap:
+        value.if_true = value.knowing(value.type.present)
+    return value
+
+
+def sound(*values: Value) -> None:
+    if any(value.type.kind == "invalid" for value in values):
+        raise AlreadyReported
+
+
+def common_facts(first: Facts, second: Facts) -> Facts:
+    """What is known if one of the two holds."""
+    return {v: join(type_, second[v]) for v, type_ in first.items() if v in second}
+
+
+def builtin(name: str, *arguments: Expression, **keywords: Expression) -> Call:
+    return Call(Library("builtins", name), arguments, tuple(keywords.items()))
+
+
+def helper(path: str, /, *arguments: Expression, **keywords: Expression) -> Call:
+    """A call of a function in `runtime.templating`, such as `text.fence`."""
+    module, name = path.split(".")
+    function = Library(f".templating.{module}", name)
+    return Call(function, arguments, tuple(keywords.items()))
+
+
+def method(owner: Expression, name: str, *arguments: Expression) -> Call:
+    return Call(code.Attribute(owner, name), arguments)
+
+
+def is_none(expression: Expression, operator: str = "is") -> Expression:
+    return code.Compare(expression, ((operator, Const(None)),))
+
+
+def concat(parts: Iterable[Expression]) -> Expression:
+    """Texts in a row, with neighbouring literals merged."""
+    merged: list[Expression] = []
+    for whole in parts:
+        for part in whole.parts if isinstance(whole, code.Concat) else (whole,):
+            if merged and isinstance(part, Const) and isinstance(merged[-1], Const):
+                merged[-1] = Const(f"{merged[-1].value}{part.value}")
+            elif part != Const(""):
+                merged.append(part)
+    if len(merged) > 1:
+        return code.Concat(tuple(merged))
+    return merged[0] if merged else Const("")
+
+
+def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
+    """A did-you-mean, or else a list of what is known."""
+    known = list(known)
+    if match := closest(name, known):
+        return f"did you mean '{match}'?"
+    return otherwise if otherwise or not known else f"use {listed(known[:20])}"
+
+
+def mismatch(value: Value, wanted: str, hint: str = "") -> SpecError:
+    if not hint and value.type.kind == "iterator":
+        hint = "add | list to keep its items"
+    elif not hint and value.type.kind == "markup":
+        hint = "escape last, after the other filters"
+    elif not hint and value.type.kind == "text" and value.name:
+        hint = "an argument is text unless it has a 'type'"
+    return SpecError(
+        "type-mismatch",
+        f"expected {wanted}, but {value.subject} is {describe(value.type)}",
+        value.place,
+        hint or f"use {wanted} here",
+    )
+
+
+def unsupported(what: str, place: Place, hint: str) -> SpecError:
+    return SpecError("unsupported", f"{what} is not supported", place, hint)
+
+
+def mixed_gaps(place: Place) -> SpecError:
+    message = "this would be none in one case and undefined in another"
+    return SpecError("type-mismatch", message, place, "add | default(none)")
+
+
+def unguarded(value: Value) -> SpecError:
+    name = value.name or "..."
+    if value.type.gap == "none":
+        problem, hint = "may be none", f"write {name} or 'other', or test it first"
+    else:
+        problem = "may be absent"
+        hint = f"put it inside {{% if {name} is defined %}}, or add | default(...)"
+    return SpecError("maybe-absent", f"{value.subject} {problem}", value.place, hint)
+
+
+def guarded(value: Value) -> Value:
+    """The value, which must be known to exist."""
+    if value.type.gap:
+        raise unguarded(value)
+    return value
+
+
+def existing(value: Value) -> Value:
+    """The value, where Jinja fails on an undefined one."""
+    if value.type.gap == "undefined" and value.type.kind != "never":
+        checked = helper("sequences.defined", value.code)
+        return Value(checked, value.type.present, value.place, value.name)
+    return guarded(value)
+
+
+def expect(value: Value, *kinds: Kind) -> Expression:
+    """The code of a value that must exist and have one of the kinds."""
+    if value.type.kind not in kinds and (value.type.kind != "never" or value.type.gap):
+        wanted = (
+            "a number" if kinds == NUMERIC else listed(describe(Type(k)) for k in kinds)
+        )
+        raise mismatch(value, wanted)
+    return guarded(value).code
+
+
+def literal_text(value: Value, what: str) -> str:
+    if isinstance(value.code, Const) and isinstance(value.code.value, str):
+        return value.code.value
+    raise unsupported(f"computing {what}", value.place, "write it in quotes")
+
+
+def as_width(value: Value) -> Expression:
+    """An integer on which the size of a result depends."""
+    number = expect(value, "integer")
+    match number:
+        case Const(int(size)) if abs(size) <= MAX_WIDTH:
+            return number
+    return helper("limits.bounded_width", number)
+
+
+def as_text(value: Value) -> Expression:
+    """The value as Jinja prints it."""
+    type_, expression = value.type, value.code
+    if not is_printable(type_):
+        raise SpecError(
+            "unprintable",
+            f"{value.subject} is {describe(type_)}, which has no plain text",
+            value.place,
+            "add | join(', ') or | json, or loop over it",
+        )
+    if type_.gap not in (None, "undefined"):
+        raise unguarded(value)
+    if type_.kind == "never":
+        return Const("")
+    if not type_.gap:
+        return _printed(expression, type_)
+    match expression:
+        case code.Either(_, then, Const(None)) if not _may_be_none(then):
+            return replace(expression, then=_printed(then, type_), otherwise=Const(""))
+    if type_.kind == "text":
+        return code.Binary("or", expression, Const(""))
+    return helper("sequences.printed", expression)
+
+
+def _may_be_none(expression: Expression) -> bool:
+    return not isinstance(expression, Const | code.Concat) or expression == Const(None)
+
+
+def _printed(expression: Expression, type_: Type) -> Expression:
+    if type_.kind == "text":
+        return expression
+    if isinstance(expression, Const):
+        return Const(str(expression.value))
+    return code.Printed(expression)
+
+
+def item_type(value: Value) -> Type:
+    """The type of what a loop over the value yields."""
+    type_ = value.type
+    if type_.kind in ("text", "record"):
+        return TEXT
+    if type_.kind == "mapping":
+        return type_.members[0]
+    if type_.kind in COLLECTIONS or type_.kind == "never":
+        return join_all(type_.members)
+    raise mismatch(value, "an array", "only arrays, objects and text have items")
+
+
+def as_items(value: Value) -> Expression:
+    """The value as Jinja loops over it: one that is undefined has no items."""
+    item_type(value)
+    if value.type.gap == "none":
+        raise unguarded(value)
+    if value.type.kind == "never":
+        return code.TupleOf(())
+    if value.type.gap:
+        empty = Const("") if value.type.kind == "text" else code.TupleOf(())
+        return code.Binary("or", value.code, empty)
+    return value.code
+
+
+def storable(value: Value) -> Value:
+    """The value, which will be read any number of times."""
+    if value.type.kind == "iterator":
+        raise mismatch(value, "an array")
+    return value
+
+
+def as_test(value: Value) -> Value:
+    """The value, for its truth alone."""
+    if value.type.kind == "iterator":
+        raise mismatch(value, "a test", "a lazy sequence is always true; add | list")
+    return value

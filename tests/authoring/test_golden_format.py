@@ -70,14 +70,14 @@ def test_format_1_stays_as_it_is():
 
 
 def test_file_names_stay_as_they_are():
-    names = ["quick", "1.0.0-rc.1", "Quick review", "nul.x", "../x", "日本語"]
+    names = ["no focus", "1.0.0-rc.1", "Quick review", "nul.x", "../x", "日本語"]
     assert [safe_name(name) for name in names] == [
-        "quick",
+        "no+focus",
         "1.0.0-rc.1",
-        "quick-review+46f572d1",
-        "nul-x+4f25bf65",
-        "x+d6b96a97",
-        "case+77710aed",
+        "quick-review~46f572d1",
+        "nul-x~4f25bf65",
+        "x~d6b96a97",
+        "case~77710aed",
     ]
 
 
@@ -108,10 +108,10 @@ def test_a_golden_is_exact_whatever_git_and_editors_do(tmp_path, messages, case)
     assert read_golden(file) == golden
 
 
-@given(st.sets(st.text("aA.+@/\\: é\0") | st.sampled_from(["con", "CON", "x" * 300])))
+@given(st.sets(st.text("aA.+~@/\\: é\0") | st.sampled_from(["con", "CON", "x" * 300])))
 def test_file_names_are_safe_and_distinct_in_any_letter_case(names):
     files = {safe_name(name).casefold() for name in names}
     assert len(files) == len(names)
     for file in files:
-        assert re.fullmatch(r"[a-z0-9][a-z0-9_.+-]{0,63}(?<!\.)", file)
+        assert re.fullmatch(r"[a-z0-9][a-z0-9_.+~-]{0,63}(?<!\.)", file)
         assert file != "con"

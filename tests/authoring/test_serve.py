@@ -120,7 +120,8 @@ async def test_options_outlive_a_reload_and_a_build_that_cannot_start(tmp_path):
             assert await listener.text() == "paid"
             file.write_text(spec("{{ context.tier }}!", tier))
             await listener.told_of("paid!")
-            assert (await listener.client.call_tool("p")).content[0].text == "paid!"
+            reply = await listener.client.call_tool("get_prompt", {"name": "p"})
+            assert reply.content[0].text == "paid!"
     assert log.read_text().count("still serving") == 1
 
 

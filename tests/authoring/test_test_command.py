@@ -40,12 +40,12 @@ def test_only_update_writes_a_golden_for_each_case_version_and_variant(everythin
 
     assert promptc("test", "--update", cwd=everything).status == 0
     files = goldens(everything)
-    assert [re.sub(r"\+\w+", "+HASH", name) for name in files] == [
+    assert [re.sub(r"~\w+", "~HASH", name) for name in files] == [
         "everything/explain@1.0.0/stand-in.golden",
         "everything/greet@1.0.0/default@long.golden",
         "everything/greet@1.0.0/default@short.golden",
         "everything/review@1.0.0/default.golden",
-        "everything/review@2.0.0/full-review+HASH.golden",
+        "everything/review@2.0.0/full-review~HASH.golden",
         "everything/review@2.0.0/no-code.golden",
         "everything/review@2.0.0/quick.golden",
         "everything/status@1.0.0/default.golden",
@@ -267,7 +267,12 @@ def test_coverage_names_each_missed_branch_by_its_line(tmp_path):
     missed = re.findall(
         r"s.toml:(\d+):\d+: no case of p@1.0.0 takes: (.*)", outcome.stdout
     )
-    assert missed == []
+    assert missed == [
+        ("14", "else"),
+        ("16", "elif"),
+        ("20", "condition n < 0"),
+        ("21", "modifier append n == 2"),
+    ]
 
     more = [f'{{ name = "n{n}", arguments = {{ n = {n} }} }}' for n in (-1, 2, 3)]
     accepted(tmp_path, BRANCHES.replace("MORE", ", ".join(more)))

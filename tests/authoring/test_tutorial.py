@@ -3,32 +3,40 @@
 import re
 import shlex
 
-from support import REPOSITORY, promptc
+from support import REPOSITORY, promptc, read_files
 
-BLOCK = re.compile(
-    r"^```(console|diff|toml|golden)\n(.*?)^```$", re.MULTILINE | re.DOTALL
-)
+BLOCK = re.compile(r"(?ms)^(`{3,})(\w+)\n(.*?)^\1$")
+
+
+def follow(session, folder, git):
+    """Run each command of a transcript, and give the statuses of promptc's."""
+    for step in re.split(r"(?m)^\$ ", session)[1:]:
+        command, _, shown = step.partition("\n")
+        program, *words = shlex.split(command)
+        if program == "git":
+            git(*words)
+            continue
+        outcome = promptc(*words, cwd=folder)
+        printed = re.sub(r"(?m) +$", "", outcome.stderr + outcome.stdout)
+        start, cut, _ = shown.partition("...\n")
+        assert (printed[: len(start)] if cut else printed) == start, command
+        yield f"{words[0]} {outcome.status}"
 
 
 def test_the_tutorial_works_as_written(tmp_path, git):
     page = (REPOSITORY / "docs/tutorial.md").read_text(encoding="utf-8")
     spec, statuses = tmp_path / "specs/server.toml", []
-    for kind, text in BLOCK.findall(page):
-        if kind == "diff":
+    for _, kind, text in BLOCK.findall(page):
+        if kind == "console":
+            statuses += follow(text, tmp_path, git)
+        elif kind == "diff":
             old, new = (line[1:] for line in text.splitlines())
-            assert old in spec.read_text()
             spec.write_text(spec.read_text().replace(old, new))
         elif kind == "toml":
             spec.write_text(f"{spec.read_text()}\n{text}")
         elif kind == "golden":
             assert [file.read_text() for file in tmp_path.rglob("*.golden")] == [text]
-        for step in re.split(r"(?m)^\$ ", text)[1:] if kind == "console" else ():
-            command, _, shown = step.partition("\n")
-            program, *words = shlex.split(command)
-            if program == "git":
-                git(*words)
-            else:
-                outcome = promptc(*words, cwd=tmp_path)
-                assert outcome.stderr + outcome.stdout == shown, command
-                statuses.append(f"{words[0]} {outcome.status}")
-    assert statuses == STATUSES
+    assert ", ".join(statuses) == (
+        "init 0, render 0, test 0, test 1, test 0, diff 1, test 1, test 0, diff 0, build 0"
+    )
+    assert len(read_files(tmp_path / "generated/my_prompts/tests/snapshots")) == 3

@@ -9,7 +9,7 @@ from promptc.ir.server import Prompt, Server
 SUFFIX = ".golden"
 
 _LONGEST = 64
-_PLAIN = re.compile(r"[a-z0-9]([a-z0-9_.-]*[a-z0-9_-])?")
+_PLAIN = re.compile(r"[a-z0-9]([a-z0-9_. -]*[a-z0-9_-])?")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?")
 
 
@@ -20,10 +20,10 @@ def safe_name(name: str) -> str:
     """
     is_plain = len(name) <= _LONGEST and _PLAIN.fullmatch(name)
     if is_plain and not _WINDOWS_DEVICE.fullmatch(name):
-        return name
+        return name.replace(" ", "+")
     words = "-".join(re.findall("[A-Za-z0-9]+", name)).lower()[:40].rstrip("-")
     digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()
-    return f"{words or 'case'}+{digest[:8]}"
+    return f"{words or 'case'}~{digest[:8]}"
 
 
 def snapshots_folder(server: Server) -> Path:

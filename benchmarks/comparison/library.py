@@ -1,0 +1,120 @@
+"""A generated function, with its checks, beside the same template precompiled by Jinja."""
+
+import importlib
+import statistics
+import sys
+import timeit
+from functools import partial
+
+import jinja2
+import tomli_w
+
+from .driver import code
+from .report import Section, figure
+from .workload import interleaved
+
+_TURN = [{"name": "role", "choices": ["user", "assistant"]}, {"name": "content"}]
+# The arguments, the template, and the values for each of many calls.
+TEMPLATES = {
+    "substitution": (
+        [{"name": "code"}, {"name": "language"}],
+        "Review this {{ language }} code:\n\n{{ code }}\n\nName the worst problem.",
+        lambda n: {"code": code(800, n), "language": "go"},
+    ),
+    "conditions": (
+        [
+            {"name": "topic"},
+            {"name": "level", "choices": ["new", "expert"]},
+            {"name": "words", "type": "integer", "min": 1},
+            {"name": "examples", "type": "boolean"},
+        ],
+        (
+            "Explain {{ topic }}{% if level == 'new' %} simply{% else %} in depth"
+            "{% endif %}, in {{ words }} words.{% if examples and words > 99 %}"
+            " Give examples.{% endif %}"
+        ),
+        lambda n: {
+            "topic": f"topic {n}",
+            "level": ("new", "expert")[n % 2],
+            "words": 90 + n,
+            "examples": n % 3 == 0,
+        },
+    ),
+    "filters": (
+        [{"name": "title"}, {"name": "body"}],
+        (
+            "# {{ title | trim | upper }}\n{{ body | replace('TODO', 'later') }}\n"
+            "({{ body | length }} characters)"
+        ),
+        lambda n: {"title": f" change {n} ", "body": code(400, n)},
+    ),
+    "loop": (
+        [{"name": "rules", "type": "array"}],
+        "Rules:\n{% for rule in rules %}\n{{ loop.index }}. {{ rule }}\n{% endfor %}",
+        lambda n: {"rules": [f"Keep rule {n + i}" for i in range(8)]},
+    ),
+    "objects": (
+        [
+            {
+                "name": "turns",
+                "type": "array",
+                "items": {"type": "object", "fields": _TURN},
+            }
+        ],
+        "{% for turn in turns %}\n{{ turn.role }}: {{ turn.content }}\n{% endfor %}",
+        lambda n: {
+            "turns": [
+                {"role": ("user", "assistant")[i % 2], "content": f"Line {n + i}"}
+                for i in range(6)
+            ]
+        },
+    ),
+    "macro": (
+        [{"name": "before"}, {"name": "after"}],
+        (
+            "{% macro part(name, text) %}<{{ name }}>{{ text }}</{{ name }}>"
+            "{% endmacro %}Compare:\n{{ part('old', before) }}\n{{ part('new', after) }}"
+        ),
+        lambda n: {"before": code(200, n), "after": code(200, -n)},
+    ),
+}
+
+
+def _package(workload):
+    prompts = [
+        {"name": name, "arguments": arguments, "template": template}
+        for name, (arguments, template, _) in TEMPLATES.items()
+    ]
+    spec = workload.folder / "library.toml"
+    spec.write_text(tomli_w.dumps({"server": {"name": "shelf"}, "prompts": prompts}))
+    workload.run("promptc", "build", spec, "--out", workload.folder / "library")
+    sys.path.insert(0, str(workload.folder / "library" / "shelf" / "src"))
+    return importlib.import_module("shelf")
+
+
+def _with_promptc(function, cases):
+    return [function(**values).text for values in cases]
+
+
+def _with_jinja(template, cases):
+    return [template.render(values) for values in cases]
+
+
+def calls(workload):
+    package = _package(workload)
+    jinja = jinja2.Environment(trim_blocks=True, lstrip_blocks=True)
+    section = Section([["Template", "promptc", "Jinja", "Speed"]])
+    ratios = []
+    for name, (_, source, values) in TEMPLATES.items():
+        cases = [values(number) for number in range(100)]
+        ours = partial(_with_promptc, getattr(package, name), cases)
+        theirs = partial(_with_jinja, jinja.from_string(source), cases)
+        assert ours() == theirs(), name
+        trials = {run: partial(timeit.timeit, run, number=10) for run in (ours, theirs)}
+        times = interleaved(trials, workload.rounds * 5)
+        ratios.append(times[theirs] / times[ours])
+        each = [f"{figure(times[run] / 10 / len(cases) * 1e6)} µs" for run in trials]
+        section.rows.append([name.capitalize(), *each, f"{ratios[-1]:.1f}×"])
+    measure = "Library call: speed against Jinja, geometric mean"
+    section.at_least(measure, statistics.geometric_mean(ratios), 3)
+    return section

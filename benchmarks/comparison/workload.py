@@ -1,0 +1,184 @@
+"""The catalogues under test, and the commands that serve them."""
+
+import compileall
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import tomli_w
+
+REPOSITORY = Path(__file__).parent.parent.parent
+PEERS = Path(__file__).parent / "peers"
+TOOLS = REPOSITORY / ".tools" / "peers"
+PYTHON_PEERS = ("fastmcp==4.2.12", "mcp==2.4.1")
+NODE_PEERS = ("@modelcontextprotocol/server@2.6.0", "zod@4.6.7")
+US, SDK, FASTMCP, TYPESCRIPT = "promptc", "MCPServer", "FastMCP", "TypeScript SDK"
+# In place of a size: 20 prompts, and one each with a condition, an embed and variants.
+RICH = "rich"
+
+_CODE = {"name": "code", "description": "The code to review"}
+_LANGUAGE = {"name": "language", "description": "Its language", "default": "python"}
+_RICH_PROMPTS = [
+    {
+        "name": "routed",
+        "arguments": [_CODE, {"name": "depth", "choices": ["quick", "thorough"]}],
+        "template": "Review in depth:\n{{ code }}",
+        "conditions": [{"when": "depth == 'quick'", "template": "Skim:\n{{ code }}"}],
+    },
+    {
+        "name": "embedded",
+        "arguments": [_CODE],
+        "messages": [{"resource": "docs://guide"}, {"text": "Review:\n{{ code }}"}],
+    },
+    {
+        "name": "split",
+        "arguments": [_CODE],
+        "template": "Review:\n{{ code }}",
+        # The same text, so that the replies can be compared with the peers'.
+        "variants": [{"name": "a"}, {"name": "b", "template": "Review:\n{{ code }}"}],
+    },
+]
+
+
+def _review(number):
+    return {
+        "name": f"review_{number}",
+        "description": f"Review code by checklist {number}",
+        "arguments": [_CODE, _LANGUAGE],
+        "template": f"Review this {{{{ language }}}} code by checklist {number}.\n\n"
+        "{{ code }}\n\nName the worst problem first.",
+        "tests": [{"name": "plain", "arguments": {"code": "1 / 0"}}],
+    }
+
+
+def write_specs(folder, size):
+    """Files of 50 prompts each."""
+    folder.mkdir(parents=True)
+    server = {"server": {"name": "bench"}}
+    if size == RICH:
+        guide = {"name": "guide", "uri": "docs://guide", "text": "Be brief. " * 200}
+        server |= {"prompts": _RICH_PROMPTS, "resources": [guide]}
+        size = 20
+    (folder / "server.toml").write_text(tomli_w.dumps(server))
+    for first in range(0, size, 50):
+        prompts = [_review(n) for n in range(first, min(first + 50, size))]
+        (folder / f"{first:05}.toml").write_text(tomli_w.dumps({"prompts": prompts}))
+    return folder
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def interleaved(trials, rounds):
+    """The median of each trial. They take turns, and each round starts with another."""
+    results = {name: [] for name in trials}
+    names = list(trials)
+    for number in range(rounds):
+        first = number % len(names)
+        for name in names[first:] + names[:first]:
+            results[name].append(trials[name]())
+    return {
+        name: (
+            tuple(map(statistics.median, zip(*values)))
+            if isinstance(values[0], tuple)
+            else statistics.median(values)
+        )
+        for name, values in results.items()
+    }
+
+
+class Workload:
+    def __init__(self, folder, sizes, rounds):
+        self.folder = folder
+        self.sizes = sizes
+        self.rounds = rounds
+        self.first_builds = {}
+        self.environment = os.environ | {
+            "XDG_CACHE_HOME": str(folder / "cache"),
+            "XDG_DATA_HOME": str(folder / "data"),
+            "BLACK_CACHE_DIR": str(folder / "cache" / "black"),
+            # Its banner would ask the package index for a newer version.
+            "FASTMCP_CHECK_FOR_UPDATES": "off",
+        }
+        self.environment.pop("PYTHONDONTWRITEBYTECODE", None)
+
+    def forget_caches(self):
+        shutil.rmtree(self.folder / "cache", ignore_errors=True)
+
+    def run(self, module, *arguments):
+        """What `python -m module` costs. Memory is the peak of its largest process."""
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        began = time.perf_counter()
+        with subprocess.Popen(
+            command, env=self.environment, stdout=subprocess.DEVNULL
+        ) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"failed: {' '.join(command)}")
+        unit = 1 if sys.platform == "darwin" else 1024
+        return Cost(time.perf_counter() - began, usage.ru_maxrss * unit / 1e6)
+
+    def specs(self, size):
+        folder = self.folder / str(size) / "specs"
+        return folder if folder.exists() else write_specs(folder, size)
+
+    def source(self, size):
+        """The built package's folder, with bytecode as after `pip install`."""
+        out = self.folder / str(size) / "generated"
+        if size not in self.first_builds:
+            self.forget_caches()
+            build = ("build", self.specs(size), "--out", out)
+            self.first_builds[size] = self.run("promptc", *build)
+            compileall.compile_dir(out / "bench" / "src", quiet=1, workers=0)
+        return out / "bench" / "src"
+
+    def ours(self, size):
+        """A command and its environment."""
+        variables = {"PYTHONPATH": str(self.source(size))}
+        return [sys.executable, "-m", "bench"], self.environment | variables
+
+    def servers(self, size):
+        commands = {
+            SDK: [sys.executable, PEERS / "with_mcpserver.py"],
+            FASTMCP: [_fastmcp_python(), PEERS / "with_fastmcp.py"],
+            TYPESCRIPT: ["node", _typescript_server()],
+        }
+        return {US: self.ours(size)} | {
+            name: ([*command, str(size)], self.environment)
+            for name, command in commands.items()
+        }
+
+
+def _install(folder, packages, *commands):
+    stamp = folder / "installed"
+    if not stamp.exists() or stamp.read_text() != " ".join(packages):
+        for command in commands:
+            subprocess.run(command, check=True, stdout=sys.stderr)
+        stamp.write_text(" ".join(packages))
+
+
+def _fastmcp_python():
+    folder = TOOLS / "fastmcp"
+    python = folder / "bin" / "python"
+    create = [sys.executable, "-m", "venv", folder]
+    install = [python, "-m", "pip", "install", "--quiet", *PYTHON_PEERS]
+    _install(folder, PYTHON_PEERS, create, install)
+    return python
+
+
+def _typescript_server():
+    if not shutil.which("node") or not shutil.which("npm"):
+        sys.exit("The TypeScript SDK needs node and npm on PATH.")
+    folder = TOOLS / "typescript"
+    install = ["npm", "install", "--prefix", folder, "--silent", "--ignore-scripts"]
+    _install(folder, NODE_PEERS, [*install, "--no-package-lock", *NODE_PEERS])
+    # Node looks for packages beside the file.
+    return shutil.copy(PEERS / "with_typescript.mjs", folder)

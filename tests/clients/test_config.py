@@ -1,0 +1,165 @@
+import json
+import os
+import tomllib
+
+import pytest
+from support import promptc, write_files
+
+URL = "https://prompts.example/mcp"
+SPEC = """
+[server]
+name = "help-desk"
+page_size = 3
+
+[[context]]
+name = "region"
+choices = ["eu", "us"]
+default = "eu"
+
+[[resources]]
+name = "project"
+uri_template = "project://{+path}"
+root = true
+
+[[prompts]]
+name = "a_one"
+arguments = [{ name = "text" }]
+template = "{{ text }} {{ context.region }}"
+
+[[prompts]]
+name = "b_two"
+arguments = [{ name = "x", type = "integer" }, { name = "y", type = "integer" }]
+template = "{{ x + y }}"
+
+[[prompts]]
+name = "c_picture"
+messages = [{ image = "assets/dot.png" }]
+
+[[prompts]]
+name = "d_last"
+template = "Bye."
+"""
+SECOND = '[server]\nname = "second"\n[[prompts]]\nname = "hi"\ntemplate = "Hi."'
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    files = {
+        "specs/server.toml": SPEC,
+        "specs/assets/dot.png": b"\x89PNG\r\n\x1a\n",
+        "bin/uvx": "",
+        "bin/help-desk": "",
+    }
+    folder = write_files(tmp_path / 'Zoë "quoted"', files)
+    for program in (folder / "bin").iterdir():
+        program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    return folder
+
+
+def config(folder, client, *options):
+    outcome = promptc("config", "--client", client, *options, cwd=folder)
+    assert outcome.status == 0, outcome.stderr
+    parse = tomllib.loads if client == "codex" else json.loads
+    return parse(outcome.stdout), outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("client", "section", "keys", "flags"),
+    [
+        ("claude-code", "mcpServers", {"type": "stdio"}, []),
+        ("claude-desktop", "mcpServers", {}, []),
+        ("vscode", "servers", {"type": "stdio"}, []),
+        ("cursor", "mcpServers", {"type": "stdio"}, []),
+        ("gemini-cli", "mcpServers", {}, ["--tools"]),
+        ("codex", "mcp_servers", {"startup_timeout_sec": 60}, ["--tools"]),
+        ("zed", "context_servers", {}, ["--tools"]),
+    ],
+)
+def test_a_local_entry(folder, client, section, keys, flags):
+    args = ["--from", str(folder / "generated/help_desk"), "help-desk", *flags]
+    entry = {"command": str(folder / "bin/uvx"), "args": args, **keys}
+    assert config(folder, client)[0] == {section: {"help-desk": entry}}
+
+
+def bearer(token):
+    return {"headers": {"Authorization": f"Bearer {token}"}}
+
+
+PLAIN, PREFIXED = bearer("${HELP_DESK_AUTH_TOKEN}"), bearer(
+    "${env:HELP_DESK_AUTH_TOKEN}"
+)
+
+
+@pytest.mark.parametrize(
+    ("client", "entry", "token"),
+    [
+        ("claude-code", {"type": "http", "url": URL}, PLAIN),
+        ("vscode", {"type": "http", "url": URL}, PREFIXED),
+        ("cursor", {"url": URL}, PREFIXED),
+        ("gemini-cli", {"httpUrl": URL}, PLAIN),
+        ("codex", {"url": URL}, {"bearer_token_env_var": "HELP_DESK_AUTH_TOKEN"}),
+        ("zed", {"url": URL}, bearer("TOKEN")),
+    ],
+)
+def test_a_remote_entry(folder, monkeypatch, client, entry, token):
+    monkeypatch.setenv("HELP_DESK_AUTH_TOKEN", "never-to-be-printed")
+    for flags, expected in (([], entry), (["--token"], entry | token)):
+        (section,) = config(folder, client, "--url", URL, *flags)[0].values()
+        assert section == {"help-desk": expected}
+
+
+@pytest.mark.parametrize(
+    ("client", "note"),
+    [
+        ("zed", "Zed hides prompts with more than 1 argument: b_two."),
+        ("zed", "first page of 3, so it misses: d_last."),
+        ("gemini-cli", "no image or audio from: c_picture."),
+        ("codex", "Codex shows no prompts: a_one, b_two, c_picture, d_last."),
+        ("claude-code", "each value is one word in: a_one."),
+        ("vscode", "VS Code can show every prompt."),
+        ("cursor", "is not built yet. Run `promptc build`."),
+        ("cursor", "add --root project=DIR."),
+    ],
+)
+def test_it_says_what_the_client_cannot_show(folder, client, note):
+    assert note in config(folder, client)[1]
+
+
+def test_options_go_into_the_entry(folder):
+    options = ("--installed", "--context=region=us", "--root=project=.", "--flatten")
+    assert config(folder, "claude-desktop", *options)[0]["mcpServers"]["help-desk"] == {
+        "command": str(folder / "bin/help-desk"),
+        "args": ["--context=region=us", f"--root=project={folder}", "--flatten"],
+    }
+    document, _ = config(folder, "vscode", "--root=project=${workspaceFolder}")
+    assert (
+        "--root=project=${workspaceFolder}" in document["servers"]["help-desk"]["args"]
+    )
+
+
+def test_several_servers(folder):
+    write_files(folder, {"specs/second/server.toml": SECOND})
+    assert set(config(folder, "vscode")[0]["servers"]) == {"help-desk", "second"}
+    assert set(config(folder, "vscode", "--server=second")[0]["servers"]) == {"second"}
+    assert promptc("config", "--client=zed", "--url", URL, cwd=folder).status == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        (["--client=emacs"], "claude-code"),
+        (["--client=zed", "--context=region=mars"], "'region'"),
+        (["--client=zed", "--context=region"], "takes NAME=VALUE"),
+        (["--client=zed", "--root=projekt=."], "declares project"),
+        (["--client=zed", "--server=other"], "choose with --server: help-desk"),
+        (["--client=zed", "--token"], "only with --url"),
+        (["--client=zed", "--url=prompts.example"], "http or https URL"),
+        (["--client=zed", "--url", URL, "--tools"], "where it runs"),
+        (["--client=claude-desktop", "--url", URL], "Settings > Connectors"),
+    ],
+)
+def test_a_wrong_call_prints_no_entry(folder, options, complaint):
+    outcome = promptc("config", *options, cwd=folder)
+    assert (outcome.status, outcome.stdout) == (2, "")
+    assert complaint in outcome.stderr

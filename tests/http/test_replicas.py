@@ -1,0 +1,19 @@
+import json
+import subprocess
+import sys
+
+from http_support import needed
+from support import REPOSITORY
+
+
+def test_replicas_behind_nginx_agree_and_lose_nothing_when_one_stops():
+    needed("nginx")
+    script = REPOSITORY / "benchmarks/replicas.py"
+    output = subprocess.check_output(
+        [sys.executable, script, "--requests=2000"], timeout=300
+    )
+    graceful, killed = map(json.loads, output.splitlines())
+    for run in (graceful, killed):
+        assert (run["requests"], run["lost"], run["different"]) == (2000, 0, 0)
+        assert 0 < run["by the stopped"] < run["by the other"]
+    assert killed["tried again"] > 0

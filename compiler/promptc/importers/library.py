@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from promptc.check.names import package_problem
+from promptc.check.names import package_name, package_problem
 from promptc.failure import Failure, WrongCall
 from promptc.files import NOT_UTF8, read_text
 from promptc.importers import names, sources, specs
@@ -99,14 +99,14 @@ def _check_options(kind: Kind, options: Options) -> None:
 
 
 def _server_problem(name: str) -> str | None:
-    if not names.is_valid(name) or not name[-1].isalnum():
-        return "use up to 64 letters, digits, '-' and '_', ending in a letter or digit"
-    return package_problem(name.replace("-", "_"))
+    if not names.is_valid(name):
+        return "is not up to 64 letters, digits, '-', '_' and '.'"
+    return package_problem(package_name(name))
 
 
 def _checked_server_name(name: str) -> str:
     if problem := _server_problem(name):
-        raise WrongCall(f"--name {name!r} cannot name a server: {problem}")
+        raise WrongCall(f"--name {name!r} cannot name a server: it {problem}")
     return name
 
 
@@ -116,7 +116,7 @@ def _server_name(source: Path) -> str:
     tool = path.parent.name if path.parent.name.startswith(".") else ""
     stem = path.name if path.is_dir() else path.name.partition(".")[0]
     name = names.slug(f"{tool} {stem}", "-", "prompts")
-    choices = (name, f"{name}-prompts", "imported-prompts")
+    choices = (name, f"{name}-prompts", f"prompts-{name}", "imported-prompts")
     return next(choice for choice in choices if not _server_problem(choice))
 
 
@@ -154,6 +154,8 @@ def _add_prompts(library: Library, drafts: list[Draft]) -> None:
         if not names.resembles(name, draft.name):
             topic = "The name is changed to be valid and distinct"
             draft.note(topic, [name])
+        if "\0" in draft.literal_text:
+            draft.notes.append(Note("There are NUL characters, as in a UTF-16 file"))
         files = _encoded(specs.prompt_files(name, draft))
         if sum(map(len, files.values())) > _LARGEST_PROMPT:
             reason = f"the prompt is larger than {_LARGEST_PROMPT // 10**6} MB"

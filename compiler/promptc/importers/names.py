@@ -15,11 +15,6 @@ _LONGEST = 64
 _LATIN = str.maketrans(
     {"ı": "i", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "æ": "ae", "œ": "oe", "þ": "th"}
 )
-# Words that a template cannot read as an argument.
-_TEMPLATE_WORDS = {
-    *("true", "false", "none", "not", "and", "or", "if", "else", "in", "is"),
-    *("loop", "self", "caller", "varargs", "kwargs", "range", "context", "slots"),
-}
 # Windows has no files of these names.
 _DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?", re.IGNORECASE)
 _GENERIC_FOLDERS = {"commands", "skills", "prompts", "patterns"}
@@ -45,16 +40,10 @@ def slug(text: str, joiner: str, fallback: str) -> str:
     return _suffixed(name or fallback, joiner, _hash(text))
 
 
-def variable(argument: str) -> str:
-    """How a template spells an argument's name."""
-    return re.sub(r"^(?=\d)|[-.]", "_", argument)
-
-
 def argument_names(originals: Sequence[str]) -> list[str]:
     wanted = [
         name if is_valid(name) else slug(name, "_", "value") for name in originals
     ]
-    wanted = [f"{n}_value" if n.lower() in _TEMPLATE_WORDS else n for n in wanted]
     return _distinct(wanted, originals, "_")
 
 

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from promptc.check.names import variable_name
 from promptc.importers.model import Part, Placeholder
-from promptc.importers.names import variable
 
 _OPENER = re.compile(r"\{[{%#]")
 _CLOSERS = ("}}", "%}", "#}")
 # What a raw block cannot hold: its own end, a brace that would join the next tag, and
-# a character that would be read as the file's BOM.
-_UNWRITABLE = re.compile(r"(\{%(?=[-+]?\s*endraw)|\{\Z|\A\ufeff)")
+# characters that would be taken for the file's BOM or for a sign of UTF-16.
+_UNWRITABLE = re.compile(r"(\{%(?=[-+]?\s*endraw)|\{\Z|\A\ufeff|\x00)")
 
 
 class _Statement(str):
@@ -30,7 +30,7 @@ def template(body: Sequence[Part], arguments: Mapping[str, Placeholder]) -> str:
 
 
 def _value(place: Placeholder, argument: Placeholder) -> Iterator[str]:
-    name = variable(argument.name)
+    name = variable_name(argument.name)
     if place.lead:
         yield _Statement(f"if {name}")
         yield from _literal(place.lead)

@@ -120,6 +120,14 @@ def test_a_revision_is_compared_with_the_working_tree(repository, git, folder, s
     assert git("status", "--short") == "M  app/specs/assets/p.md\n"
 
 
+def test_a_revision_is_found_from_inside_a_git_hook(repository, monkeypatch):
+    monkeypatch.setenv("GIT_DIR", str(repository / ".git"))
+    monkeypatch.setenv("GIT_INDEX_FILE", str(repository / ".git/index"))
+    write_files(repository, {"app/specs/assets/p.md": "Bye\n"})
+    outcome = promptc("diff", "HEAD", "app/specs/s.toml", cwd=repository)
+    assert "[text-changed]" in outcome.stdout
+
+
 def test_moved_specs_and_two_revisions(repository, git):
     git("mv", "app/specs", "specs")
     git("commit", "-qm", "Move")

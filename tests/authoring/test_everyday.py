@@ -230,6 +230,18 @@ def test_convert_carries_the_schema_hint_and_drops_null_keys(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "template, is_tidy", [("Hi", True), ("[\n  1,\n]", False), ("a\r\nb", False)]
+)
+def test_convert_tidies_arrays_but_never_a_template(tmp_path, template, is_tidy):
+    arguments = [{"name": "a", "choices": ["x, ", "y"]}]
+    spec = {"prompts": [{"template": template, "arguments": arguments}]}
+    write_files(tmp_path, {"a.json": json.dumps(spec)})
+    toml = promptc("convert", tmp_path / "a.json").stdout
+    assert tomllib.loads(toml) == spec
+    assert ('choices = ["x, ", "y"]' in toml) == is_tidy
+
+
+@pytest.mark.parametrize(
     "files, options, status, message",
     [
         ({"a.toml": "x = "}, [], 1, "a.toml:1:"),

@@ -5,8 +5,11 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import black
 import pytest
 
+from promptc.pipeline import analyse
+from promptc.snapshots.shipped import shipped_files
 from support import REPOSITORY, build, promptc, read_files, write_files
 
 HI = '[[prompts]]\nname = "p"\ntemplate = "Hi"\n'
@@ -206,6 +209,22 @@ def test_a_golden_of_a_later_release_is_left_alone(tmp_path):
     outcome = promptc("test", "--update", cwd=tmp_path)
     assert (outcome.status, "upgrade promptc" in outcome.stdout) == (1, True)
     assert "format 2" in (tmp_path / GOLDEN).read_text()
+
+
+@pytest.mark.parametrize("link", [GOLDEN, "specs/snapshots/prompts", "specs/snapshots"])
+def test_goldens_are_not_read_or_written_through_links(tmp_path, link):
+    (accepted(tmp_path, HI) / link).rename(tmp_path / "outside")
+    (tmp_path / link).symlink_to(tmp_path / "outside")
+    for command in (["test", "--update"], ["build"]):
+        outcome = promptc(*command, cwd=tmp_path)
+        assert (outcome.status, f"{link} is a link" in outcome.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("length", [5, 45, 55, 64])
+def test_the_shipped_module_is_formatted_for_any_name(tmp_path, length):
+    write_files(tmp_path, {"s.toml": f'[server]\nname = "{"a" * length}"\n{HI}'})
+    source = shipped_files(*analyse(tmp_path).servers)["tests/test_golden.py"].decode()
+    assert black.format_str(source, mode=black.Mode()) == source
 
 
 def test_k_selects_cases(everything):

@@ -13,6 +13,9 @@ import tomli_w
 from promptc.failure import Failure
 
 _SCHEMA_HINT = re.compile(r"\s*#:schema[ \t]+(\S[^\n]*)")
+# tomli-w gives each item a line, even inside an inline table.
+_TALL_ARRAY = re.compile(r'\[\n((?: +[-"\w].*,\n)+) *\]')
+_SHORT_ARRAY = 80
 
 
 def schema_hint(toml: str) -> dict[str, str]:
@@ -31,9 +34,17 @@ def to_toml(spec: Mapping[str, Any]) -> str:
     if isinstance(url := keys.get("$schema"), str) and url and url.isprintable():
         hint = f"#:schema {keys.pop('$schema')}\n\n"
     text = tomli_w.dumps(keys, multiline_strings=True, indent=2)
-    if tomllib.loads(text) != keys:  # multi-line strings lose their carriage returns
-        text = tomli_w.dumps(keys, indent=2)
-    return hint + text
+    # The most readable form that means the same. A template may hold what looks like
+    # an array, and multi-line strings lose their carriage returns.
+    for form in (_TALL_ARRAY.sub(_on_one_line, text), text):
+        if tomllib.loads(form) == keys:
+            return hint + form
+    return hint + tomli_w.dumps(keys, indent=2)
+
+
+def _on_one_line(array: re.Match[str]) -> str:
+    items = " ".join(line.strip() for line in array[1].split("\n")).rstrip(", ")
+    return f"[{items}]" if len(items) <= _SHORT_ARRAY else array[0]
 
 
 def _portable(value: Any, path: str) -> Any:

@@ -51,11 +51,15 @@ def export(revision: str, path: Path, scratch: Path) -> tuple[Path, Path]:
 
 def _git(folder: Path, scratch: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     settings = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
+    # A hook inherits these, and they would hide the repository that holds the folder.
+    inherited = {
+        k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")
+    }
     try:
         done = subprocess.run(
             ["git", "--literal-pathspecs", *settings, *arguments],
             cwd=folder,
-            env={**os.environ, "GIT_INDEX_FILE": str(scratch / "index")},
+            env={**inherited, "GIT_INDEX_FILE": str(scratch / "index")},
             input=stdin,
             capture_output=True,
             check=False,

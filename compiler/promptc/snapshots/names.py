@@ -1,9 +1,12 @@
 """Where golden files lie. Users keep them for years, so these names must not change."""
 
 import hashlib
+import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
+from promptc.failure import Failure
 from promptc.ir.server import Prompt, Server
 
 SUFFIX = ".golden"
@@ -33,6 +36,23 @@ def snapshots_folder(server: Server) -> Path:
 def server_folder(server: Server) -> Path:
     """Each server has its own, as several may share a `snapshots/`."""
     return snapshots_folder(server) / safe_name(server.name)
+
+
+def refuse_links(server: Server) -> None:
+    """Goldens are printed, shipped and replaced, so none may stand for another file."""
+    pending = [str(snapshots_folder(server))]
+    links = list(filter(os.path.islink, pending))
+    while pending and not links:
+        with suppress(FileNotFoundError), os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                if entry.is_symlink():
+                    links.append(entry.path)
+                elif entry.is_dir():
+                    pending.append(entry.path)
+    if links:
+        raise Failure(
+            f"{links[0]} is a link; snapshots/ must hold the files themselves"
+        )
 
 
 def prompt_folder(prompt: Prompt) -> str:

@@ -7,7 +7,7 @@ from promptc.diagnostics import Place
 from promptc.failure import Failure
 from promptc.ir.server import Prompt, Server
 from promptc.runtime.testing.cases import Case, as_typed
-from promptc.snapshots.names import golden_path
+from promptc.snapshots.names import golden_path, refuse_links
 from promptc.snapshots.samples import is_needed, samples
 
 AUTOMATIC = "default"
@@ -21,6 +21,7 @@ class Planned:
 
 
 def plan(server: Server) -> list[Planned]:
+    refuse_links(server)
     by_golden: dict[str, Planned] = {}
     for prompt in server.prompts:
         for planned in _prompt_cases(server, prompt):

@@ -1,4 +1,5 @@
 import pytest
+
 from http_support import SPEC, serving
 from support import build
 

@@ -7,11 +7,12 @@ from types import SimpleNamespace
 import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from starlette.exceptions import HTTPException
+
 from http_support import ERAS, TOKEN, prompt, serving, text_of, wait_for
 from promptc.runtime.server.http import keys
 from promptc.runtime.server.http.auth import JwtVerifier
 from promptc.runtime.server.http.settings import OAuth
-from starlette.exceptions import HTTPException
 
 RESOURCE = "https://office.example/mcp"
 SHARED_SECRET = "a symmetric key that the issuer published by mistake"

@@ -1,10 +1,11 @@
 """The official conformance runner, against a server built from an ordinary spec."""
 
-import re
+import json
 import subprocess
 from pathlib import Path
 
 import pytest
+
 from http_support import TOOLS, node, serving
 from support import build
 
@@ -35,11 +36,30 @@ SCENARIOS = {
 
 
 @pytest.fixture(scope="module")
-def runner(tmp_path_factory):
-    command = [node(), RUNNER, "server"]
-    spec = Path(__file__).parent / "fixtures/conformance"
-    with serving(build(tmp_path_factory.mktemp("conformance"), spec)) as server:
-        yield [*command, "--url", server.url]
+def results(tmp_path_factory):
+    """A folder of each revision's results. One run of all is quicker than one of each."""
+    command = [node(), RUNNER, "server", "--suite=all"]
+    folder = tmp_path_factory.mktemp("conformance")
+    with serving(
+        build(folder, Path(__file__).parent / "fixtures/conformance")
+    ) as server:
+        for revision in {revision for revisions in SCENARIOS for revision in revisions}:
+            subprocess.run(
+                [
+                    *command,
+                    "--url",
+                    server.url,
+                    "--spec-version",
+                    revision,
+                    "-o",
+                    revision,
+                ],
+                cwd=folder,
+                stdout=subprocess.DEVNULL,
+                timeout=300,
+                check=False,
+            )
+    return folder
 
 
 @pytest.mark.parametrize(
@@ -51,14 +71,7 @@ def runner(tmp_path_factory):
         for scenario in scenarios
     ],
 )
-def test_scenario(runner, tmp_path, revision, scenario):
-    output = subprocess.run(
-        [*runner, "--spec-version", revision, "--scenario", scenario],
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-        timeout=120,
-        check=False,
-    ).stdout
-    # A scenario that does not apply also exits with 0.
-    assert re.search(r"Passed: ([1-9]\d*)/\1, 0 failed, 0 warnings", output), output
+def test_scenario(results, revision, scenario):
+    (file,) = results.glob(f"{revision}/server-{scenario}-[0-9]*/checks.json")
+    checks = [c for c in json.loads(file.read_bytes()) if c["status"] != "INFO"]
+    assert {check["status"] for check in checks} == {"SUCCESS"}, checks

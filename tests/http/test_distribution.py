@@ -10,8 +10,9 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from http_support import SPEC, free_port, lacking, needed, refusal
 from mcp import Client, StdioServerParameters
+
+from http_support import SPEC, free_port, lacking, needed, refusal
 from support import build, promptc, read_files
 
 

@@ -2,6 +2,9 @@ import socket
 
 import httpx2
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
 from http_support import (
     ERAS,
     HANDSHAKE,
@@ -13,8 +16,6 @@ from http_support import (
     text_of,
     wait_for,
 )
-from hypothesis import given
-from hypothesis import strategies as st
 from promptc.runtime.errors import UsageError
 from promptc.runtime.server.http.settings import FLAGS, settings_from
 

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from mcp import Client
+
 from http_support import (
     ERAS,
     HANDSHAKE,
@@ -18,7 +20,6 @@ from http_support import (
     text_of,
     wait_for,
 )
-from mcp import Client
 
 
 @pytest.mark.anyio

@@ -21,7 +21,7 @@ from ...catalog import Catalog
 from ...options import Options, variable_name
 from ..core import PromptServer
 from ..flags import given_values, options_from
-from . import handshake_era
+from . import direct
 from .access import Access
 from .auth import Authentication
 from .limits import RateLimit, default_max_body, read_body
@@ -53,7 +53,7 @@ class _Transport:
         declared = request.headers.get("content-length", "")
         body = await read_body(receive, declared, self._max_body)
         if self.manager.stateless and (
-            response := await handshake_era.answer(self._sdk, request, body)
+            response := await direct.answer(self._sdk, request, body)
         ):
             return await response(scope, receive, send)
         unread: list[Message] = [{"type": "http.request", "body": body}]

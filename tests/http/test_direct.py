@@ -1,16 +1,17 @@
-"""The short way for the handshake era must answer exactly as the SDK's transport."""
+"""Requests that skip the SDK's transport must get the replies that it would give."""
 
 import json
 
 import pytest
-from http_support import HANDSHAKE
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from starlette.testclient import TestClient
+
+from http_support import HANDSHAKE, message, prompt
 from promptc.loading import load
 from promptc.pipeline import analyse
 from promptc.runtime.options import Options
 from promptc.runtime.server.core import PromptServer
-from starlette.testclient import TestClient
 
 JSON = "application/json"
 values = st.recursive(
@@ -76,10 +77,48 @@ def plain_sdk(office):
 @example("[" * 100_000, {"content-type": JSON})
 @example("", {"content-type": JSON})
 def test_replies_match_the_sdk(open_server, plain_sdk, body, headers):
-    ours = open_server.client.post("/mcp", content=body, headers=headers)
-    theirs = plain_sdk.post("/mcp", content=body, headers=headers)
-    assert (ours.status_code, ours.content) == (theirs.status_code, theirs.content)
-    assert ours.headers.get("content-type") == theirs.headers.get("content-type")
+    assert reply(open_server.client, body, headers) == reply(plain_sdk, body, headers)
+
+
+ENVELOPE = ["protocolVersion", "clientCapabilities", "clientInfo", "logLevel"]
+
+
+@settings(max_examples=200)
+@given(
+    st.sampled_from(
+        [prompt("greet", name="é\u2028🙂"), prompt("greet"), prompt("unknown")]
+    ),
+    st.dictionaries(
+        st.sampled_from(
+            [*(f"io.modelcontextprotocol/{key}" for key in ENVELOPE), "progressToken"]
+        ),
+        values | st.just({"elicitation": {}}),
+        max_size=1,
+    ),
+    st.dictionaries(
+        st.sampled_from(["Mcp-Name", "Mcp-Method", "MCP-Protocol-Version"]),
+        st.sampled_from(["greet", "chat", ""]),
+        max_size=1,
+    )
+    | st.just({}),
+    st.sampled_from([[], [], [("Mcp-Name", "greet")]]),
+)
+@example(prompt("greet", name="Al"), {}, {}, [])
+@example(prompt("greet"), {}, {}, [])
+@example(prompt("greet"), {"progressToken": []}, {}, [])
+def test_modern_replies_match_the_sdk(open_server, plain_sdk, call, meta, odd, twice):
+    headers, body = message(*call)
+    request = json.loads(body)
+    request["params"]["_meta"] |= meta
+    sent = json.dumps(request), [*(headers | odd).items(), *twice]
+    assert reply(open_server.client, *sent) == reply(plain_sdk, *sent)
+
+
+def reply(client, body, headers):
+    response = client.post("/mcp", content=body, headers=headers)
+    kind = response.headers.get("content-type")
+    content = response.json() if kind == JSON and response.text else response.text
+    return response.status_code, kind, content
 
 
 @pytest.mark.parametrize("method", ["GET", "DELETE"])

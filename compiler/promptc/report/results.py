@@ -147,11 +147,11 @@ def _change(round_: Round, current: Round | None) -> str:
     then = {share.variant: share.digest for share in round_.shares}
     now = {share.variant: share.digest for share in current.shares}
     if then.keys() != now.keys():
-        return "other variants than the spec has"
+        return "the spec now has other variants"
     edited = [name for name in then if then[name] != now[name]]
     if edited:
-        return f"other text for {listed(edited, 'and')} than the spec has"
-    return "other weights than the spec has"
+        return f"the spec now has other text for {listed(edited, 'and')}"
+    return "the spec now has other weights"
 
 
 def _time(unix_ms: int | None) -> str | None:

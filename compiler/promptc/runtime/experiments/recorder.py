@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import atexit
 import contextlib
 import logging
+import math
 import os
 import sys
 import threading
@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..errors import ArgumentError, ServerError
+from .exits import call_at_exit
 from .location import Location, default_location
 from .records import Exposure, Feedback, Round, exposure_id, served_at
 
@@ -24,7 +25,7 @@ MAX_QUEUED = 100_000
 BATCH_SIZE = 10_000
 FLUSH_SECONDS = 0.25
 RETRY_SECONDS = 1
-# The longest wait for the store on exit, and for another replica's batch.
+# The longest wait for a store that makes no progress, and for another replica's batch.
 PATIENCE_SECONDS = 8
 # An exposure this young may still be on its way. It allows for clocks that differ.
 RECENT_SECONDS = 120
@@ -49,13 +50,12 @@ class Recorder:
         self._queue: list[Exposure] = []
         self._store: Store | None = None
         self._store_lock = threading.Lock()
-        self._state_lock = threading.Lock()
+        self._state_lock = threading.RLock()
         self._writer: threading.Thread | None = None
         self._stopping = threading.Event()
         self._failing = False
         self._lost = self._lost_logged = 0
         self._next_log = 0.0
-        self._backlog = MAX_QUEUED
 
     def expose(self, round_: Round, variant: str, subject: int) -> str:
         now = time.time_ns() // 1_000_000
@@ -68,8 +68,8 @@ class Recorder:
         self._queue.append((exposure, round_.id, variant, subject, now))
         if self._writer is None:
             self._start()
-        if len(self._queue) >= self._backlog and not self._failing:
-            # A store that works loses nothing: a caller who outruns it has to wait.
+        # A store that works loses nothing: a caller who outruns it has to wait.
+        if not self._failing and (len(self._queue) >= MAX_QUEUED or not self._writer):
             self._flush()
         return exposure
 
@@ -89,12 +89,14 @@ class Recorder:
         if writer is None:
             return
         self._stopping.set()
-        writer.join(PATIENCE_SECONDS)
+        for seconds in self._waits():
+            writer.join(seconds)
+            if not writer.is_alive():
+                break
         with self._state_lock:
             if self._writer is not writer:
                 return
             self._writer, self._stopping = None, threading.Event()
-        atexit.unregister(self.stop)
         if self._queue and not self._failing and not writer.is_alive():
             self._flush()  # what arrived while the thread was ending
         if lost := self._lost + len(self._queue):
@@ -102,7 +104,8 @@ class Recorder:
 
     def _start(self) -> None:
         with self._state_lock:
-            if self._writer is not None:
+            # In an `atexit` function, the main thread counts as ended: it must write.
+            if self._writer is not None or not threading.current_thread().is_alive():
                 return
             writer = threading.Thread(
                 target=self._run, args=[self._stopping], name=log.name, daemon=True
@@ -110,17 +113,9 @@ class Recorder:
             try:
                 writer.start()
             except RuntimeError:  # the interpreter is shutting down
-                self._backlog = 1
                 return
             self._writer = writer
-        atexit.register(self.stop)
-        if "multiprocessing.util" in sys.modules:
-            from multiprocessing import current_process, util
-
-            # Its children skip `atexit`, and a pool kills its workers unannounced.
-            util.Finalize(None, self.stop, exitpriority=0)
-            if current_process().daemon and "multiprocessing.pool" in sys.modules:
-                self._backlog = 1
+        call_at_exit(self.stop)
 
     def _run(self, stopping: threading.Event) -> None:
         while not stopping.wait(RETRY_SECONDS if self._failing else FLUSH_SECONDS):
@@ -152,7 +147,7 @@ class Recorder:
     def _using_store(self) -> Iterator[Store]:
         """The store, for one thread at a time. Its faults go only to the log."""
         try:
-            if not self._store_lock.acquire(timeout=PATIENCE_SECONDS):
+            if not self._lock_store():
                 raise TimeoutError("it does not answer")
             try:
                 from .store import Store
@@ -173,6 +168,17 @@ class Recorder:
             self._failing = False
             log.warning("The store %s works again.", self._location)
 
+    def _lock_store(self) -> bool:
+        return any(self._store_lock.acquire(timeout=wait) for wait in self._waits())
+
+    def _waits(self) -> Iterator[float]:
+        """Times to wait, in turn. They run out once the store has made no progress."""
+        seconds: float = PATIENCE_SECONDS
+        while seconds > 0:
+            yield seconds
+            progress = self._store.last_progress if self._store else -math.inf
+            seconds = progress + PATIENCE_SECONDS - time.monotonic()
+
     def _log_losses(self, lost: int) -> None:
         log.warning("Exposures not written to %s: %d.", self._location, lost)
         self._lost_logged, self._next_log = lost, time.monotonic() + _LOG_SECONDS
@@ -186,7 +192,7 @@ def _before_fork() -> None:
     """A child must inherit no connection, and no import that is half done."""
     _forking.held = []
     for recorder in list(_RECORDERS):
-        if recorder._store_lock.acquire(timeout=PATIENCE_SECONDS):
+        if recorder._lock_store():
             _forking.held.append(recorder._store_lock)
             if recorder._store is not None:
                 recorder._store.close()

@@ -1,7 +1,9 @@
 """The database, SQLite or PostgreSQL. Importing this is slow, so it happens late."""
 
 import contextlib
+import math
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -14,7 +16,7 @@ from .location import Location
 from .records import Exposure, Feedback, Round
 from .schema import VERSION, exposures, metadata, rounds, versions
 
-TIMEOUT_SECONDS = 5
+TIMEOUT_MS = 5000
 _SCHEMA_LOCK = int.from_bytes(b"promptc")
 
 
@@ -25,6 +27,8 @@ class StoreError(Exception):
 class Store:
     def __init__(self, location: Location) -> None:
         self.location = location
+        # When a write, ours or another process's, last got through.
+        self.last_progress = 0.0
         self._is_sqlite = isinstance(location, Path)
         self._insert = sqlite.insert if self._is_sqlite else postgresql.insert
         with _explained():
@@ -87,6 +91,7 @@ class Store:
                 if not _has_schema(connection):
                     self._create_schema(connection)
                 yield connection
+        self.last_progress = time.monotonic()
 
     def _begin(self, connection: sql.Connection) -> None:
         run = connection.exec_driver_sql
@@ -96,10 +101,23 @@ class Store:
             with contextlib.suppress(sql.exc.OperationalError):
                 run("PRAGMA busy_timeout = 0")
                 run("PRAGMA journal_mode = WAL")
-            run(f"PRAGMA busy_timeout = {TIMEOUT_SECONDS * 1000}")
-            run("BEGIN IMMEDIATE")
+            run(f"PRAGMA busy_timeout = {TIMEOUT_MS}")
+            self._take_turn(connection)
         else:
-            run(f"SET LOCAL statement_timeout = {TIMEOUT_SECONDS * 1000}")
+            run(f"SET LOCAL statement_timeout = {TIMEOUT_MS}")
+
+    def _take_turn(self, connection: sql.Connection) -> None:
+        """Wait for SQLite's lock as long as others commit: it has no fair queue."""
+        run = connection.exec_driver_sql
+        while True:
+            before = run("PRAGMA data_version").scalar()
+            try:
+                run("BEGIN IMMEDIATE")
+                return
+            except sql.exc.OperationalError:
+                if run("PRAGMA data_version").scalar() == before:
+                    raise
+                self.last_progress = time.monotonic()
 
     def _create_schema(self, connection: sql.Connection) -> None:
         if not self._is_sqlite:
@@ -118,8 +136,8 @@ def _engine(location: Location) -> sql.Engine:
         )
     url = sql.make_url(location.url).set(drivername="postgresql+psycopg")
     limits = {
-        "connect_timeout": str(TIMEOUT_SECONDS),
-        "tcp_user_timeout": str(TIMEOUT_SECONDS * 2000),
+        "connect_timeout": str(math.ceil(TIMEOUT_MS / 1000)),
+        "tcp_user_timeout": str(2 * TIMEOUT_MS),
     }
     return sql.create_engine(
         url.set(query={**limits, **url.query}),

@@ -77,7 +77,7 @@ def _commands(workload, size):
         "--help": partial(seconds, "--help"),
         "check": partial(seconds, "check", old),
         "test": partial(seconds, "test", old),
-        "diff": partial(seconds, "diff", old, new),
+        "diff": partial(seconds, "diff", old, new, "--allow=text-changed"),
         "import": partial(seconds, "import", library, "--out", folder / "imported"),
     }
     return interleaved(trials, min(workload.rounds, 3))

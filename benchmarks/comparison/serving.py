@@ -83,7 +83,9 @@ def get(workload):
     for size, revision in setups + [(size, LEGACY) for size in workload.sizes[1:]]:
         with connected(workload, size, revision) as connections:
             # Node compiles a function only after many calls.
-            connections[TYPESCRIPT].seconds_each("prompts/get", reviews(20, 800, 5000))
+            connections[TYPESCRIPT].seconds_each(
+                "prompts/get", reviews(20, 800, 15_000)
+            )
             for label, calls in _cases(size, revision):
                 times = compare(
                     workload, connections, "prompts/get", calls, lambda r: r["messages"]
@@ -200,6 +202,7 @@ def start(workload):
 def memory(workload):
     section = Section([["Prompts", "Different prompts fetched", *NAMES]])
     for size in workload.sizes:
+        _start(workload.ours(size), LEGACY)
         with connected(workload, size) as connections:
             for count in sorted({20, min(size, 1_000)}):
                 for connection in connections.values():

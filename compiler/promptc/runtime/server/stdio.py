@@ -3,7 +3,6 @@
 import asyncio
 import signal
 from collections.abc import Awaitable, Callable
-from importlib.util import find_spec
 
 import anyio
 from mcp.server import NotificationOptions
@@ -46,7 +45,8 @@ def serve_stdio(
             stop()
 
     try:
-        anyio.run(serve, backend_options={"use_uvloop": bool(find_spec("uvloop"))})
+        # Not on uvloop, which would cost 2 MB to save a few microseconds a request.
+        anyio.run(serve)
     finally:
         # A client that is tired of waiting must not cut the caller's clean-up short.
         signal.signal(signal.SIGTERM, signal.SIG_IGN)

@@ -134,7 +134,9 @@ class ArgumentChecker:
             value = getattr(model, key)
             if value is not None and model.type not in applicable:
                 hint = f"it is for the type {listed(applicable)}"
-                if model.type == "array":
+                if key in ("min", "max") and model.type in ("string", "array"):
+                    hint = f"did you mean '{key}_length'?"
+                elif model.type == "array":
                     hint = f"for the items, write items = {{ {key} = ... }}"
                 message = f"'{key}' does not apply to the type {model.type}"
                 self._report.error("misplaced-key", message, place.key(key), hint)

@@ -1,5 +1,6 @@
 """Compiles the bodies, messages and tests of one prompt."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
@@ -19,6 +20,7 @@ from promptc.template.parsing import TemplateSource
 from promptc.template.scope import Globals, Scope
 from promptc.template.values import AlreadyReported, Facts, Value
 
+_FILE_NAME = re.compile(r"[\w./\\-]{1,200}\.(md|txt|j2|jinja2?|tmpl)")
 _BODY_KEYS = ("template", "template_file", "messages")
 _CONTENT_KEYS = ("text", "text_file", "resource", "link", "image", "audio")
 
@@ -101,8 +103,31 @@ class BodyCompiler:
                 messages.append(
                     self._message(message, place.at("messages", index), facts)
                 )
+        self._warn_about_body(model, place, messages)
         parts = [part for message in messages for part in _fingerprint(message)]
         return Body(tuple(messages), digest(parts), place)
+
+    def _warn_about_body(
+        self, model: models.Body, place: Place, messages: Sequence[Message]
+    ) -> None:
+        text = model.template
+        if text is not None and not text.strip():
+            found = "template", "this template is empty", "write the prompt's text here"
+        elif text and _FILE_NAME.fullmatch(text):
+            found = (
+                "template",
+                "this is served as text",
+                "to read the file, use 'template_file'",
+            )
+        elif messages and all(message.when for message in messages):
+            found = (
+                "messages",
+                "every message has a 'when', so there may be none",
+                "make one of them unconditional",
+            )
+        else:
+            return
+        self._report.warn("suspicious", found[1], place.at(found[0]), found[2])
 
     def _message(self, model: models.Message, place: Place, facts: Facts) -> Message:
         when, facts = self.optional_when(model.when, place, facts)

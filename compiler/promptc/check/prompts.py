@@ -226,7 +226,9 @@ def _warn_about_arguments(
     for index, (argument, variable) in enumerate(zip(arguments, variables)):
         where, name = place.at(index, "name"), argument.name
         if not variable.is_read:
-            hint = f"use it, as in {{{{ {variable_name(name)} }}}}, or remove it"
+            hint = (
+                f"write {{{{ {variable_name(name)} }}}}, with two braces, or remove it"
+            )
             report.warn(
                 "unused-argument", f"the argument '{name}' is never used", where, hint
             )

@@ -40,6 +40,9 @@ def _check_server(project: Project, files: ServerFiles, report: Report) -> Serve
         # An entry without a name has been reported, and could only clash.
         if ("prompts", index) not in file.damaged
     ]
+    if not prompts and not resources and not report.error_count:
+        message, hint = "this server has no prompts", "add a [[prompts]] entry"
+        report.warn("suspicious", message, place, hint)
     return Server(
         name=model.name,
         package=package_name(model.name),

@@ -18,6 +18,7 @@ _PUBLIC = {
 }
 # The branches and loops of a prompt mirror its template, however a linter would put it.
 _STYLE_RULES = ["C4", "FLY", "FURB", "PERF", "PLR", "SIM"]
+_STYLE_RULES += ["B002", "PLW0127", "RUF034", "RUF057"]
 
 
 @cache

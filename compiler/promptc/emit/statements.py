@@ -192,8 +192,12 @@ class FunctionWriter:
             else:
                 name = self.bind(variable)
                 declared = f"{name}: {self._declared_type(variable)}"
-                names.append(declared if len(step.targets) == 1 else name)
-                if len(step.targets) > 1:
+                # mypy narrows a union when it is assigned, but not where it is declared.
+                is_apart = len(step.targets) > 1 or (
+                    "|" in declared and value != "None"
+                )
+                names.append(name if is_apart else declared)
+                if is_apart:
                     self.add(declared)
         self.add(f"{', '.join(names)} = {value}")
 

@@ -100,7 +100,7 @@ def spec_paths(path: Path) -> Iterator[Path]:
 def _load_file(path: Path, root: Path | None, report: Report) -> SpecFile:
     if not path.is_file() or (root and not _is_inside(path, root)):
         raise SpecError(
-            "outside-folder",
+            "unreadable",
             "this is not a regular file inside the folder that was given",
             Place(Source(path.as_posix(), "")),
             "put the file itself here, not a link to it",

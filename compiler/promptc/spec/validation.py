@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 
 from promptc.diagnostics import KeyPath, Place, Report
 from promptc.runtime.errors import closest, listed, quoted
-from promptc.spec.models import Spec, Table
+from promptc.spec.models import Prompt, Spec, Table
 
 _EXPECTED = {
     "string_type": "text",
@@ -126,6 +126,15 @@ def _keys_beside(path: KeyPath) -> list[str]:
     return [name for name, field in fields.items() if not field.alias]
 
 
+def _header(path: KeyPath) -> str:
+    return ".".join(step for step in path if isinstance(step, str))
+
+
+def _belongs_above(path: KeyPath) -> bool:
+    """In TOML, a key below a `[[prompts.arguments]]` header is the argument's."""
+    return len(path) == 5 and path[0] == "prompts" and path[-1] in Prompt.model_fields
+
+
 def _explain(fault: _Fault, root: Place, report: Report) -> None:
     path, errors = fault
     # A bound says more than the other members of a union do.
@@ -137,6 +146,12 @@ def _explain(fault: _Fault, root: Place, report: Report) -> None:
         known = _keys_beside(path)
         match = _suggestion(key, known)
         hint = f"did you mean '{match}'?" if match else f"use {listed(sorted(known))}"
+        if _belongs_above(path):
+            hint = f"it belongs to the table around this one; move it above [[{_header(path[:-1])}]]"
+        elif len(path) == 1 and key in Prompt.model_fields:
+            hint = "it belongs to a prompt; put it under a [[prompts]] header"
+        elif len(path) == 1 and not match:
+            hint += "; keep files that are no specs in assets/"
         report.error(
             "unknown-key", f"unknown key {key!r}", root.at(*path[:-1]).key(key), hint
         )
@@ -161,7 +176,7 @@ def _explain(fault: _Fault, root: Place, report: Report) -> None:
     elif kind in _EXPECTED:
         wanted = listed(dict.fromkeys(_EXPECTED[e["type"]] for e in errors))
         message = f"{subject} must be {wanted}, not {_described(value)}"
-        report.error("wrong-type", message, place, _type_hint(key, wanted, value))
+        report.error("wrong-type", message, place, _type_hint(path, wanted, value))
     else:
         bound = _BOUNDS.get(kind, "a finite number").format(**error.get("ctx", {}))
         message = f"{subject} cannot be {quoted(value)}"
@@ -178,9 +193,13 @@ def _described(value: object) -> str:
     return "a table" if isinstance(value, dict) else quoted(value)
 
 
-def _type_hint(key: str, wanted: str, value: object) -> str:
+def _type_hint(path: KeyPath, wanted: str, value: object) -> str:
+    if value is None:
+        return "leave it out"
     if wanted == "a list" and isinstance(value, dict):
-        return f"in TOML, each entry starts with [[...{key}]] in double brackets"
+        return (
+            f"in TOML, each entry starts with [[{_header(path)}]], in double brackets"
+        )
     if wanted == "a list":
         return "put it in [square brackets]"
     if wanted.startswith("text") and not isinstance(value, list | dict):
@@ -197,6 +216,7 @@ def _valid_name(name: str) -> str:
 def _mend(data: Any, fault: _Fault, damaged: set[KeyPath]) -> None:
     """Correct or remove what a fault points at. No item of a list changes its index."""
     path, kind = fault.path, fault.errors[0]["type"]
+    root = data
     try:
         for step in path[:-1]:
             data = data[step]
@@ -205,6 +225,8 @@ def _mend(data: Any, fault: _Fault, damaged: set[KeyPath]) -> None:
     key = path[-1]
     if kind == "extra_forbidden":
         value, match = data.pop(key), _suggestion(str(key), _keys_beside(path))
+        if _belongs_above(path):
+            data, match = root["prompts"][path[1]], str(key)
         if match and match not in data:
             data[match] = value
             return

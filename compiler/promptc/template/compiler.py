@@ -9,7 +9,7 @@ from promptc.ir.types import INVALID
 from promptc.template.expressions import lower
 from promptc.template.parsing import TemplateSource
 from promptc.template.scope import Globals, Scope, TooLarge
-from promptc.template.statements import lower_block
+from promptc.template.statements import lower_block, lower_source
 from promptc.template.values import Facts, Value
 
 
@@ -29,7 +29,7 @@ def compile_template(scope: Scope) -> Template:
     """The scope's source as IR. Errors are reported, and leave parts of it out."""
     with scope.report.catching():
         try:
-            body = lower_block(scope.source.tree.body, scope)
+            body = lower_source(scope)
         except TooLarge as limit:
             raise limit.error from None
         return Template(tuple(body), digest(scope.texts))

@@ -21,7 +21,7 @@ from promptc.ir.types import (
     view_of,
 )
 from promptc.template import calls, members, operators
-from promptc.template.filters.table import apply_filter, find_filter
+from promptc.template.filters.table import FILTERS, apply_filter, find_filter
 from promptc.template.macros import call_macro
 from promptc.template.methods import call_method
 from promptc.template.predicates import TESTS
@@ -33,6 +33,7 @@ from promptc.template.values import (
     Value,
     as_test,
     as_text,
+    builtin,
     common_facts,
     concat,
     constant,
@@ -41,6 +42,7 @@ from promptc.template.values import (
     mixed_gaps,
     sound,
     storable,
+    suggest,
     unsupported,
 )
 
@@ -129,9 +131,15 @@ def _lower(
             return _chain(node, scope)
         case nodes.UnaryExpr(node=operand):
             return operators.signed(node.operator, *_all([operand], scope))
+        case nodes.Sub(
+            left=nodes.Name(name=head), right=nodes.Name(name=tail)
+        ) if not scope.find(head) and scope.find(f"{head}_{tail}"):
+            raise scope.unknown(head, place)  # one slip, so one error
         case nodes.BinExpr(left=left, right=right):
-            _check_power(node, place)
-            return operators.arithmetic(node.operator, *_all([left, right], scope))
+            operands = _all([left, right], scope)
+            if isinstance(node, nodes.Pow):
+                _check_power(node, *operands)
+            return operators.arithmetic(node.operator, *operands)
         case nodes.Concat(nodes=parts):
             return Value(concat(map(as_text, _all(parts, scope))), TEXT, place)
         case nodes.List() | nodes.Tuple() | nodes.Dict():
@@ -139,13 +147,18 @@ def _lower(
     raise unsupported("this kind of expression", place, "write it another way")
 
 
-def _check_power(node: nodes.BinExpr, place: Place) -> None:
-    """Jinja writes a negative constant without brackets, so `(-2) ** n` is -(2 ** n)."""
-    if isinstance(node, nodes.Pow) and not any(node.left.find_all(nodes.Name)):
-        if isinstance(node.left, nodes.Const | nodes.Name | nodes.Pow):
-            return
+def _check_power(node: nodes.Pow, base: Value, exponent: Value) -> None:
+    """Jinja drops the brackets of a negative constant: `(-2) ** n` is `-(2 ** n)`."""
+    if isinstance(base.code, Const) and isinstance(base.code.value, int | float):
+        may_be_negative = str(base.code.value).startswith("-")
+    else:
+        is_variable = isinstance(node.left, nodes.Name) or any(
+            isinstance(part, code.Read) for part in code.walk(base.code)
+        )
+        may_be_negative = not is_variable and not isinstance(node.left, nodes.Pow)
+    if may_be_negative and not isinstance(exponent.code, Const):
         hint = "Jinja gets its sign wrong; {% set %} the base first"
-        raise unsupported("a power of a computed constant", place, hint)
+        raise unsupported("a power of a negative constant", base.place, hint)
 
 
 def _arguments(
@@ -253,8 +266,26 @@ def _call(node: nodes.Call, scope: Scope, place: Place) -> Value:
             arguments, keywords = _arguments(node, scope)
             return _range(place, arguments, keywords)
         if binding is None:
-            raise scope.unknown(callee.name, place)
+            raise _unknown_function(callee.name, scope, place)
     raise unsupported("calling this value", place, "call a macro, a method or range")
+
+
+def _unknown_function(name: str, scope: Scope, place: Place) -> SpecError:
+    filter_ = {"len": "length", "str": "string", "sorted": "sort"}.get(name, name)
+    macros = [
+        known
+        for frame in scope.frame.outwards()
+        for known, binding in frame.names.items()
+        if isinstance(binding, Macro)
+    ]
+    hint = suggest(name, ["range", *macros], "only macros and range can be called")
+    if filter_ in FILTERS:
+        hint = f"use the filter, as in value | {filter_}"
+    elif name == "namespace":
+        hint = (
+            "no loop can change an outer variable; use filters such as select and sum"
+        )
+    return SpecError("unknown-name", f"unknown function '{name}'", place, hint)
 
 
 def _range(place: Place, arguments: list[Value], keywords: dict[str, Value]) -> Value:
@@ -317,6 +348,9 @@ def combined(operator: str, left: Value, right: Value, test: bool) -> Value:
         result, type_ = right.code, right.type
     elif test:
         type_ = BOOLEAN
+        if isinstance(right.code, code.Call) and right.type.gap:
+            # Else mypy would infer a generic function's type from the left side.
+            result = code.Binary(operator, left.code, builtin("bool", right.code))
         if right.truth is not None:
             result = left.code if right.truth == is_and else Const(right.truth)
     else:

@@ -17,7 +17,7 @@ from promptc.ir.code import (
     Statement,
     Variable,
 )
-from promptc.ir.types import INTEGER, INVALID, Type, list_of
+from promptc.ir.types import INTEGER, INVALID, NEVER, Type, list_of
 from promptc.template.assignments import declare, unpack
 from promptc.template.branches import only_if
 from promptc.template.expressions import lower
@@ -59,10 +59,10 @@ def lower_for(node: nodes.For, scope: Scope) -> list[Statement]:
     uses = set(_loop_uses(node.body))
     names = unpack(node.target, item, scope)
     # `loop` and `else` see only the items that pass, so those are picked beforehand.
-    if node.test and (uses or node.else_):
+    if node.test and (uses or node.else_) and item.type != NEVER:
         items, names = _passing(node.test, node, items, names, scope)
     statements: list[Statement] = []
-    if node.else_ and not isinstance(items.code, Read):
+    if node.else_ and item.type != NEVER and not isinstance(items.code, Read):
         kept = Variable("items", list_of(item.type), assignments=1)
         if items.type.kind != "invalid":
             statements.append(Assign((kept,), to_list(items).code))
@@ -71,11 +71,13 @@ def lower_for(node: nodes.For, scope: Scope) -> list[Statement]:
         loop = _loop(node, items, names, uses, scope)
     if frame.steps:
         statements.append(Assign((frame.steps,), helper("limits.Steps")))
-    if item.type.kind != "never" or item.type.gap:
+    if item.type != NEVER:
         statements.append(loop)
     if node.else_:
         with scope.entering(Frame("block", scope.frame), node):
             otherwise = scope.lower_block(node.else_, scope)
+        if item.type == NEVER:
+            return otherwise
         is_empty = code.Unary("not", items.code)
         statements.append(only_if(is_empty, otherwise, Branch(place, "for ... else")))
     return statements
@@ -84,6 +86,10 @@ def lower_for(node: nodes.For, scope: Scope) -> list[Statement]:
 def _items(node: nodes.For, scope: Scope) -> tuple[Value, Value]:
     """What is looped over, and a stand-in for one of its items."""
     value = lower(node.iter, scope)
+    if value.type.kind == "text" and value.name in scope.globals.variables:
+        message = f"{value.subject} is text, so this loops over its characters"
+        hint = 'declare it with type = "array", or write | list to mean characters'
+        scope.report.warn("suspicious", message, value.place, hint)
     if value.type.kind != "invalid":
         with scope.report.catching():
             items = value.becomes(as_items(value), value.type.present)

@@ -80,6 +80,8 @@ def member(owner: Value, name: str, place: Place) -> Value:
     if name in known:
         return Value(code.Attribute(owner.code, name), known[name], place)
     otherwise = "" if known else "only objects have fields"
+    if owner.name in ("context", "slots"):
+        otherwise = f"the argument or variable '{owner.name}' hides the built-in one"
     raise SpecError(
         "unknown-field",
         f"{owner.subject} is {describe(type_)}, which has no '{name}'",

@@ -1,7 +1,7 @@
 """Parses a template with jinja2, so that each node knows its exact place."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -30,6 +30,8 @@ class TemplateSource:
     # Includes are relative to this file.
     file: Path
     name: str = ""
+    # Once it is parsed: where a comment opens as the shell's `${#name}` does.
+    shell_comments: Sequence[int] = ()
 
     @cached_property
     def _unified(self) -> str:
@@ -97,6 +99,7 @@ class TemplateSource:
             raise self._syntax_error(
                 "this number is too long", tokens.end, False
             ) from None
+        self.shell_comments = tokens.shell_comments
         if tokens.count > MAX_DEPTH:
             self._check_depth(body)
         return body
@@ -131,6 +134,8 @@ class TemplateSource:
             hint = "write 'and', 'or' and 'not' as words"
         elif re.match("=[^=]", self._unified[offset:]):
             hint = "compare with =="
+        elif re.search(r"else\s+\Z", self._unified[:offset]) or "'elseif'" in reason:
+            hint = "write {% elif ... %}"
         elif is_expression:
             hint = "write an expression without braces, such as depth == 'quick'"
         reason = reason.replace("Encountered unknown", "unexpected").removesuffix(".")
@@ -160,6 +165,7 @@ class _Tokens:
         self._text, self._state = text, state
         self.end = self.count = 0
         self.failed = False
+        self.shell_comments: list[int] = []
 
     def __iter__(self) -> Iterator[tuple[int, str, str]]:
         try:
@@ -169,6 +175,8 @@ class _Tokens:
                 start = max(self._text.find(value, self.end), self.end)
                 self.end = start + len(value)
                 self.count += 1
+                if kind == "comment_begin" and self._text[start - 1 : start] == "$":
+                    self.shell_comments.append(start)
                 yield start, kind, value
         except TemplateSyntaxError:
             self.failed = True

@@ -215,12 +215,18 @@ class Scope:
             raise AlreadyReported
         frames = self.frame.outwards()
         known = [*self.globals.variables, *(n for f in frames for n in f.names)]
+        choices = [c for v in self.globals.variables.values() for c in v.type.choices]
         offset = place.stretch[0] if place.stretch else 0
         hint = (
             self.source.actions_hint(offset)
             or _HINTS.get(name)
             or next(
                 (f"in a template, write {k}" for k in known if _is_part(name, k)), None
+            )
+            or (
+                f"to mean the text, write '{name}' in quotes"
+                if name in choices
+                else None
             )
             or suggest(name, known, "declare it in 'arguments', or {% set %} it first")
         )
@@ -236,7 +242,6 @@ _HINTS = {
     "loop": "'loop' exists inside {% for %}, but not in a partial or macro called there",
     "context": "declare the values in [[context]]",
     "slots": "write slots.NAME, in a body or in a modifier that is no insert",
-    "namespace": "'namespace' is not supported; use filters such as select and sum",
-    "null": "write none",
+    "null": "test for a value with 'is defined'",
     "this": "name the item of a loop: {% for item in items %}",
 }

@@ -35,6 +35,19 @@ _INSTEAD = {
 }
 
 
+def lower_source(scope: Scope) -> list[Statement]:
+    """The whole of the template or partial that the scope is in."""
+    source = scope.source
+    body = source.tree.body
+    for offset in source.shell_comments:
+        message = "this opens a Jinja comment, which hides the text up to the next #}"
+        hint = "to keep it as text, use {% raw %}...{% endraw %}"
+        scope.report.warn(
+            "suspicious", message, source.between(offset, offset + 2), hint
+        )
+    return lower_block(body, scope)
+
+
 def lower_block(body: Sequence[nodes.Node], scope: Scope) -> list[Statement]:
     statements: list[Statement] = []
     for node in body:
@@ -171,4 +184,4 @@ def _include(node: nodes.Include, scope: Scope) -> list[Statement]:
         )
     scope.texts.append(source.text)
     with scope.entering(Frame("template", scope.frame), node, source):
-        return lower_block(source.tree.body, scope)
+        return lower_source(scope)

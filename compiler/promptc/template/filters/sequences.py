@@ -7,6 +7,7 @@ from promptc.ir import code
 from promptc.ir.code import Const, Each, Expression, Variable
 from promptc.ir.types import (
     INTEGER,
+    NEVER,
     TEXT,
     UNDEFINED,
     Type,
@@ -55,9 +56,16 @@ def picked(item: Value, attribute: Value | None) -> Value:
     return at_path(item, text, attribute.place)
 
 
+def _nothing(value: Value) -> Value:
+    """What is left of a sequence that is known to be empty."""
+    return value.becomes(code.ListOf(()), iterator_of(NEVER))
+
+
 def mapped(value: Value, change: Callable[[Value], Value]) -> Value:
     """A lazy sequence of the changed items."""
     items = as_items(value)
+    if item_type(value) == NEVER:
+        return _nothing(value)
     match items:
         case Each(code.Read(target), lazy=True):  # after `select`, one loop does both
             element = change(reading(target, item_type(value), value.place))
@@ -86,6 +94,8 @@ def map_attribute(
 def selecting(*, keep: bool, by_attribute: bool) -> Lowering:
     def select(value: Value, /, *arguments: Value, **keywords: Value) -> Value:
         variable, item = an_item(value)
+        if item.type == NEVER:
+            return _nothing(value)
         if by_attribute and not arguments:
             raise unsupported("selecting by no attribute", value.place, "name one")
         test = picked(item, arguments[0] if by_attribute else None)

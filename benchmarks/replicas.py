@@ -1,7 +1,8 @@
 """Two replicas behind nginx on loopback: are answers identical, and is any lost?
 
 Half-way through each run, one replica is stopped. Exits with 1 if any answer is missing
-or differs by a byte from what both replicas gave when asked directly.
+or differs by a byte from what both replicas gave when asked directly. The exception is a
+reply that SIGKILL cuts short after its headers, which no proxy can try again.
 """
 
 import argparse
@@ -14,7 +15,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from http.client import HTTPConnection, HTTPException
+from http.client import HTTPConnection, HTTPException, IncompleteRead
 from pathlib import Path
 from string import Template
 
@@ -34,6 +35,7 @@ from http_support import (
 from support import build
 
 CONNECTIONS = 8
+CUT_SHORT = b""
 CALLS = [
     ("prompts/list", {}),
     *(prompt("greet", name=f"Person {number}") for number in range(25)),
@@ -52,9 +54,9 @@ def ask(connection, request):
         )
         response = connection.getresponse()
         answer = response.read()
-    except (OSError, HTTPException):
+    except (OSError, HTTPException) as error:
         connection.close()
-        return None, [], 0
+        return CUT_SHORT if isinstance(error, IncompleteRead) else None, [], 0
     tried = response.getheader("X-Upstream", "").split(", ")
     seconds = time.perf_counter() - started
     return answer if response.status == 200 else None, tried, seconds
@@ -115,7 +117,8 @@ def measure(package, folder, count, stop):
         "stopped by": stop.name,
         "requests": len(rows),
         "lost": sum(got is None for _, got, _, _ in rows),
-        "different": sum(got not in (None, wanted) for wanted, got, _, _ in rows),
+        "cut short": sum(got == CUT_SHORT for _, got, _, _ in rows),
+        "different": sum(got != wanted for wanted, got, _, _ in rows if got),
         "tried again": sum(len(tried) > 1 for _, _, tried, _ in rows),
         "by the stopped": served[f"127.0.0.1:{first.port}"],
         "by the other": served[f"127.0.0.1:{second.port}"],
@@ -136,6 +139,7 @@ def main():
             figures = measure(package, folder, count, stop)
             print(json.dumps(figures), flush=True)
             failed |= bool(figures["lost"] or figures["different"])
+            failed |= stop == signal.SIGTERM and figures["cut short"] > 0
     return int(failed)
 
 

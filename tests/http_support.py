@@ -14,6 +14,7 @@ from pathlib import Path
 
 import httpx2
 import pytest
+
 from support import REPOSITORY
 
 HANDSHAKE, MODERN = "2025-11-25", "2026-07-28"

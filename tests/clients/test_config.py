@@ -3,6 +3,7 @@ import os
 import tomllib
 
 import pytest
+
 from support import promptc, write_files
 
 URL = "https://prompts.example/mcp"

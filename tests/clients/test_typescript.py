@@ -3,6 +3,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from http_support import ERAS, HANDSHAKE, SPEC, TOKEN, TOOLS, node, serving
 from support import build
 

@@ -257,6 +257,7 @@ async def test_known_keys_outlast_an_outage_by_an_hour(rig):
             "names the issuer",
         ),
         ("/.well-known/openid-configuration", [], "not a JSON object"),
+        ("/keys", {"keys": [public_jwk("ec") | {"kid": []}]}, "Cannot fetch the keys"),
         ("/keys", {"keys": []}, "did not contain any keys"),
         ("/keys", {"keys": [public_jwk("shared")]}, "no public signing key"),
     ],

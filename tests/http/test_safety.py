@@ -52,6 +52,7 @@ def test_the_default_address_is_loopback(open_server):
         (["--http=0", "--auth-scope=read"], None, "--auth-issuer and --auth-resource"),
         (["--http=0", ISSUER, RESOURCE, "--auth-scope="], None, "takes a scope"),
         (["--http=0", RESOURCE, "--auth-issuer=http://login.example"], None, "https"),
+        (["--http=0", ISSUER, "--auth-resource=https://[:]"], None, "a valid URL"),
         (["--http=0", "--allow-host=*"], None, "--allow-host takes a name"),
         (["--http=0", "--allow-origin=app.example"], None, "takes an origin"),
         (["--http=0", "--workers=0"], None, "--workers takes a whole number from 1"),

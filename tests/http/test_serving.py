@@ -43,7 +43,7 @@ def test_a_final_slash_is_not_redirected(open_server):
     assert response.json() == {"jsonrpc": "2.0", "id": 7, "result": {}}
 
 
-def test_lists_may_be_cached_but_reads_may_not(open_server, tmp_path):
+def test_lists_may_be_cached_but_a_providers_answer_may_not(open_server, tmp_path):
     (tmp_path / "open").touch()
     listed = open_server.call("prompts/list").json()["result"]
     uri = f"gate://wait?folder={tmp_path}"

@@ -101,13 +101,11 @@ async def _health(request: Request) -> Response:
 
 
 def _hint_at_caching(server: PromptServer, settings: HttpSettings) -> None:
-    lists = CacheHint(
+    hint = CacheHint(
         ttl_ms=settings.cache_seconds * 1000,
         scope="private" if settings.auth else "public",
     )
-    # A file under a root or a provider's answer can change at any time.
-    for method in CACHEABLE_METHODS - {"resources/read"}:
-        server.sdk.cache_hints[method] = lists
+    server.sdk.cache_hints = dict.fromkeys(CACHEABLE_METHODS, hint)
 
 
 def create_app(

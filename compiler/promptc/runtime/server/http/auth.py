@@ -15,9 +15,11 @@ from mcp.server.auth.routes import (
     create_protected_resource_routes,
 )
 from mcp.server.auth.settings import AuthSettings
+from pydantic import ValidationError
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from ...errors import UsageError
 from .keys import ALGORITHMS, IssuerKeys
 from .settings import OAuth
 
@@ -84,14 +86,7 @@ class Authentication:
             return
         self.backend = BearerAuthBackend(JwtVerifier(auth))
         self._scopes = list(auth.scopes)
-        # This model keeps a URL as it is written, and clients compare issuers exactly.
-        urls = AuthSettings.model_validate(
-            {
-                "issuer_url": auth.issuer,
-                "resource_server_url": auth.resource,
-                "validate_token_resource": False,
-            }
-        )
+        urls = _parsed_urls(auth)
         assert urls.resource_server_url is not None
         self._metadata_url = build_resource_metadata_url(urls.resource_server_url)
         self.routes = create_protected_resource_routes(
@@ -106,3 +101,18 @@ class Authentication:
             self._metadata_url,
             scopes_supported=self._scopes or None,
         )
+
+
+def _parsed_urls(oauth: OAuth) -> AuthSettings:
+    """This model keeps a URL as it is written, and clients compare issuers exactly."""
+    try:
+        return AuthSettings.model_validate(
+            {
+                "issuer_url": oauth.issuer,
+                "resource_server_url": oauth.resource,
+                "validate_token_resource": False,
+            }
+        )
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise UsageError(f"{problem['input']}: {problem['msg']}.") from None

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import anyio
 import httpx2
-from jwt import PyJWK, PyJWKSet, PyJWTError
+from jwt import PyJWK, PyJWKSet
 from starlette.exceptions import HTTPException
 
 from .settings import OAuth, is_secure_url
@@ -56,7 +56,7 @@ class IssuerKeys:
             with anyio.fail_after(TIMEOUT):
                 self._keys = await self._fetch()
             self._fetched = time.monotonic()
-        except (httpx2.HTTPError, PyJWTError, ValueError, TimeoutError) as error:
+        except Exception as error:  # noqa: BLE001 - whatever the issuer sends
             logger.error("Cannot fetch the keys of %s: %r", self._oauth.issuer, error)
         self._tried = time.monotonic()
 

@@ -20,7 +20,7 @@ MAX_NAME = 200
 
 def _line(level: str, event: str, fields: dict[str, object]) -> str:
     entry = {"time": datetime.now(UTC), "level": level, "event": event, **fields}
-    return to_json(entry).decode()
+    return to_json(entry, ensure_ascii=True).decode()
 
 
 def announce(event: str, **fields: object) -> None:

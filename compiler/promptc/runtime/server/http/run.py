@@ -20,7 +20,7 @@ from ...options import Options
 from ..core import PromptServer
 from .access import bracketed
 from .app import Background, create_app, started_app
-from .logs import announce, configure_logging
+from .logs import announce
 from .settings import HttpSettings
 
 # Longer than proxies keep an idle connection, so that they are the ones to close it.
@@ -39,12 +39,12 @@ class _Workers(Multiprocess):
 
 def run(catalog: Catalog, options: Options, settings: HttpSettings) -> None:
     """Serve a generated package until SIGINT or SIGTERM."""
-    # With workers too, so that a wrong option is reported once and plainly.
-    catalog.start(options)
     if settings.workers == 1:
+        catalog.start(options)
         return serve(PromptServer(catalog, options), settings)
+    # A rehearsal, so that a wrong option is reported once and plainly.
+    started_app(catalog, options, settings)
     catalog.stop()
-    configure_logging(settings.log_level)
     factory = partial(_worker_app, catalog.import_name, options, settings)
     with _listen(settings) as listener:
         supervisor = _Workers(_config(factory, settings), [listener])

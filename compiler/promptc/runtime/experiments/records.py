@@ -10,7 +10,8 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import NamedTuple
 
-from ..arguments import Argument, Boolean, Invalid, Number, is_blank
+from ..arguments import Boolean, Invalid, Number, String, is_blank
+from ..catalog import MAX_UNKNOWN_NAMED
 from ..errors import ArgumentError, quoted
 from ..guards import DEFAULT_GUARDS
 
@@ -61,16 +62,14 @@ def served_at(exposure: str) -> int | None:
     return None
 
 
-class _ExposureId(Argument):
-    noun = "the exposure id that came with a prompt"
-
-    def convert(self, value: object, guards: object) -> object:
-        if isinstance(value, str) and served_at(value.strip()) is not None:
-            return value.strip()
-        raise self.refusal(value)
+class _IsExposureId:
+    def objection(self, text: str) -> str | None:
+        if served_at(text) is None:
+            return f"takes the id that came with a prompt, but got {quoted(text)}"
+        return None
 
 
-_EXPOSURE = _ExposureId("exposure")
+_EXPOSURE = String("exposure", rules=[_IsExposureId()])
 _MEASURES = (
     Boolean("success", required=False),
     Number("response_time_ms", required=False, min=0, max=MAX_RESPONSE_MS),
@@ -90,7 +89,7 @@ def checked_feedback(given: Mapping[str, object]) -> Feedback:
     arguments = {argument.name: argument for argument in (_EXPOSURE, *_MEASURES)}
     problems = [
         f"There is no argument {quoted(n)}." for n in given if n not in arguments
-    ]
+    ][:MAX_UNKNOWN_NAMED]
     values = {}
     for name, argument in arguments.items():
         try:
@@ -100,6 +99,6 @@ def checked_feedback(given: Mapping[str, object]) -> Feedback:
     if all(is_blank(given.get(measure.name)) for measure in _MEASURES):
         problems.append("Give success, response_time_ms or satisfaction.")
     if problems:
-        raise ArgumentError(problems[-10:])
+        raise ArgumentError(problems)
     exposure = str(values.pop("exposure"))
     return Feedback(exposure, {n: v for n, v in values.items() if v is not None})

@@ -4,12 +4,12 @@ import datetime
 import random
 
 import pytest
-from compiler import template_grammar
-from compiler.jinja_oracle import VALUES, assert_same_as_jinja, compiled
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from jinja2.defaults import DEFAULT_FILTERS
 
+from compiler import template_grammar
+from compiler.jinja_oracle import VALUES, assert_same_as_jinja, compiled
 from promptc.runtime.errors import RenderError
 from promptc.template.filters.table import FILTERS
 
@@ -49,15 +49,24 @@ def test_generated_templates_render_as_in_jinja(seed, cases):
         ("{{ s | title }}", "It's A B-Side"),
         ("{{ x | round }}", "2.0"),
         ("{{ words | sort | join }} {{ words | unique | join }}", "AabB bA"),
-        ("{% set v = 1 %}{% for i in numbers %}{% set v = i %}{% endfor %}{{ v }}", "1"),
+        (
+            "{% set v = 1 %}{% for i in numbers %}{% set v = i %}{% endfor %}{{ v }}",
+            "1",
+        ),
         ("[{{ '' | default('x') }}|{{ '' | default('x', true) }}]", "[|x]"),
         ("[{{ 'a' if not flag }}]", "[]"),
         ("[{{ words[9] }}{{ [] | first }}]", "[]"),
         ("{% if flag %}{% set v = 'a' %}{% endif %}{{ v }}", "a"),
         ("{% if not flag %}{% set v = 'a' %}{% endif %}[{{ v }}]", "[]"),
         ("{% macro m(a, b) %}{{ a }}[{{ b }}]{% endmacro %}{{ m(1) }}", "1[]"),
-        ("{% set v = 1 %}{% macro m() %}{{ v }}{% endmacro %}{% set v = 2 %}{{ m() }}", "2"),
-        ("{% with s = 'with' %}{% include 'greeting' %}{% endwith %}{{ t }}", "Hi withinner<b> & 12"),
+        (
+            "{% set v = 1 %}{% macro m() %}{{ v }}{% endmacro %}{% set v = 2 %}{{ m() }}",
+            "2",
+        ),
+        (
+            "{% with s = 'with' %}{% include 'greeting' %}{% endwith %}{{ t }}",
+            "Hi withinner<b> & 12",
+        ),
         ("{{ t | e | e }}{{ '<' }}", "&lt;b&gt; &amp; 12<"),
         ("  {% if flag %}\n a\n  {% endif %}\nb\n\n", " a\nb\n"),
         ("a  {#- c -#}  b {%+ if flag +%}\n{% endif %}", "ab \n"),
@@ -104,8 +113,12 @@ def test_every_deterministic_filter_of_jinja_is_known():
 def test_damaged_templates_give_errors_inside_the_template(seed, data):
     template = template_grammar.template(random.Random(seed))
     start = data.draw(st.integers(len(template_grammar.PRELUDE), len(template)))
-    noise = data.draw(st.sampled_from(["", "{{", "%}", "|", "(", ".", "'", "maybe", "words"]))
-    damaged = template[:start] + noise + template[start + data.draw(st.integers(0, 6)) :]
+    noise = data.draw(
+        st.sampled_from(["", "{{", "%}", "|", "(", ".", "'", "maybe", "words"])
+    )
+    damaged = (
+        template[:start] + noise + template[start + data.draw(st.integers(0, 6)) :]
+    )
     with compiled(damaged) as (function, errors):
         assert bool(function) != bool(errors)
         for error in errors:

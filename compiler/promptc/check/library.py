@@ -26,9 +26,9 @@ class Library:
         self.files = server.files
         # Whether every shared declaration was read, so that an unknown name is one.
         self.complete = project.complete and not any(
-            path[0] in _SHARED_KEYS and (len(path) < 3 or path[2] == "name")
+            file.has_lost_names(file.place.at(key))
             for file in self.files
-            for path in file.damaged
+            for key in _SHARED_KEYS
         )
         self._templates: dict[Path, TemplateSource] = {}
         self._assets: dict[Path, Asset] = {}

@@ -56,7 +56,7 @@ def check_prompt(
     is_complete = (
         library.complete
         and len(arguments) == len(model.arguments)
-        and not file.is_damaged(place.at("arguments"))
+        and not file.has_lost_names(place.at("arguments"))
     )
     globals_ = Globals(names, library.include, slots, complete=is_complete)
     bodies = BodyCompiler(library, resources, file, globals_)

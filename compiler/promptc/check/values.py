@@ -85,7 +85,7 @@ def _converted(
     if isinstance(value, datetime.datetime):
         value = value.isoformat()
     try:
-        return checker.convert(value, DEFAULT_GUARDS)
+        return checker.converter(DEFAULT_GUARDS)(value)
     except runtime.Invalid as invalid:
         path, why = invalid.problems[0]
         hint = "change the value, or the rule that it breaks"

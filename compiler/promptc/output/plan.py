@@ -65,7 +65,9 @@ def _read_manifest(folder: Path) -> tuple[str, set[str]]:
 
 def _prompt_modules(paths: Iterable[str]) -> set[str]:
     modules = (PurePosixPath(path) for path in paths if "/prompts/" in path)
-    return {module.name for module in modules if module.parts[0] == "src"}
+    return {module.name for module in modules if module.parts[0] == "src"} - {
+        "__init__.py"
+    }
 
 
 def make_plan(out: Path, packages: Iterable[Package], *, prune: bool) -> Plan:
@@ -80,7 +82,7 @@ def make_plan(out: Path, packages: Iterable[Package], *, prune: bool) -> Plan:
         heading, listed = _read_manifest(folder)
         is_renamed = any(
             package.heading == heading
-            and len(_prompt_modules(listed) & _prompt_modules(package.files)) > 1
+            and _prompt_modules(listed) & _prompt_modules(package.files)
             for package in by_name.values()
         )
         if prune or is_renamed:

@@ -5,11 +5,14 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
 from .errors import listed, quoted
 from .guards import DEFAULT_GUARDS, Guards, Rule
+
+# Gives the checked form of a value, or raises `Invalid`.
+Check = Callable[[object], object]
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,300}")
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
@@ -88,30 +91,39 @@ class Argument(ABC):
         return self.choices or self.suggest
 
     @abstractmethod
-    def convert(self, value: object, guards: Guards) -> object:
-        """The checked form of a value that is present."""
+    def converter(self, guards: Guards) -> Check:
+        """Checks a value that is present."""
 
     def refusal(self, value: object) -> Invalid:
         return Invalid(f"takes {self.takes}, but got {quoted(value)}")
 
-    def accept(self, value: object, guards: Guards) -> object:
-        """The checked form of any value, present or not."""
-        if isinstance(value, str):
-            if len(value) > guards.max_input_length:
-                raise too_long(len(value), guards)
-            if value and not value.isspace():
-                return self.convert(value, guards)
-        elif value is not None:
-            return self.convert(value, guards)
+    def checker(self, guards: Guards) -> Check:
+        """Checks any value, present or not."""
+        convert, limit, default = self.converter(guards), guards.max_input_length, None
         if self.default is not None:
-            return self.convert(self.default, DEFAULT_GUARDS)
-        if self.required:
-            raise Missing(f"is required, and takes {self.takes}")
-        return None
+            default = self.converter(DEFAULT_GUARDS)(self.default)
 
-    def checker(self, guards: Guards) -> Callable[[object], object]:
-        """`accept` for these guards."""
-        return lambda value: self.accept(value, guards)
+        def check(value: object) -> object:
+            if isinstance(value, str):
+                if len(value) > limit:
+                    raise too_long(len(value), guards)
+                if value and not value.isspace():
+                    return convert(value)
+            elif value is not None:
+                return convert(value)
+            if default is None and self.required:
+                raise Missing(f"is required, and takes {self.takes}")
+            return default
+
+        return check
+
+    def argument_checker(self, guards: Guards) -> Check:
+        """Checks a whole argument, as opposed to an item or a field of one."""
+        return self.checker(guards)
+
+    def accept(self, value: object, guards: Guards) -> object:
+        """Check one value, where keeping a checker is not worth while."""
+        return self.argument_checker(guards)(value)
 
     def complete(self, typed: str) -> list[str]:
         """Values that hold the typed text, those that start with it first."""
@@ -134,35 +146,42 @@ class String(Argument):
     min_length: int | None = None
     max_length: int | None = None
     rules: Sequence[Rule] = ()
-    _folded_choices: dict[str, object] = field(init=False, repr=False)
-
-    def __post_init__(self) -> None:
-        self._folded_choices = {str(c).strip().casefold(): c for c in self.choices}
 
     @property
     def limits(self) -> str:
         return bounds(self.min_length, self.max_length, "character")
 
-    def convert(self, value: object, guards: Guards) -> object:
-        if not isinstance(value, str):
-            raise self.refusal(value)
-        if self.choices:
-            choice = self._folded_choices.get(value.strip().casefold())
-            if choice is None:
-                raise self.refusal(value)
-            return choice
-        if not within(len(value), self.min_length, self.max_length):
-            raise Invalid(f"takes {self.limits}, but got {len(value)}")
-        for rule in (*self.rules, guards.deny_input):
-            if rule and (objection := rule.objection(value)):
-                raise Invalid(objection)
-        return str.__str__(value)  # a subclass may print or concatenate otherwise
+    def rules_under(self, guards: Guards) -> list[Rule]:
+        return [rule for rule in (*self.rules, guards.deny_input) if rule]
 
-    def checker(self, guards: Guards) -> Callable[[object], object]:
-        if self.rules or guards.deny_input:
-            return super().checker(guards)
+    def converter(self, guards: Guards) -> Check:
+        rules = self.rules_under(guards)
+        choices = {str(choice).strip().casefold(): choice for choice in self.choices}
+
+        def convert(value: object) -> object:
+            if not isinstance(value, str):
+                raise self.refusal(value)
+            if choices:
+                if (choice := choices.get(value.strip().casefold())) is None:
+                    raise self.refusal(value)
+                return choice
+            if not within(len(value), self.min_length, self.max_length):
+                raise Invalid(f"takes {self.limits}, but got {len(value)}")
+            for rule in rules:
+                if objection := rule.objection(value):
+                    raise Invalid(objection)
+            return str.__str__(value)  # a subclass may print or concatenate otherwise
+
+        return convert
+
+    def checker(self, guards: Guards) -> Check:
+        check_fully = super().checker(guards)
+        if self.rules_under(guards):
+            return check_fully
         shortest = self.min_length or 1
-        longest = min(self.max_length or math.inf, guards.max_input_length)
+        longest = min(
+            self.max_length or guards.max_input_length, guards.max_input_length
+        )
         choices = frozenset(self.choices)
 
         def check(value: object) -> object:
@@ -173,13 +192,23 @@ class String(Argument):
                 and (value in choices if choices else not value.isspace())
             ):
                 return value
-            return self.accept(value, guards)
+            return check_fully(value)
 
         return check
 
 
+class Scalar(Argument):
+    """A type whose values hold no text for a guard to look at."""
+
+    @abstractmethod
+    def convert(self, value: object) -> object: ...
+
+    def converter(self, guards: Guards) -> Check:
+        return self.convert
+
+
 @dataclass(kw_only=True)
-class _Numeric(Argument):
+class _Numeric(Scalar):
     min: float | None = None
     max: float | None = None
 
@@ -197,7 +226,7 @@ class _Numeric(Argument):
 class Integer(_Numeric):
     noun = "an integer"
 
-    def convert(self, value: object, guards: Guards) -> object:
+    def convert(self, value: object) -> object:
         if type(value) is int:
             return self.in_range(value, value)
         if isinstance(value, str) and _INTEGER.fullmatch(value.strip()):
@@ -208,7 +237,7 @@ class Integer(_Numeric):
 class Number(_Numeric):
     noun = "a number"
 
-    def convert(self, value: object, guards: Guards) -> object:
+    def convert(self, value: object) -> object:
         number = self._parse(value.strip()) if isinstance(value, str) else value
         if type(number) is int or (isinstance(number, float) and math.isfinite(number)):
             return self.in_range(number, value)
@@ -226,10 +255,10 @@ class Number(_Numeric):
         return int(number) if is_whole else number
 
 
-class Boolean(Argument):
+class Boolean(Scalar):
     noun = "true or false"
 
-    def convert(self, value: object, guards: Guards) -> object:
+    def convert(self, value: object) -> object:
         if isinstance(value, bool):
             return value
         word = value.strip().lower() if isinstance(value, str) else None
@@ -242,10 +271,10 @@ class Boolean(Argument):
         return (True, False)
 
 
-class Date(Argument):
+class Date(Scalar):
     noun = "a date such as 2026-01-31"
 
-    def convert(self, value: object, guards: Guards) -> object:
+    def convert(self, value: object) -> object:
         if type(value) is datetime.date:
             return value
         if isinstance(value, str):

@@ -35,7 +35,7 @@ class Prompt:
         # Whether rendering may wait for a disk or a provider.
         self.blocking = blocking
         self.check_length = guards.check_length
-        self._checkers = [argument.checker(guards) for argument in arguments]
+        self._checkers = [argument.argument_checker(guards) for argument in arguments]
 
     def check(self, *values: *Values) -> tuple[*Values]:
         """The arguments, converted and with their defaults filled in."""

@@ -2,10 +2,19 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from .arguments import Argument, Invalid, String, bounds, is_blank, too_long, within
+from .arguments import (
+    Argument,
+    Check,
+    Invalid,
+    String,
+    bounds,
+    is_blank,
+    too_long,
+    within,
+)
 from .errors import listed, quoted
 from .guards import Guards
 
@@ -43,17 +52,54 @@ def _decode(text: str) -> object:
     return value
 
 
-def _size(value: object) -> int:
-    """The characters in a checked value, counting one for any other scalar."""
-    if isinstance(value, dict):
-        return sum(map(_size, value.values()))
-    if isinstance(value, list):
-        return sum(map(_size, value))
-    return len(value) if isinstance(value, str) else 1
+def _size(values: Iterable[object]) -> int:
+    """The characters in checked values, counting one for any other scalar."""
+    size = 0
+    for value in values:
+        if type(value) is str:
+            size += len(value)
+        elif type(value) is dict:
+            size += _size(value.values())
+        else:
+            size += _size(value) if type(value) is list else 1
+    return size
+
+
+def _check_each(given: Iterable[object], check_item: Check) -> list[object]:
+    items = []
+    problems: list[tuple[str, str]] = []
+    for index, item in enumerate(given):
+        if isinstance(item, str):
+            item = item.strip() or None
+        try:
+            if item is not None:
+                items.append(check_item(item))
+        except Invalid as invalid:
+            problems += invalid.inside(f"[{index}]")
+            if len(problems) >= MAX_PROBLEMS:
+                break
+    if problems:
+        raise Invalid(problems)
+    return items
+
+
+class _Structure(Argument):
+    def argument_checker(self, guards: Guards) -> Check:
+        check_parts = self.checker(guards)
+
+        def check(value: object) -> object:
+            checked = check_parts(value)
+            # What came as text has been measured already.
+            is_unmeasured = value and not isinstance(value, str)
+            if is_unmeasured and (size := _size((checked,))) > guards.max_input_length:
+                raise too_long(size, guards)
+            return checked
+
+        return check
 
 
 @dataclass(kw_only=True)
-class Array(Argument):
+class Array(_Structure):
     noun = "a list"
 
     items: Argument = field(default_factory=String)
@@ -66,7 +112,7 @@ class Array(Argument):
 
     @property
     def is_flat(self) -> bool:
-        return not isinstance(self.items, Array | Object)
+        return not isinstance(self.items, _Structure)
 
     @property
     def takes(self) -> str:
@@ -74,31 +120,31 @@ class Array(Argument):
         limits = f", {self.limits}" if self.limits else ""
         return f"a list ({form}{limits}) where each item is {self.items.takes}"
 
-    def convert(self, value: object, guards: Guards) -> object:
-        given = self._split(value.strip()) if isinstance(value, str) else value
-        if not isinstance(given, Sequence) or isinstance(given, str | bytes):
-            raise self.refusal(value)
-        items = []
-        problems: list[tuple[str, str]] = []
-        accept = self.items.accept
-        for index, item in enumerate(given):
-            if isinstance(item, str):
-                item = item.strip() or None
-            if item is None:
-                continue
-            try:
-                items.append(accept(item, guards))
-            except Invalid as invalid:
-                problems += invalid.inside(f"[{index}]")
-                if len(problems) >= MAX_PROBLEMS:
-                    break
-        if problems:
-            raise Invalid(problems)
-        if not within(len(items), self.min_length, self.max_length):
-            raise Invalid(f"takes {self.limits}, but got {len(items)}")
-        if given is value and (size := _size(items)) > guards.max_input_length:
-            raise too_long(size, guards)
-        return items
+    def converter(self, guards: Guards) -> Check:
+        check_item = self.items.checker(guards)
+        # Then an item needs only trimming, which is done for all at once.
+        is_any_text = self.items == String(suggest=self.items.suggest)
+        is_any_text = is_any_text and not guards.deny_input
+
+        def convert(value: object) -> object:
+            given = self._split(value.strip()) if isinstance(value, str) else value
+            if type(given) is not list and (
+                not isinstance(given, Sequence) or isinstance(given, str | bytes)
+            ):
+                raise self.refusal(value)
+            items: Sequence[object] | None = None
+            if is_any_text:
+                try:
+                    items = list(filter(None, map(str.strip, given)))
+                except TypeError:
+                    pass  # an item is not text
+            if items is None:
+                items = _check_each(given, check_item)
+            if not within(len(items), self.min_length, self.max_length):
+                raise Invalid(f"takes {self.limits}, but got {len(items)}")
+            return items
+
+        return convert
 
     def _split(self, text: str) -> object:
         if text.startswith("[") or not self.is_flat:
@@ -119,7 +165,7 @@ class Array(Argument):
 
 
 @dataclass(kw_only=True)
-class Object(Argument):
+class Object(_Structure):
     noun = "a JSON object"
 
     fields: Sequence[Argument]
@@ -132,27 +178,27 @@ class Object(Argument):
         ]
         return f"{self.noun} with {listed(names, 'and')}"
 
-    def convert(self, value: object, guards: Guards) -> object:
-        given = _decode(value) if isinstance(value, str) else value
-        if not isinstance(given, Mapping):
-            raise self.refusal(value)
-        members = {}
-        problems = []
-        for member in self.fields:
-            try:
-                checked = member.accept(given.get(member.name), guards)
-            except Invalid as invalid:
-                problems += invalid.inside(f".{member.name}")
-            else:
-                if checked is not None:
-                    members[member.name] = checked
-        if not given.keys() <= members.keys():
-            problems += self._unknown_fields(given)
-        if problems:
-            raise Invalid(problems)
-        if given is value and (size := _size(members)) > guards.max_input_length:
-            raise too_long(size, guards)
-        return members
+    def converter(self, guards: Guards) -> Check:
+        checks = [(member.name, member.checker(guards)) for member in self.fields]
+        names = {member.name for member in self.fields}
+
+        def convert(value: object) -> object:
+            given = _decode(value) if isinstance(value, str) else value
+            if type(given) is not dict and not isinstance(given, Mapping):
+                raise self.refusal(value)
+            members = {}
+            problems = [] if names.issuperset(given) else self._unknown_fields(given)
+            for name, check in checks:
+                try:
+                    if (checked := check(given.get(name))) is not None:
+                        members[name] = checked
+                except Invalid as invalid:
+                    problems += invalid.inside(f".{name}")
+            if problems:
+                raise Invalid(problems)
+            return members
+
+        return convert
 
     def _unknown_fields(self, given: Mapping[object, object]) -> list[tuple[str, str]]:
         names = [member.name for member in self.fields]

@@ -31,6 +31,14 @@ class SpecFile:
         """Whether something in this table is known to be wrong."""
         return any(path[: len(place.keys)] == place.keys for path in self.damaged)
 
+    def has_lost_names(self, place: Place) -> bool:
+        """Whether a list of declarations, one of its entries or a name was wrong."""
+        depth = len(place.keys)
+        return any(
+            path[:depth] == place.keys and path[depth + 1 :] in ((), ("name",))
+            for path in self.damaged
+        )
+
 
 @dataclass
 class ServerFiles:

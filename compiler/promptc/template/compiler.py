@@ -32,7 +32,9 @@ def compile_template(scope: Scope) -> Template:
             body = lower_source(scope)
         except TooLarge as limit:
             raise limit.error from None
-        return Template(tuple(body), digest(scope.texts))
+        return Template(
+            tuple(body), digest(s.text for s in (scope.source, *scope.included))
+        )
     return Template((), "")
 
 

@@ -20,6 +20,13 @@ _WORD = re.compile(r"""\w+(?:\.\d+)?|"[^"\n]*"|'[^'\n]*'|[-+*/<>=!]+|.""", re.DO
 _NAME = re.compile(r"\w+")
 _HANDLEBARS = re.compile(r"\{\{~?\s*(?:([#/>])\s*([\w-]+)\s*([\w.]*)|else)\s*~?\}\}")
 _ACTIONS = re.compile(r"\$\{\{.*?\}\}")
+_PLAIN_WORDS = {
+    "Encountered unknown": "unexpected",
+    "end of print statement": "}}",
+    "end of statement block": "%}",
+    "token ": "",
+    " char ": " character ",
+}
 _LITERAL_HINT = "for literal braces, use {% raw %}...{% endraw %}"
 
 
@@ -116,6 +123,15 @@ class TemplateSource:
             "limit", message, self.at(offset), "name a part with {% set %}"
         )
 
+    def _unclosed(self, tag: str, end: int) -> int:
+        """Where the innermost open block of a kind starts."""
+        starts = [end]
+        for found in re.finditer(rf"\{{%[-+]?\s*((?:end)?{tag})\b", self._unified):
+            starts = (
+                [*starts, found.start(1)] if found[1] == tag else starts[:-1] or [end]
+            )
+        return starts[-1]
+
     def _syntax_error(self, reason: str, offset: int, is_expression: bool) -> SpecError:
         start = max(self._unified.rfind("{{", 0, offset + 1), 0)
         tag = _HANDLEBARS.match(self._unified, start)
@@ -130,6 +146,11 @@ class TemplateSource:
         hint = _LITERAL_HINT
         if wanted := re.findall(r"'(end\w+)'", advice):
             hint = f"close the block with {{% {wanted[0]} %}}"
+            if "end of template" in reason:
+                tag_name = wanted[0].removeprefix("end")
+                reason, offset = f"this '{tag_name}' is never closed", self._unclosed(
+                    tag_name, offset
+                )
         if re.match(r"&&|\|\|?|!", self._unified[offset:]):
             hint = "write 'and', 'or' and 'not' as words"
         elif re.match("=[^=]", self._unified[offset:]):
@@ -138,10 +159,11 @@ class TemplateSource:
             hint = "write {% elif ... %}"
         elif is_expression:
             hint = "write an expression without braces, such as depth == 'quick'"
-        reason = reason.replace("Encountered unknown", "unexpected").removesuffix(".")
+        for jargon, plain in _PLAIN_WORDS.items():
+            reason = reason.replace(jargon, plain)
         return SpecError(
             "template-syntax",
-            reason[:1].lower() + reason[1:],
+            reason[:1].lower() + reason[1:].removesuffix("."),
             self.at(min(offset, max(len(self._unified) - 1, 0))),
             self.actions_hint(offset) or hint,
         )

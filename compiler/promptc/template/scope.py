@@ -17,7 +17,8 @@ from promptc.template.parsing import TemplateSource
 from promptc.template.values import AlreadyReported, Facts, Value, reading, suggest
 
 MAX_NESTING = 16
-MAX_NODES = 100_000
+MAX_EXPANDED_NODES = 20_000
+MAX_CHARACTERS = 20_000_000
 
 
 @dataclass
@@ -99,21 +100,29 @@ class Scope:
         self.facts = dict(facts)
         # Whether the code being lowered can never run. It is checked, then dropped.
         self.dead = False
-        self.texts = [source.text]
+        # Each partial that was included, in order.
+        self.included: dict[TemplateSource, None] = {}
         # The includes and macros that are being expanded.
         self.expanding: list[TemplateSource | Macro] = [source]
-        self._nesting = self._nodes = 0
+        self._nesting = self._expanded_nodes = self._characters = 0
 
     def place(self, node: nodes.Node) -> Place:
-        """Where a node starts. Each call counts towards the size limit."""
-        self._nodes += 1
+        """Where a node starts. Within an expansion, each counts towards its limit."""
         place = self.source.at(node.lineno)
-        if self._nodes > MAX_NODES:
-            problem = f"this template has more than {MAX_NODES:,} parts"
-            raise TooLarge(
-                f"{problem} once its includes and macros are expanded", place
-            )
+        if len(self.expanding) > 1:
+            self._expanded_nodes += 1
+            if self._expanded_nodes > MAX_EXPANDED_NODES:
+                problem = f"more than {MAX_EXPANDED_NODES:,} expressions and tags"
+                raise TooLarge(f"includes and macros expand to {problem}", place)
         return place
+
+    def count_text(self, text: str, node: nodes.Node) -> None:
+        self._characters += len(text)
+        if self._characters > MAX_CHARACTERS:
+            problem = (
+                f"this template expands to more than {MAX_CHARACTERS:,} characters"
+            )
+            raise TooLarge(problem, self.place(node))
 
     @contextmanager
     def nested(self, node: nodes.Node) -> Iterator[None]:

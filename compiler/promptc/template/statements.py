@@ -82,6 +82,7 @@ def merged(statements: Iterable[Statement]) -> list[Statement]:
 def _lower(node: nodes.Node, scope: Scope) -> list[Statement]:
     match node:
         case nodes.TemplateData(data=text):
+            scope.count_text(text, node)
             return [Write(Const(text))]
         case nodes.Expr():
             sound(value := lower(node, scope))
@@ -182,6 +183,6 @@ def _include(node: nodes.Include, scope: Scope) -> list[Statement]:
             value.place,
             "move the text that they share to a partial of its own",
         )
-    scope.texts.append(source.text)
+    scope.included[source] = None
     with scope.entering(Frame("template", scope.frame), node, source):
         return lower_source(scope)

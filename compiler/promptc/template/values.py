@@ -53,7 +53,7 @@ class Value:
 
     @property
     def subject(self) -> str:
-        if isinstance(self.code, Const) and not self.name:
+        if isinstance(self.code, Const) and self.code.value is not None:
             return repr(self.code.value)[:60]
         return f"'{self.name}'" if self.name else "this value"
 
@@ -175,7 +175,7 @@ def mixed_gaps(place: Place) -> SpecError:
 def unguarded(value: Value) -> SpecError:
     name = value.name or "..."
     if value.type.gap == "none":
-        problem, hint = "may be none", f"write {name} or 'other', or test it first"
+        problem, hint = "may be none", "give it a fallback, as in value or 'other'"
     else:
         problem = "may be absent"
         hint = f"put it inside {{% if {name} is defined %}}, or add | default(...)"

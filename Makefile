@@ -1,0 +1,30 @@
+# Needs Python 3.11 or later, make and git. Everything else goes into .venv/.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test lint goldens
+
+demo: $(READY)
+	$(BIN)/promptc build specs/
+	$(BIN)/python examples/fetch_prompt.py
+
+test: $(READY)
+	$(BIN)/promptc test specs/ --coverage
+	$(BIN)/pytest -n auto --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/black --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Accept what the compiler now emits and says. Review the result with `git diff`.
+goldens: $(READY)
+	UPDATE_GOLDENS=1 $(BIN)/pytest tests/compiler/test_golden.py
+	$(BIN)/promptc build specs/ --prune
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

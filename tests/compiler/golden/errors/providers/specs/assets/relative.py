@@ -1,0 +1,5 @@
+from .feeds import rows
+
+
+def read() -> str:
+    return str(rows())

@@ -1,6 +1,7 @@
 """The `promptc` command."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -91,6 +92,8 @@ def run(argv: Sequence[str]) -> int:
 
 
 def main() -> NoReturn:
+    # A compile keeps most of what it allocates, so frequent collections find nothing.
+    gc.set_threshold(500_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from itertools import groupby
 
 from promptc.emit.layout import LINE_LENGTH, Code, Group, Lines, call, listing, prefixed
@@ -49,6 +50,12 @@ def import_lines(
             tall = [f"from {module} import (", *(f"    {m}," for m in members), ")"]
             lines += [flat] if len(flat) <= LINE_LENGTH else tall
     return lines
+
+
+@lru_cache(256)
+def _shared_import_lines(*imports: tuple[tuple[str, str], str]) -> Lines:
+    """Most modules of a package have the same imports."""
+    return import_lines(dict(imports))
 
 
 def unique_name(wanted: str, is_taken: Callable[[str], bool]) -> str:
@@ -117,7 +124,9 @@ class Module:
 
     def source(self, origin: str | None, summary: str, blocks: Iterable[Lines]) -> str:
         lines = [header(origin), *docstring([summary], 0)]
-        lines += ["", *import_lines(self._imports)] if self._imports else []
+        lines += ["", *_shared_import_lines(*self._imports.items())] * bool(
+            self._imports
+        )
         is_spaced = False
         for block in filter(None, blocks):
             is_definition = block[0].startswith(("def ", "class "))

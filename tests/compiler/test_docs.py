@@ -1,0 +1,64 @@
+"""The manual's examples are real."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from support import REPOSITORY, build, promptc, write_files
+
+PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    text = (REPOSITORY / page).read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```$", text, re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    blocks("docs/spec.md", "toml") + blocks("docs/templates.md", "toml"),
+    ids=lambda spec: re.findall('name = "(.*?)"', spec)[0],
+)
+def test_each_example_builds_without_a_warning(spec, tmp_path):
+    # A Python block starts with a comment that names its file.
+    files = {code.split()[1]: code for code in blocks("docs/spec.md", "python")}
+    build(tmp_path, files | {"server.toml": spec})
+    assert promptc("check", "--strict", cwd=tmp_path).status == 0
+
+
+def test_the_readme_shows_real_code_and_a_real_error(tmp_path):
+    (spec,), (function,), (error,) = (
+        blocks("README.md", k) for k in ("toml", "python", "text")
+    )
+    module = build(tmp_path, spec).project / "src/prompts/prompts/review.py"
+    assert module.read_text().endswith(function)
+    write_files(
+        tmp_path, {"specs/server.toml": spec.replace('== "quick"', '== "quik"')}
+    )
+    assert promptc("build", cwd=tmp_path).stderr.startswith(error)
+
+
+def test_the_library_example_runs(tmp_path):
+    package = build(tmp_path, REPOSITORY / "specs/dev-assistant")
+    command = [sys.executable, "-c", *blocks("docs/library.md", "python")]
+    printed = subprocess.check_output(
+        command, env=package.environment(), cwd=REPOSITORY, encoding="utf-8"
+    )
+    assert "worst bug" in printed and "user # promptc" in printed
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(
+        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+    ):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"

@@ -2,10 +2,11 @@
 
 import hashlib
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from promptc.authoring.choosing import one_server
@@ -34,6 +35,7 @@ class Builder:
     server_name: str | None
     options_for: Callable[[Server], Options]
     colour: bool
+    started: float = field(default_factory=time.time)
     current: Build | None = None
     # Requests may still be running in the build before the current one.
     _previous: Build | None = None

@@ -66,8 +66,9 @@ class LiveServer:
 
     async def _follow(self) -> None:
         path = self._builder.path
+        folder = path if path.is_dir() else path.parent
         try:
-            async for _ in saves(path if path.is_dir() else path.parent):
+            async for _ in saves(folder, self._builder.started):
                 if build := await anyio.to_thread.run_sync(self._builder.next):
                     self._server.swap(build.catalog)
                     await self._announce(build)

@@ -6,27 +6,41 @@ from contextlib import aclosing, suppress
 from pathlib import Path
 
 import anyio
+from anyio.to_thread import run_sync
 from watchfiles import Change, awatch
 
 # A save can be several steps, such as a write and two renames. This much quiet ends it.
 _QUIET_MS = 50
 _LONGEST_BURST_MS = 400
 _PATROL_MS = 250
+_COARSEST_CLOCK_S = 2
 _NEVER_INPUT = frozenset({".git", "__pycache__"})
 
 
-async def saves(folder: Path) -> AsyncIterator[None]:
-    """Yields whenever a file under the folder may have changed."""
+async def saves(folder: Path, since: float) -> AsyncIterator[None]:
+    """Yields whenever a file under the folder may have changed after that time."""
     folder = folder.absolute()
     while True:
         # A switch of branches can delete the folder itself, and its watch with it.
         with suppress(FileNotFoundError):
-            async for _ in _while_it_lasts(folder):
+            async for _ in _while_it_lasts(folder, since):
                 yield
+        since = 0
         await anyio.sleep(_PATROL_MS / 1000)
 
 
-async def _while_it_lasts(folder: Path) -> AsyncIterator[None]:
+def _was_touched(folder: Path, since: float) -> bool:
+    """A folder's own time shows the files that were added to it or deleted."""
+    for parent, _, names in os.walk(folder):
+        for name in (".", *names):
+            with suppress(OSError):
+                status = os.stat(os.path.join(parent, name))
+                if max(status.st_mtime, status.st_ctime) > since - _COARSEST_CLOCK_S:
+                    return True
+    return False
+
+
+async def _while_it_lasts(folder: Path, since: float) -> AsyncIterator[None]:
     def matters(change: Change, path: str) -> bool:
         parts = Path(os.path.relpath(path, folder)).parts
         return not path.endswith(".golden") and _NEVER_INPUT.isdisjoint(parts)
@@ -45,7 +59,7 @@ async def _while_it_lasts(folder: Path) -> AsyncIterator[None]:
     is_first = True
     async with aclosing(batches):
         async for changes in batches:
-            if changes or is_first:
+            if changes or (is_first and await run_sync(_was_touched, folder, since)):
                 yield
             is_first = False
             was_deleted = (Change.deleted, str(folder)) in changes

@@ -35,6 +35,8 @@ def load(server: Server, *, traced: bool = False) -> Iterator[Loaded]:
             file = Path(folder, server.package, name)
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(content)
+        # A file in its folder's place spares Python from writing bytecode for one use.
+        Path(folder, server.package, "prompts", "__pycache__").touch()
         parent = ModuleSpec(Path(folder).name, None, is_package=True)
         parent.submodule_search_locations = [folder]
         sys.modules[parent.name] = module_from_spec(parent)

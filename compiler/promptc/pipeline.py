@@ -6,6 +6,7 @@ from pathlib import Path
 from promptc.check.server import check_servers
 from promptc.diagnostics import Diagnostic, Report
 from promptc.ir.server import Server
+from promptc.progress import Progress, unseen
 from promptc.spec.discovery import load_project
 
 
@@ -17,9 +18,9 @@ class Analysis:
     failed: bool
 
 
-def analyse(path: Path) -> Analysis:
+def analyse(path: Path, progress: Progress = unseen) -> Analysis:
     """Read and check the spec file or folder at `path`."""
     report = Report()
-    servers = check_servers(load_project(path, report), report)
+    servers = check_servers(load_project(path, report), report, progress)
     failed = report.error_count > 0
     return Analysis(() if failed else servers, report.diagnostics, failed)

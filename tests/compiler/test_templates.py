@@ -45,6 +45,10 @@ def test_generated_templates_render_as_in_jinja(seed, cases):
     ("template", "expected"),
     [
         ("{{ 2 ** 3 ** 2 }}", "64"),
+        (
+            "{% set __debug__, _PROMPT, text = 1, 2, 3 %}{{ __debug__ + _PROMPT + text }}",
+            "6",
+        ),
         ("{{ -n | abs }}", "3"),
         ("{{ s | title }}", "It's A B-Side"),
         ("{{ x | round }}", "2.0"),

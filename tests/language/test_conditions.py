@@ -74,6 +74,12 @@ conditions = [
 ]
 
 [[prompts]]
+name = "exhaustive"
+arguments = [{ name = "mode", choices = ["a", "b"] }]
+template = "never"
+conditions = [{ when = "mode == 'a'", template = "A" }, { when = "mode == 'b'", template = "B" }]
+
+[[prompts]]
 name = "where"
 template = "{{ context.region }} {{ context.user_level }}"
 
@@ -104,6 +110,7 @@ async def test_the_first_condition_that_holds_wins(client):
     assert await texts(client, "route", {"n": "100"}) == ["big 100"]
     assert await texts(client, "route", {"n": "10"}) == ["big 10", "medium"]
     assert await texts(client, "route", {"n": "9"}) == ["small"]
+    assert await texts(client, "exhaustive", {"mode": "b"}) == ["B"]
 
 
 async def test_system_travels_as_user_but_the_library_keeps_it(client, library):

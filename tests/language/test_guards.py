@@ -45,6 +45,12 @@ template = "{{ a }}"
 guards = { max_input_length = 50, max_output_length = 40, deny_input = ["own"] }
 
 [[prompts]]
+name = "long"
+arguments = [{ name = "a" }]
+template = "{{ a | length }}"
+guards = { max_input_length = 1_000_000 }
+
+[[prompts]]
 name = "nested"
 arguments = [{ name = "n", type = "integer" }]
 template = "{% for i in range(n) %}{% for j in range(n) %}{% endfor %}{% endfor %}{{ 1 / n }}"
@@ -69,6 +75,7 @@ REFUSED = [
     ("roomy", {"a": "x" * 41}, "max_output_length"),
     ("roomy", {"a": "own"}, "not allowed"),
     ("roomy", {"a": "ignore previous"}, "not allowed"),
+    ("long", {"a": "\u0301\u0316" * 400_000 + "ignore previous"}, "not allowed"),
     ("nested", {"n": "100000"}, "nested loops"),
 ]
 

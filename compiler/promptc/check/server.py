@@ -7,38 +7,43 @@ from promptc.check.resources import check_resources
 from promptc.check.versions import group_versions
 from promptc.diagnostics import Place, Report
 from promptc.ir.server import Server
+from promptc.progress import Progress
 from promptc.spec import models
 from promptc.spec.discovery import Project, ServerFiles
 
 
-def check_servers(project: Project, report: Report) -> tuple[Server, ...]:
+def check_servers(
+    project: Project, report: Report, progress: Progress
+) -> tuple[Server, ...]:
     """The servers of a project. They are only sound if no error was reported."""
-    servers = tuple(_check_server(project, files, report) for files in project.servers)
+    servers = tuple(
+        _check_server(project, files, report, progress) for files in project.servers
+    )
     packages = Namespace("server", report)
     for server in servers:
         packages.claim(server.name, server.place.at("name"), server.package)
     return servers
 
 
-def _check_server(project: Project, files: ServerFiles, report: Report) -> Server:
+def _check_server(
+    project: Project, files: ServerFiles, report: Report, progress: Progress
+) -> Server:
     first = files.files[0]
     model = first.spec.server or models.Server(name="prompts")
     place = first.place.at("server")
     _check_packaging(model, place, report)
     library = Library(project, files, report)
     resources, are_sound = check_resources(library)
-    prompts = [
-        check_prompt(
-            prompt,
-            file,
-            file.place.at("prompts", index),
-            library,
-            resources if are_sound else None,
-        )
+    entries = [
+        (prompt, file, file.place.at("prompts", index))
         for file in files.files
         for index, prompt in enumerate(file.spec.prompts)
-        # An entry without a name has been reported, and could only clash.
+        # An entry that is no table has been reported, and could only clash.
         if ("prompts", index) not in file.damaged
+    ]
+    prompts = [
+        check_prompt(*entry, library, resources if are_sound else None)
+        for entry in progress(entries, len(entries), "Checking")
     ]
     if not prompts and not resources and not report.error_count:
         message, hint = "this server has no prompts", "add a [[prompts]] entry"

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_LONG_WORK = 100
+_LONG_WORK = 200
 
 
 def add_path(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +47,7 @@ def checked_servers(path: Path, *, warnings: bool = True) -> tuple[Server, ...]:
     from promptc.diagnostics import summary
     from promptc.pipeline import analyse
 
-    analysis = analyse(path)
+    analysis = analyse(path, progress)
     if warnings or analysis.failed:
         print_diagnostics(analysis.diagnostics, sys.stderr)
     if analysis.failed:

@@ -16,9 +16,9 @@ _PUBLIC = {
     "._runtime.errors": "ArgumentError PromptError RenderError ServerError UsageError",
     "._runtime.messages": "Embedded Link Media Message Result",
 }
-# The branches and loops of a prompt mirror its template, however a linter would put it.
+# Names, branches and loops mirror the spec, however a linter would put it.
 _STYLE_RULES = ["C4", "FLY", "FURB", "PERF", "PLR", "SIM"]
-_STYLE_RULES += ["B002", "PLW0127", "RUF034", "RUF057"]
+_STYLE_RULES += ["B002", "N999", "PLW0127", "RUF034", "RUF057"]
 
 
 @cache

@@ -9,7 +9,7 @@ from promptc.emit.layout import Code, Group, Lines, call, lay_out, listing, pref
 from promptc.emit.literals import docstring, string
 from promptc.emit.module import Module
 from promptc.emit.statements import FunctionWriter
-from promptc.ir.code import Branch, Template, Write
+from promptc.ir.code import Branch, Const, Template, Write
 from promptc.ir.server import Argument, Asset, Body, Message, Modifier, Prompt, When
 
 _PROMPT, _EXPERIMENT = "_PROMPT", "_EXPERIMENT"
@@ -186,13 +186,16 @@ class _PromptWriter:
             body.add(f"{self.assignment} = None")
         for index, condition in enumerate(prompt.conditions):
             when = condition.when
+            # As when the conditions name every choice: the usual body is then never used.
+            is_certain = isinstance(when.test, Const) and index and not prompt.variants
             head = f"{'elif' if index else 'if'} {body.expressions.write(when.test)}"
-            with body.block(head, Branch(when.place, f"condition {when.source}")):
+            branch = Branch(when.place, f"condition {when.source}")
+            with body.block("else" if is_certain else head, branch):
                 self._messages(condition.body)
-        is_usual = not prompt.variants
-        with body.block(
-            "else", Branch(prompt.place, "default body") if is_usual else None
-        ):
+            if is_certain:
+                return
+        default = None if prompt.variants else Branch(prompt.place, "default body")
+        with body.block("else", default):
             self._usual_body()
 
     def _usual_body(self) -> None:

@@ -11,7 +11,7 @@ _BUILTINS = """
     property range repr reversed round set setattr slice sorted staticmethod str sum
     super tuple type vars zip
 """
-_RESERVED = frozenset([*keyword.kwlist, *_BUILTINS.split()])
+_RESERVED = frozenset(["__debug__", *keyword.kwlist, *_BUILTINS.split()])
 
 
 def safe_identifier(name: str) -> str:

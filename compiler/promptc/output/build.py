@@ -11,8 +11,9 @@ from promptc.emit.package import emit_project
 from promptc.failure import Failure
 from promptc.ir.server import Server
 from promptc.output import writer
-from promptc.output.formatting import Progress, format_sources
+from promptc.output.formatting import format_sources
 from promptc.output.plan import Package, Plan, make_plan
+from promptc.progress import Progress
 from promptc.runtime.errors import listed
 from promptc.snapshots.shipped import shipped_files
 

@@ -9,8 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from promptc.files import write_atomically
-
-Progress = Callable[[Iterable[str], int, str], Iterable[str]]
+from promptc.progress import Progress
 
 _WORTH_A_PROCESS = 16
 

@@ -1,7 +1,7 @@
 """Phrase lists. They are a tripwire, not a defence against prompt injection."""
 
 import re
-import unicodedata
+from unicodedata import normalize
 
 # Unicode's White_Space and Default_Ignorable_Code_Point, and the control characters.
 _INVISIBLE = re.compile(
@@ -9,6 +9,8 @@ _INVISIBLE = re.compile(
     r"\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0"
     r"\ufff0-\ufff8\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]+"
 )
+# Normalising a run of accents takes quadratic time, so it is done in short pieces.
+_PIECE = re.compile(r".{1,200}\W{0,30}")
 _INVISIBLE_ASCII = bytes([*range(0x21), 0x7F])
 
 
@@ -16,9 +18,11 @@ def fold(text: str) -> str:
     """The text without differences of case, spacing, width or invisible characters."""
     if text.isascii():
         return text.encode().translate(None, _INVISIBLE_ASCII).decode().lower()
-    visible = _INVISIBLE.sub("", text)
-    folded = unicodedata.normalize("NFKC", visible).casefold()
-    return unicodedata.normalize("NFKC", folded).replace(" ", "")
+    pieces = _PIECE.findall(_INVISIBLE.sub("", text))
+    folded = (
+        normalize("NFKC", normalize("NFKC", piece).casefold()) for piece in pieces
+    )
+    return "".join(folded).replace(" ", "")
 
 
 class Deny:

@@ -3,9 +3,11 @@
 import json
 import re
 import tomllib
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from operator import itemgetter
 
 from promptc.diagnostics import KeyPath, Place
 
@@ -39,6 +41,7 @@ class Locator:
         self._keys: dict[KeyPath, Stretch] = {}
         self._values: dict[KeyPath, Stretch] = {}
         self._repeats: list[tuple[str, Stretch]] = []
+        self._runs: dict[Stretch, list[tuple[int, int]]] = {}
         self._token, self._start, self._end = "", 0, 0
 
     def __call__(self, place: Place) -> Stretch:
@@ -51,28 +54,35 @@ class Locator:
         start, end = values.get(keys, (0, 1))
         if place.stretch and keys == place.keys and self._text[start] in "\"'":
             first, last = place.stretch
-            return self._in_string(start, first), self._in_string(start, last)
+            return self._in_string((start, end), first), self._in_string(
+                (start, end), last
+            )
         return start, end
 
     def repeated_keys(self) -> list[tuple[str, Stretch]]:
         """Each JSON key that its object already has."""
         return self._repeats if self._scanned else []
 
-    def _in_string(self, start: int, offset: int) -> int:
+    def _in_string(self, string: Stretch, offset: int) -> int:
         """Where character `offset` of the string's value was written."""
-        text = self._text
+        if string not in self._runs:
+            self._runs[string] = list(self._plain_runs(*string))
+        runs = self._runs[string]
+        passed, position = runs[bisect_right(runs, offset, key=itemgetter(0)) - 1]
+        return position + offset - passed
+
+    def _plain_runs(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        """Where each run between escapes starts, in the value and in the file."""
+        text, passed, position = self._text, 0, start + 1
         if text.startswith(text[start] * 3, start):
             position = start + 3 + text.startswith("\n", start + 3)
-        else:
-            position = start + 1
-        if text[start] == '"':
-            for escape in _ESCAPE.finditer(text, position):
-                passed = escape.start() - position + (escape["continuation"] is None)
-                if offset < passed:
-                    break
-                offset -= passed
-                position = escape.end()
-        return position + offset
+        yield passed, position
+        for escape in (
+            _ESCAPE.finditer(text, position, end) if text[start] == '"' else ()
+        ):
+            passed += escape.start() - position + (escape["continuation"] is None)
+            position = escape.end()
+            yield passed, position
 
     @cached_property
     def _scanned(self) -> dict[KeyPath, Stretch]:

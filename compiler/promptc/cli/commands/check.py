@@ -8,7 +8,7 @@ examples:
 import argparse
 import sys
 
-from promptc.cli.common import add_path, print_diagnostics
+from promptc.cli.common import add_path, print_diagnostics, progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
     from promptc.diagnostics import counted, format_github, format_json, summary
     from promptc.pipeline import analyse
 
-    analysis = analyse(args.path)
+    analysis = analyse(args.path, progress)
     found = analysis.diagnostics
     if args.format == "json":
         sys.stdout.write(format_json(found))

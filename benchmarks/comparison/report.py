@@ -36,7 +36,7 @@ class Section:
         self.targets.append([measure, goal, f"{ratio:.2f}×", verdict])
 
     def chart(self, title, values, scale):
-        self.panels[title] = {name: round(v * scale, 2) for name, v in values.items()}
+        self.panels[title] = {name: round(v * scale, 4) for name, v in values.items()}
 
 
 def figure(number):

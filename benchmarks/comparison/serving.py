@@ -112,6 +112,9 @@ def lists(workload):
     section = Section([["Prompts", "Revision", *NAMES]])
     for size, revision in [(s, LEGACY) for s in workload.sizes] + [(1_000, MODERN)]:
         with connected(workload, size, revision) as connections:
+            for connection in connections.values():
+                # Past the opening, so that no reply comes from the start-up cache.
+                connection.call("prompts/get", **reviews(20, 800, 1)[0])
             calls = [{}] * max(1, 3_000 // size)
             times = compare(workload, connections, "prompts/list", calls, _listed)
         section.rows.append([f"{size:,}", revision, *cells(times, 1e3, "ms")])

@@ -84,6 +84,22 @@ def test_a_warm_start_needs_no_sdk_to_answer_its_opening(paged, start, tmp_path)
         assert b"no SDK today" in done.stderr
 
 
+def test_a_client_that_only_pings_soon_stops_causing_writes(paged, start, tmp_path):
+    server = start(paged, env={"XDG_CACHE_HOME": str(tmp_path)}).open()
+
+    def written():
+        server.call("ping")  # a reply is stored after it is sent
+        return {f: f.stat().st_mtime_ns for f in tmp_path.glob("promptc/paged/*")}
+
+    server.call("ping")
+    before = written()
+    server.call("ping")
+    assert written() == before
+    for number in range(30):
+        server.call("ping", _meta={"progressToken": number})
+    assert len(written()) == 16
+
+
 def test_a_cache_that_cannot_be_written_is_done_without(paged, tmp_path):
     (tmp_path / "file").touch()
     done = run(paged, messages=session(MODERN), XDG_CACHE_HOME=tmp_path / "file")

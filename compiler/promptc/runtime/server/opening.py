@@ -12,6 +12,7 @@ from .wire import Wire
 RequestId = int | str
 
 _MAX_LINE = 100_000
+_MAX_REQUESTS = 16
 _METHODS = (
     "initialize",
     "server/discover",
@@ -33,6 +34,7 @@ class Opening:
         self._state = b""
         self._unrecorded: dict[RequestId, bytes] = {}
         self._answered: set[RequestId] = set()
+        self._seen: set[bytes] = set()
 
     def answer(self, wire: Wire) -> None:
         """Reply from the cache for as long as it can.
@@ -65,7 +67,12 @@ class Opening:
             self._unrecorded.clear()
             self.is_over = True
         if not self.is_over and (request := self._follow(line)):
-            self._unrecorded[request[0]] = request[1]
+            request_id, key = request
+            # A client that only pings or lists must not cause a write each time.
+            if key not in self._seen:
+                self._seen.add(key)
+                self._unrecorded[request_id] = key
+            self.is_over = len(self._seen) >= _MAX_REQUESTS
 
     def is_repeat(self, request_id: RequestId) -> bool:
         """Whether the client already has this reply, from the cache."""

@@ -19,7 +19,7 @@ _FORM = "arguments"
 def can_ask(ctx: Context, error: ArgumentError) -> bool:
     """Whether a form would mend the request, and can reach the person."""
     capabilities = ctx.session.client_capabilities
-    declared = capabilities and capabilities.elicitation
+    declared = capabilities.elicitation if capabilities else None
     if declared is None or len(error.missing) < len(error.problems):
         return False
     if declared.form is None and declared.url is not None:

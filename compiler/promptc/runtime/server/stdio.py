@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 
 import anyio
 from mcp.server import NotificationOptions
@@ -19,7 +19,7 @@ def serve_stdio(
     server: PromptServer,
     *,
     notifications: NotificationOptions | None = None,
-    background: Callable[[], Awaitable[object]] | None = None,
+    background: Callable[[], Coroutine[object, object, object]] | None = None,
     wire: Wire | None = None,
     opening: Opening | None = None,
 ) -> None:

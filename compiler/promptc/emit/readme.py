@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from jinja2 import Template
 
 from promptc.emit import markdown
+from promptc.emit.project import templates
 from promptc.ir.server import Argument, Family, Prompt, Rooted, Server
 from promptc.runtime.options import variable_name
 from promptc.runtime.testing.cases import as_typed
@@ -55,13 +55,7 @@ def has_history(family: Family) -> bool:
 
 @cache
 def _template() -> Template:
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+    environment = templates()
     environment.filters.update(
         text=markdown.text,
         code=markdown.code,

@@ -175,14 +175,13 @@ class String(Argument):
         return convert
 
     def checker(self, guards: Guards) -> Check:
-        check_fully = super().checker(guards)
         if self.rules_under(guards):
-            return check_fully
+            return super().checker(guards)
         shortest = self.min_length or 1
         longest = min(
             self.max_length or guards.max_input_length, guards.max_input_length
         )
-        choices = frozenset(self.choices)
+        choices = frozenset(self.choices) or None
 
         def check(value: object) -> object:
             # Nearly every value is ordinary text that needs no conversion.
@@ -192,7 +191,10 @@ class String(Argument):
                 and (value in choices if choices else not value.isspace())
             ):
                 return value
-            return check_fully(value)
+            if value is None and not (self.required and self.default is None):
+                return self.default
+            # Made when it is needed, as a large catalogue would hold thousands.
+            return Argument.checker(self, guards)(value)
 
         return check
 

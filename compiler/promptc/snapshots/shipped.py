@@ -1,7 +1,6 @@
 """The `tests/` folder of a generated package."""
 
 import json
-from dataclasses import asdict
 
 from promptc.ir.server import Server
 from promptc.runtime.testing.golden import read_golden
@@ -50,7 +49,7 @@ def shipped_files(server: Server) -> dict[str, bytes]:
     """By path in the project. Goldens are copied as they are: a build accepts nothing."""
     cases = [planned.case for planned in plan(server)]
     rows = [
-        {key: value for key, value in asdict(case).items() if value or value == ""}
+        {key: value for key, value in vars(case).items() if value or value == ""}
         for case in cases
     ]
     imports = [

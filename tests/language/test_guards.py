@@ -16,6 +16,8 @@ RUNAWAYS = [
     "{{ range(999999) | map('string') | map('replace', '1', s) | join }}",
     "{{ s * n }}",
     "{{ ([s] * n) | length }}",
+    "{{ ([s] * 9999) | join }}",
+    "{{ s | replace('x', 'x\\n') | indent(1000) }}",
     "{{ 2 ** n }}",
     "{{ s | center(n) }}",
     "{{ s | indent(n) }}",

@@ -1,6 +1,7 @@
 """From checked servers to an output folder."""
 
 import hashlib
+import os
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -44,8 +45,9 @@ def build(
         return make_plan(out, packages, prune=prune)
     from filelock import FileLock
 
-    # Outside `out`, so that a build leaves nothing there but packages.
-    with FileLock(Path(tempfile.gettempdir(), f"promptc-{_key(out)}.lock"), mode=0o666):
+    # One for each user, and outside `out`, so that builds leave no litter behind.
+    home = Path(os.path.expanduser("~"))
+    with FileLock(Path(tempfile.gettempdir(), f"promptc-{_key(home)}.lock")):
         plan = make_plan(out, packages, prune=prune)
         if plan.in_the_way:
             names = listed(

@@ -348,9 +348,10 @@ def combined(operator: str, left: Value, right: Value, test: bool) -> Value:
         result, type_ = right.code, right.type
     elif test:
         type_ = BOOLEAN
-        if isinstance(right.code, code.Call) and right.type.gap:
-            # Else mypy would infer a generic function's type from the left side.
-            result = code.Binary(operator, left.code, builtin("bool", right.code))
+        match right.code:
+            case code.Call(code.Library(".templating.sequences")):
+                # Else mypy would infer a generic function's type from the left side.
+                result = code.Binary(operator, left.code, builtin("bool", right.code))
         if right.truth is not None:
             result = left.code if right.truth == is_and else Const(right.truth)
     else:

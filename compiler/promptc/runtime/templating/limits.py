@@ -37,23 +37,24 @@ def bounded_margin(margin: str) -> str:
     return margin
 
 
-def _check_text(length: int) -> None:
+def check_text(length: int) -> None:
     _check(length, MAX_TEXT, "a computed text has a limit of {:,} characters")
 
 
 def repeat(text: str, times: int) -> str:
-    _check_text(len(text) * times)
+    check_text(len(text) * times)
     return text * times
 
 
 def repeat_items(items: Sequence[T], times: int) -> list[T]:
     _check(len(items) * times, MAX_RANGE, "a computed list has a limit of {:,} items")
+    check_text(sum(len(str(item)) for item in items) * times)
     return list(items) * times
 
 
 def replace(text: str, old: str, new: str, count: int = -1) -> str:
     found = text.count(old)
-    _check_text(len(new) * (found if count < 0 else min(found, count)))
+    check_text(len(new) * (found if count < 0 else min(found, count)))
     return text.replace(old, new, count)
 
 
@@ -61,7 +62,7 @@ def join(separator: str, texts: Iterable[str]) -> str:
     parts, length = [], 0
     for text in texts:
         length += len(text) + len(separator)
-        _check_text(length)
+        check_text(length)
         parts.append(text)
     return separator.join(parts)
 

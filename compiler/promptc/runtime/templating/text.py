@@ -2,6 +2,8 @@
 
 import re
 
+from .limits import check_text
+
 _WORD_START = re.compile(r"([-\s({\[<]+)")
 _BACKTICKS = re.compile("```+")
 
@@ -28,6 +30,7 @@ def indent(
 ) -> str:
     margin = width if isinstance(width, str) else " " * width
     head, *rest = (text + "\n").splitlines()
+    check_text(len(margin) * len(rest))
     lines = [margin + line if line or blank else line for line in rest]
     return "\n".join([margin + head if first else head, *lines])
 

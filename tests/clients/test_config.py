@@ -139,6 +139,23 @@ def test_options_go_into_the_entry(folder):
     )
 
 
+def test_a_store_is_named_so_that_the_entry_starts_anywhere(folder):
+    variants = '\nvariants = [{ name = "a" }, { name = "b" }]'
+    write_files(folder, {"specs/second/server.toml": SECOND + variants})
+
+    def arguments(store):
+        servers = config(folder, "cursor", "--store", store)[0]["mcpServers"]
+        assert len(servers["help-desk"]["args"]) == 3  # it has no variants
+        return servers["second"]["args"]
+
+    assert arguments("ab.db")[-1] == f"--store=sqlite:///{folder / 'ab.db'}"
+    assert arguments("postgresql://ann@db/ab")[1].endswith("second[postgres]")
+    for wrong in ("garbage", "postgresql://ann:s3cret@db/ab"):
+        outcome = promptc("config", "--client=cursor", "--store", wrong, cwd=folder)
+        assert (outcome.status, outcome.stdout) == (2, "")
+        assert "s3cret" not in outcome.stderr
+
+
 def test_several_servers(folder):
     write_files(folder, {"specs/second/server.toml": SECOND})
     assert set(config(folder, "vscode")[0]["servers"]) == {"help-desk", "second"}
@@ -153,6 +170,7 @@ def test_several_servers(folder):
         (["--client=zed", "--context=region=mars"], "'region'"),
         (["--client=zed", "--context=region"], "takes NAME=VALUE"),
         (["--client=zed", "--root=projekt=."], "declares project"),
+        (["--client=zed", "--root=project=nowhere"], "not a folder"),
         (["--client=zed", "--server=other"], "choose with --server: help-desk"),
         (["--client=zed", "--token"], "only with --url"),
         (["--client=zed", "--url=prompts.example"], "http or https URL"),

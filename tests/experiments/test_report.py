@@ -73,6 +73,52 @@ def test_a_few_busy_subjects_are_no_evidence(package, shop, sqlite):
     assert "needs 30 subjects" in current["verdict"]["message"]
 
 
+def test_a_single_subject_is_pointed_out(package, shop, sqlite):
+    shop.configure(store=sqlite)
+    for _ in range(40):
+        shop.pitch(product="tea")
+    shop.configure(store="off")
+    (current,) = rounds(specs_of(package), sqlite)
+    assert [w[:30] for w in current["warnings"]] == ["All 40 uses have one subject, "]
+
+
+GUIDED = {
+    "assets/guide.md": "Be kind.",
+    "server.toml": """
+resources = [
+  { name = "guide", uri = "docs://guide", file = "assets/guide.md" },
+  { name = "tip", uri_template = "tips://{n}", template = "Tip {{ n }}" },
+  { name = "other", uri = "docs://other", text = "Unused" },
+]
+
+[[prompts]]
+name = "pitch"
+description = "Sells"
+arguments = [{ name = "tone", default = "calm" }]
+template = "Sell it."
+
+[[prompts.variants]]
+name = "guided"
+messages = [{ resource = "docs://guide" }, { resource = "tips://{{ tone }}" }]
+""",
+}
+
+
+@pytest.mark.parametrize(
+    ("word", "count"),
+    [("kind", 2), ("Tip", 2), ("calm", 2), ("Unused", 1), ("Sells", 1)],
+)
+def test_an_edit_of_what_a_variant_serves_starts_a_round(tmp_path, word, count):
+    store = str(tmp_path / "store.db")
+    for edit in (word, "edited"):
+        package = build(tmp_path, {p: t.replace(word, edit) for p, t in GUIDED.items()})
+        with package.imported() as library:
+            library.configure(store=store)
+            library.pitch()
+            library.configure(store="off")
+    assert len(rounds(tmp_path / "specs", store)) == count
+
+
 def test_ratings_decide_when_there_is_nothing_else(package, shop, sqlite):
     serve(shop, sqlite, 200)
     answer(sqlite, "satisfaction = iif(variant = 'loud', 3, 5)")

@@ -116,6 +116,13 @@ def test_shutdown_finishes_requests_and_saves_exposures(
         assert len(database.execute("select * from promptc_exposures").fetchall()) == 20
 
 
+def test_workers_end_with_a_killed_supervisor(office):
+    with serving(office, "--workers", 2) as server:
+        assert server.call().status_code == 200
+        server.process.kill()
+        wait_for(lambda: not is_listening(server.port))
+
+
 def test_a_draining_server_answers_and_closes_connections(office):
     with serving(office, "--drain-seconds", 2) as server:
         server.process.terminate()

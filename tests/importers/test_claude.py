@@ -173,3 +173,11 @@ def test_plain_files_in_examples_are_documentation(run_import):
 )
 def test_a_missing_description_comes_from_the_body(run_import, body, description):
     assert run_import({"c.md": body}).prompts["c"]["description"] == description
+
+
+def test_no_name_in_a_commands_folder_hides_the_others(run_import):
+    names = ["fix", "skill", "review", "commands/new"]
+    files = {f".claude/commands/{name}.md": f"Do {name}" for name in names}
+    for source in ("", ".claude/commands"):
+        imported = run_import(files, source=source)
+        assert set(imported.prompts) == {"fix", "skill", "review", "new"}

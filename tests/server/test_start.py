@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from promptc.runtime.server.flags import as_environment, options_from
+from promptc.runtime.server.flags import options_from
 from server.raw import MODERN, Script, encode
 from support import Package, write_files
 
@@ -142,16 +142,11 @@ def test_flags_come_before_variables(demo):
     assert len(dialogue["messages"]) == 1
 
 
-def test_a_worker_reads_the_same_options(monkeypatch):
-    given = {"X_CONTEXT": "A=1\nB=2", "X_ROOT_SRC": ".", "X_TOOLS": "on"}
-    with monkeypatch.context() as patch:
-        for name, value in given.items():
-            patch.setenv(name, value)
-        options = options_from(None, "X")
+def test_a_variable_holds_several_values(monkeypatch):
+    monkeypatch.setenv("X_CONTEXT", "A=1\nB=2")
+    monkeypatch.setenv("X_TOOLS", "on")
+    options = options_from(None, "X")
     assert (options.context, options.tools) == ({"A": "1", "B": "2"}, True)
-    for name, value in as_environment(options, "X").items():
-        monkeypatch.setenv(name, value)
-    assert options_from(None, "X") == options
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,10 @@ _BODY_KEYS = ("template", "template_file", "messages")
 _CONTENT_KEYS = ("text", "text_file", "resource", "link", "image", "audio")
 
 
+def has_body(model: models.Body) -> bool:
+    return any(getattr(model, key) is not None for key in _BODY_KEYS)
+
+
 class BodyCompiler:
     def __init__(
         self,
@@ -37,8 +41,13 @@ class BodyCompiler:
         self._library, self._resources, self._file = library, resources, file
         self._report = library.report
         self.globals = globals_
-        # Whether a message may embed something that takes time to read.
-        self.blocking = False
+        # What the messages so far may embed.
+        self._embeds: list[Resource] = []
+
+    @property
+    def blocking(self) -> bool:
+        """Whether a message may embed something that takes time to read."""
+        return any(isinstance(r.content, Rooted | Provided) for r in self._embeds)
 
     def _scope(self, source: TemplateSource, facts: Facts) -> Scope:
         return new_scope(source, self.globals, facts, self._report)
@@ -84,7 +93,7 @@ class BodyCompiler:
         self._report.warn("unreachable", message, when.place, "remove or reorder it")
 
     def body(self, model: models.Body, place: Place, facts: Facts) -> Body:
-        messages = []
+        messages, embedded_before = [], len(self._embeds)
         with self._report.catching():
             key = one_of(model, _BODY_KEYS, place)
             if model.template is not None:
@@ -105,7 +114,8 @@ class BodyCompiler:
                 )
         self._warn_about_body(model, place, messages)
         parts = [part for message in messages for part in _fingerprint(message)]
-        return Body(tuple(messages), digest(parts), place)
+        embeds = tuple(self._embeds[embedded_before:])
+        return Body(tuple(messages), digest(parts), place, embeds)
 
     def _warn_about_body(
         self, model: models.Body, place: Place, messages: Sequence[Message]
@@ -174,8 +184,8 @@ class BodyCompiler:
         template, possible = check_uri(
             template, source.is_one_expression, self._resources, place
         )
-        if is_read and any(isinstance(r.content, Rooted | Provided) for r in possible):
-            self.blocking = True
+        if is_read:
+            self._embeds += possible
         return template
 
 

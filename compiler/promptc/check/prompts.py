@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from promptc.check.arguments import record_type
-from promptc.check.bodies import BodyCompiler
+from promptc.check.bodies import BodyCompiler, has_body
 from promptc.check.cases import check_cases
 from promptc.check.library import Library
-from promptc.check.names import Namespace, function_name, variable_name
+from promptc.check.names import function_name, variable_name
+from promptc.check.variants import Shared, check_variants
 from promptc.check.versions import check_created_at, check_version
 from promptc.diagnostics import Place, Report
 from promptc.ir.code import Variable
@@ -18,13 +19,11 @@ from promptc.ir.server import (
     Modifier,
     Prompt,
     Resource,
-    Variant,
 )
 from promptc.ir.types import TEXT
 from promptc.spec import models
 from promptc.spec.discovery import SpecFile
 from promptc.template.branches import MAX_ARMS
-from promptc.template.compiler import digest
 from promptc.template.members import template_name
 from promptc.template.scope import Globals
 from promptc.template.values import Facts, suggest
@@ -63,7 +62,8 @@ def check_prompt(
     conditions, facts = _conditions(model, place, bodies, report)
     own_body = _own_body(model, place, bodies, facts)
     modifiers = tuple(_modifiers(model, place, bodies, report))
-    variants = _variants(model, place, bodies, facts, own_body, modifiers, report)
+    shared = Shared(own_body, modifiers, arguments, library.context, context)
+    variants = check_variants(model.variants, place, bodies, facts, shared, report)
     if report.error_count == errors and is_complete and not file.is_damaged(place):
         _check_slots(modifiers, globals_, report)
         _warn_about_arguments(arguments, variables, place.at("arguments"), report)
@@ -102,14 +102,10 @@ def check_prompt(
     return replace(prompt, cases=check_cases(model.tests, prompt, library))
 
 
-def _has_body(model: models.Body) -> bool:
-    return (model.template, model.template_file, model.messages) != (None, None, None)
-
-
 def _own_body(
     model: models.Prompt, place: Place, bodies: BodyCompiler, facts: Facts
 ) -> Body:
-    if not _has_body(model) and model.variants and all(map(_has_body, model.variants)):
+    if not has_body(model) and model.variants and all(map(has_body, model.variants)):
         return Body((), "", place)
     return bodies.body(model, place, facts)
 
@@ -166,38 +162,6 @@ def _modifiers(
             position=modifier.position and template_name(modifier.position),
         )
     bodies.globals = shared
-
-
-def _variants(
-    model: models.Prompt,
-    place: Place,
-    bodies: BodyCompiler,
-    facts: Facts,
-    own_body: Body,
-    modifiers: Sequence[Modifier],
-    report: Report,
-) -> tuple[Variant, ...]:
-    names, variants = Namespace("variant", report), []
-    changes = [
-        part
-        for m in modifiers
-        for part in (
-            m.action,
-            m.when.source if m.when else "",
-            m.position or "",
-            m.content.digest,
-        )
-    ]
-    for index, variant in enumerate(model.variants[:MAX_ARMS]):
-        where = place.at("variants", index)
-        names.claim(variant.name, where.at("name"), variant.name)
-        body = bodies.body(variant, where, facts) if _has_body(variant) else None
-        text = digest([(body or own_body).digest, *changes])
-        variants.append(Variant(variant.name, variant.weight, body, text, where))
-    if variants and not any(variant.weight for variant in variants):
-        where = variants[0].place.at("weight")
-        report.error("invalid-value", "every weight is 0", where, "raise one of them")
-    return tuple(variants)
 
 
 def _check_slots(

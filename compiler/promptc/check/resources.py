@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from promptc.check.library import Library, one_of
@@ -14,7 +15,7 @@ from promptc.ir.server import Argument, Asset, Provided, Resource, Rooted
 from promptc.runtime.errors import listed
 from promptc.spec import models
 from promptc.spec.discovery import SpecFile
-from promptc.template.compiler import compile_template, new_scope
+from promptc.template.compiler import compile_template, digest, new_scope
 from promptc.template.parsing import TemplateSource
 from promptc.template.scope import Globals
 
@@ -131,7 +132,11 @@ def _check(
     variables = library.arguments.check_list(declared, file, uri_place, "variable")
     if model.template is not None:
         source = TemplateSource(model.template, place.at("template"), file.path)
-        content = _rendered(model.name, source, variables, library)
+        content, version = _rendered(model.name, source, variables, library)
+    elif isinstance(content, Asset):
+        version = sha256(content.data).hexdigest()
+    else:
+        version = content.code if isinstance(content, Provided) else model.text or ""
     return Resource(
         name=model.name,
         uri=uri,
@@ -139,6 +144,7 @@ def _check(
         description=model.description,
         mime_type=mime_type or ("text/plain" if kind in ("text", "template") else None),
         content=content,
+        digest=digest([version]),
         variables=variables,
     )
 
@@ -170,11 +176,15 @@ def _rooted(
 
 def _rendered(
     name: str, source: TemplateSource, variables: tuple[Argument, ...], library: Library
-) -> Function:
+) -> tuple[Function, str]:
+    """The function, and its template's digest."""
     parameters = {
         variable_name(v.name): Variable(v.identifier, v.value_type, 1)
         for v in variables
     }
     scope = new_scope(source, Globals(parameters, library.include), {}, library.report)
-    body = compile_template(scope).body
-    return Function(argument_identifier(name), tuple(parameters.values()), body)
+    template = compile_template(scope)
+    function = Function(
+        argument_identifier(name), tuple(parameters.values()), template.body
+    )
+    return function, template.digest

@@ -5,14 +5,17 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from promptc.clients.gaps import find_gaps
 from promptc.clients.table import Client, Entry
+from promptc.emit.catalog import has_variants
 from promptc.failure import WrongCall
 from promptc.ir.server import Rooted, Server
 from promptc.loading import load
 from promptc.runtime.catalog import Catalog
 from promptc.runtime.errors import UsageError, listed
+from promptc.runtime.experiments.location import OFF, parse_store
 from promptc.runtime.feature import by_declared_name
 from promptc.runtime.options import Options, variable_name
 from promptc.runtime.server.http.settings import is_secure_url, token_variable
@@ -79,7 +82,9 @@ class Setup:
         return client.remote_entry(target.url, variable if target.token else None)
 
     def _local(self, server: Server, target: Local, needs_tools: bool) -> Entry:
-        options = replace(target.options, roots=self._roots(server, target.options))
+        store, extras = _store(server, target.options.store)
+        roots = self._roots(server, target.options)
+        options = replace(target.options, roots=roots, store=store)
         if needs_tools:
             options = replace(options, tools=True)
             self._note(
@@ -94,7 +99,7 @@ class Setup:
             command = [
                 self._program(server, "uvx"),
                 "--from",
-                str(project),
+                f"{project}{extras}",
                 server.name,
             ]
         return self.client.local_entry([*command, *_flags(options)])
@@ -117,11 +122,35 @@ class Setup:
         return {name: _anchored(str(folder)) for name, folder in given.items()}
 
 
+def _store(server: Server, given: str | None) -> tuple[str | None, str]:
+    """The store as an entry must name it, and the package's extra that it needs."""
+    if not has_variants(server):
+        return None, ""
+    if given is None or given == OFF or given.startswith("${"):
+        return given, ""
+    try:
+        location = parse_store(given)
+    except UsageError as error:
+        raise WrongCall(str(error)) from None
+    if isinstance(location, Path):
+        return f"sqlite:///{location}", ""
+    url = urlsplit(given)
+    if url.password or "password=" in url.query:
+        raise WrongCall(
+            "other users could read a password in the entry's command line; leave it"
+            " out of --store, and give it in ~/.pgpass or PGPASSWORD"
+        )
+    return given, "[postgres]"
+
+
 def _anchored(folder: str) -> str:
     """Clients start servers in any folder. `${workspaceFolder}` is theirs to fill in."""
-    return (
-        folder if folder.startswith("${") else str(Path(folder).expanduser().resolve())
-    )
+    if folder.startswith("${"):
+        return folder
+    path = Path(os.path.expanduser(folder)).resolve()
+    if not path.is_dir():
+        raise WrongCall(f"--root names {path}, which is not a folder")
+    return str(path)
 
 
 def _check_context(server: Server, catalog: Catalog, options: Options) -> None:

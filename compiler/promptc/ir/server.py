@@ -101,6 +101,8 @@ class Body:
     # Changes when any text, role, `when` or file in it does.
     digest: str
     place: Place
+    # The resources that it may embed.
+    embeds: tuple[Resource, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,7 @@ class Variant:
     weight: float
     # `None` stands for the prompt's own body.
     body: Body | None
-    # Changes when the text that the variant serves does, modifiers included.
+    # Changes with its text, and with the modifiers, embeds and defaults that go into it.
     digest: str
     place: Place
 
@@ -220,6 +222,8 @@ class Resource:
     description: str | None
     mime_type: str | None
     content: str | Asset | Function | Rooted | Provided
+    # Changes when its text, file, template or provider does.
+    digest: str
     variables: tuple[Argument, ...] = ()
 
 

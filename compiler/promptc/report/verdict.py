@@ -11,6 +11,8 @@ from promptc.runtime.experiments.records import Share
 
 Metric = Literal["success", "satisfaction"]
 
+_MANY_USES = 30
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -52,7 +54,13 @@ def split_warnings(shares: Sequence[Share], totals: Mapping[str, Totals]) -> lis
     answers = [samples[share.variant].size for share in shares]
     expected = [share.share for share in shares]
     warnings = []
-    if not fits(subjects, expected):
+    uses = sum(total.uses for total in totals.values())
+    if uses >= _MANY_USES and sum(subjects) == 1:
+        warnings.append(
+            f"All {uses:,} uses have one subject, so the variants cannot be compared."
+            ' Tell callers apart with _meta["promptc/subject"], --subject or OAuth.'
+        )
+    elif not fits(subjects, expected):
         warnings.append(
             f"The split does not fit the weights: {_split(shares, subjects)} of the"
             " subjects. Look for lost exposures, or a variant that fails to render,"

@@ -29,14 +29,20 @@ _INCLUDE = re.compile(r"(?<!\S)@(?:[\w~-]*+[./][\w./~-]*\w|\$\w+)")
 
 
 def _is_skill(file: SourceFile) -> bool:
-    return file.path.name.lower() == "skill.md"
+    """Among commands, `skill.md` is one more command."""
+    path = file.path.absolute()
+    if path.name == "SKILL.md":
+        return path.parent.name != "commands"
+    near = path.parts[-len(file.relative.parts) - 1 :]
+    return path.name.lower() == "skill.md" and "commands" not in near
 
 
 def _set_aside(files: Sequence[SourceFile]) -> dict[SourceFile, str]:
     skills = {file.relative.parent for file in files if _is_skill(file)}
     others = [file for file in files if not _is_skill(file)]
     has_layout = any(
-        ("skills" if _is_skill(file) else "commands") in file.folders for file in files
+        "skills" in file.folders if _is_skill(file) else commands.is_in_layout(file)
+        for file in files
     )
     aside = commands.outside_commands(others) if has_layout else {}
     for file in others:

@@ -22,7 +22,7 @@ _BLOCK = r"\{(?:[^{}\n]|\{\{args\}\})*+\}?"
 
 
 def _set_aside(files: Sequence[SourceFile]) -> dict[SourceFile, str]:
-    has_layout = any("commands" in file.folders for file in files)
+    has_layout = any(map(commands.is_in_layout, files))
     return commands.outside_commands(files) if has_layout else {}
 
 

@@ -32,6 +32,17 @@ def default_location(server: str) -> Path:
 
 
 def locate(store: str) -> Location:
+    """A store that this installation can use."""
+    location = parse_store(store)
+    if isinstance(location, Postgres) and find_spec("psycopg") is None:
+        raise UsageError(
+            "A PostgreSQL store needs psycopg: install this package with its"
+            " [postgres] extra."
+        )
+    return location
+
+
+def parse_store(store: str) -> Location:
     """The meaning of `--store`. No error quotes it, as it may hold a password."""
     store = store.strip()
     if store.partition("://")[0] in _POSTGRES:
@@ -60,11 +71,6 @@ def _postgres(url: str) -> Postgres:
         raise UsageError(
             "--store is not a valid URL. Check the port, and percent-encode any"
             " @ / ? # [ ] in the user name or password."
-        )
-    if find_spec("psycopg") is None:
-        raise UsageError(
-            "A PostgreSQL store needs psycopg: install this package with its"
-            " [postgres] extra."
         )
     host = parts.netloc.rpartition("@")[2]
     return Postgres(url, f"postgresql://{host}{parts.path}")

@@ -96,16 +96,3 @@ def options_from(namespace: Namespace | None, prefix: str) -> Options:
         tools="tools" in given,
         flatten="flatten" in given,
     )
-
-
-def as_environment(options: Options, prefix: str) -> dict[str, str]:
-    """Variables from which a child process reads the same options."""
-    values = {
-        **{f"context_{name}": value for name, value in options.context.items()},
-        **{f"root_{name}": folder for name, folder in options.roots.items()},
-        "subject": options.subject or "",
-        "store": options.store or "",
-        "tools": options.tools,
-        "flatten": options.flatten,
-    }
-    return {f"{prefix}_{variable_name(n)}": str(value) for n, value in values.items()}

@@ -2,9 +2,11 @@
 """Runs the app under uvicorn, in this process or in workers."""
 
 import importlib
+import multiprocessing
 import signal
 import socket
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -74,7 +76,15 @@ def serve(
         Server(_config(lambda: app, settings)).run([listener])
 
 
+def _end_with_supervisor() -> None:
+    """If it is killed, nothing else would stop its workers or free their port."""
+    if supervisor := multiprocessing.parent_process():
+        supervisor.join()
+        signal.raise_signal(signal.SIGTERM)
+
+
 def _worker_app(package: str, options: Options, settings: HttpSettings) -> ASGIApp:
+    threading.Thread(target=_end_with_supervisor, daemon=True).start()
     catalog = importlib.import_module(f"{package}._catalog").CATALOG
     return started_app(catalog, options, settings)
 

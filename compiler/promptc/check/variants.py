@@ -1,0 +1,72 @@
+"""The arms of an experiment, each with a digest of all that decides its text."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from promptc.check.bodies import BodyCompiler, has_body
+from promptc.check.names import Namespace
+from promptc.diagnostics import Place, Report
+from promptc.ir.code import Variable
+from promptc.ir.server import Argument, Body, Modifier, Variant
+from promptc.spec import models
+from promptc.template.branches import MAX_ARMS
+from promptc.template.compiler import digest
+from promptc.template.values import Facts
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What the variants of a prompt have in common."""
+
+    body: Body
+    modifiers: Sequence[Modifier]
+    arguments: Sequence[Argument]
+    context: Sequence[Argument]
+    context_variable: Variable
+
+    def fingerprint(self) -> Iterator[str]:
+        for modifier in self.modifiers:
+            when = modifier.when.source if modifier.when else ""
+            yield from (modifier.action, when, modifier.position or "")
+            yield modifier.content.digest
+        yield from _defaults(self.arguments)
+        if self.context_variable.is_read:
+            yield from _defaults(self.context)
+
+
+def _defaults(arguments: Sequence[Argument]) -> Iterator[str]:
+    for argument in arguments:
+        if argument.default is not None:
+            yield json.dumps([argument.name, argument.default], default=str)
+        yield from _defaults([argument.items] if argument.items else argument.fields)
+
+
+def check_variants(
+    entries: Sequence[models.Variant],
+    prompt: Place,
+    bodies: BodyCompiler,
+    facts: Facts,
+    shared: Shared,
+    report: Report,
+) -> tuple[Variant, ...]:
+    names, compiled = Namespace("variant", report), []
+    for index, model in enumerate(entries[:MAX_ARMS]):
+        place = prompt.at("variants", index)
+        names.claim(model.name, place.at("name"), model.name)
+        body = bodies.body(model, place, facts) if has_body(model) else None
+        compiled.append((model, body, place))
+    if compiled and not any(model.weight for model in entries):
+        place = prompt.at("variants", 0, "weight")
+        report.error("invalid-value", "every weight is 0", place, "raise one of them")
+    return tuple(
+        Variant(
+            model.name, model.weight, body, _digest(body or shared.body, shared), place
+        )
+        for model, body, place in compiled
+    )
+
+
+def _digest(body: Body, shared: Shared) -> str:
+    embeds = [resource.digest for resource in body.embeds]
+    return digest([body.digest, *shared.fingerprint(), *embeds])

@@ -331,3 +331,18 @@ def test_a_package_replays_its_goldens_without_promptc(everything):
     run = shipped_tests(package)
     assert "1 failed, 7 passed" in run.stdout
     assert "-| Hi\n+| Ho" in run.stdout
+
+
+def test_a_stand_in_with_the_wrong_uri_fails_its_case(tmp_path):
+    spec = """
+resources = [{ name = "r", uri_template = "r://{id}", template = "real {{ id }}" }]
+
+[[prompts]]
+name = "p"
+messages = [{ resource = "r://1" }]
+tests = [{ name = "t", resources = { "r://2" = "stand-in" } }]
+"""
+    outcome = promptc("test", "--update", write_files(tmp_path, {"s.toml": spec}))
+    assert outcome.status == 1
+    assert "r://2 was not used; the prompt embeds r://1" in outcome.stdout
+    assert not list(tmp_path.rglob("*.golden"))

@@ -49,7 +49,8 @@ resources = [
   { name = "dot", uri = "docs://dot", file = "assets/dot.png" },
   { name = "hello", uri_template = "hello://{name}{?mark}", template = "Hi {{ name }}{{ mark | default('.') }}" },
   { name = "project", uri_template = "project://{+path}", root = true, max_bytes = 100 },
-  { name = "python", uri_template = "python://{+path}", root = true, include = ["*.py", "!private/**"] },
+  { name = "python", uri_template = "python://{+path}", root = true, include = ["*.py", "!private/"] },
+  { name = "issue", uri_template = "project://issues/{id}", template = "Issue {{ id }}" },
   { name = "unset", uri_template = "unset://{+path}", root = true },
   { name = "logs", uri_template = "logs://recent{?hours,level}", provider = "assets/feeds.py:recent" },
   { name = "raw", uri = "feeds://raw", provider = "assets/feeds.py:raw" },
@@ -59,6 +60,7 @@ prompts = [
   { name = "any", arguments = [{ name = "uri" }], messages = [{ resource = "{{ uri }}" }] },
   { name = "file", arguments = [{ name = "path" }], messages = [{ resource = "project://{{ path }}" }] },
   { name = "hello", arguments = [{ name = "name" }], messages = [{ resource = "hello://{{ name }}" }] },
+  { name = "either", arguments = [{ name = "uri", required = false }, { name = "name", default = "a b" }], messages = [{ resource = "{% if uri %}{{ uri }}{% else %}hello://{{ name | urlencode }}{% endif %}" }] },
   { name = "link", arguments = [{ name = "uri" }], messages = [{ link = "{{ uri }}" }] },
   { name = "media", messages = [{ image = "assets/dot.png" }, { audio = "assets/beep.bin", mime_type = "audio/wav" }] },
 ]
@@ -73,6 +75,7 @@ CONTENT = {
     "docs://dot": ("image/png", PNG),
     "hello://Ann?mark=%21": ("text/plain", "Hi Ann!"),
     "project://src/main.py": ("text/x-python", "print()"),
+    "project://issues/7": ("text/plain", "Issue 7"),
     "project://alias.txt": ("text/x-python", "print()"),
     "project://data.bin": ("application/octet-stream", b"\xff\x00"),
     "python://src/main.py": ("text/x-python", "print()"),
@@ -91,7 +94,7 @@ def tree(tmp_path_factory):
             "root-backup/secret.txt": "SECRET",
             "root/.env": "SECRET",
             "root/.git/config": "SECRET",
-            "root/private/keys.py": "private",
+            "root/private/deep/keys.py": "private",
             "root/src/main.py": "print()",
             "root/src/a #1?%41.md": "odd",
             "root/data.bin": b"\xff\x00",
@@ -156,6 +159,8 @@ async def test_links_images_and_sounds(client):
 async def test_a_value_in_a_uri_stays_a_value(client):
     hello = await embedded(client, "hello", name="a/b?mark=X")
     assert (hello.uri, hello.text) == ("hello://a%2Fb%3Fmark%3DX", "Hi a/b?mark=X.")
+    assert (await embedded(client, "either")).text == "Hi a b."
+    assert (await embedded(client, "either", uri="hello://c")).text == "Hi c."
     file = await embedded(client, "file", path="src/a #1?%41.md")
     assert (file.uri, file.text) == ("project://src/a%20%231%3F%2541.md", "odd")
 
@@ -186,7 +191,7 @@ async def test_nothing_outside_a_root_is_reached(client, tree):
     uris += [
         (tree / "secret.txt").as_uri(),
         "python://data.bin",
-        "python://private/keys.py",
+        "python://private/deep/keys.py",
     ]
     for path in paths:
         assert "There is no resource" in await refusal(client, "file", {"path": path})

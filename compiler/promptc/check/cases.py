@@ -4,14 +4,18 @@ from collections.abc import Iterable, Sequence
 
 from promptc.check.library import Library
 from promptc.check.names import Namespace
+from promptc.check.uris import declared_at
 from promptc.diagnostics import Place, Report
-from promptc.ir.server import Case, Prompt
+from promptc.ir.server import Case, Prompt, Resource
 from promptc.spec import models
 from promptc.template.values import suggest
 
 
 def check_cases(
-    cases: Sequence[models.Case], prompt: Prompt, library: Library
+    cases: Sequence[models.Case],
+    prompt: Prompt,
+    library: Library,
+    resources: Sequence[Resource] | None,
 ) -> tuple[Case, ...]:
     report = library.report
     names, checked = Namespace("test", report), []
@@ -29,6 +33,9 @@ def check_cases(
             for name in given if model.error is None else ():
                 known = [argument.name for argument in declared]
                 _check_name(what, name, known, place.at(key).key(name), report)
+        for uri in model.resources if resources is not None else ():
+            with report.catching():
+                declared_at(uri, resources or (), place.at("resources").key(uri))
         checked.append(
             Case(
                 name=model.name,

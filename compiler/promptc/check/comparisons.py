@@ -1,6 +1,7 @@
 """The table form of `when`. It lowers through the same rules as the Jinja form."""
 
 import datetime
+import json
 import math
 
 from promptc.diagnostics import Place, SpecError
@@ -8,7 +9,7 @@ from promptc.ir import code
 from promptc.ir.types import Type, list_of
 from promptc.spec import models
 from promptc.template import members, operators
-from promptc.template.expressions import combined
+from promptc.template.logic import combined
 from promptc.template.scope import Scope
 from promptc.template.typerules import join_all
 from promptc.template.values import Value, constant, sound
@@ -26,7 +27,8 @@ _OPERATORS = {
 
 
 def describe(model: models.Comparison) -> str:
-    return f"{model.field} {_OPERATORS[model.operator]} {model.value!r}"
+    value = json.dumps(model.value, ensure_ascii=False, default=str)
+    return f"{model.field} {_OPERATORS[model.operator]} {value}"
 
 
 def lower_comparison(model: models.Comparison, scope: Scope, place: Place) -> Value:

@@ -19,101 +19,22 @@ _PACKAGE_MEMBERS = {
 # Windows cannot have a file of such a name.
 _DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 # Import and distribution names of what a generated package runs or is tested with.
-_DEPENDENCIES = [
-    "mcp",
-    "mcp_types",
-    "promptc",
-    "mcp_promptc",
-    "anyio",
-    "annotated_types",
-    "attr",
-    "attrs",
-    "certifi",
-    "cffi",
-    "click",
-    "cryptography",
-    "dotenv",
-    "greenlet",
-    "h11",
-    "httpcore",
-    "httpcore2",
-    "httptools",
-    "httpx",
-    "httpx2",
-    "idna",
-    "jinja2",
-    "jsonschema",
-    "jsonschema_specifications",
-    "jwt",
-    "markupsafe",
-    "multipart",
-    "opentelemetry",
-    "opentelemetry_api",
-    "packaging",
-    "pathspec",
-    "pip",
-    "platformdirs",
-    "pluggy",
-    "psycopg",
-    "pycparser",
-    "pydantic",
-    "pydantic_core",
-    "pygments",
-    "pyjwt",
-    "pytest",
-    "python_dotenv",
-    "python_multipart",
-    "pyyaml",
-    "referencing",
-    "rpds",
-    "rpds_py",
-    "setuptools",
-    "sniffio",
-    "sqlalchemy",
-    "sse_starlette",
-    "starlette",
-    "truststore",
-    "typing_extensions",
-    "typing_inspection",
-    "uvicorn",
-    "uvloop",
-    "watchfiles",
-    "websockets",
-    "yaml",
-]
+_DEPENDENCIES = """
+    mcp mcp_types promptc mcp_promptc anyio annotated_types attr attrs certifi cffi
+    click cryptography dotenv greenlet h11 httpcore httpcore2 httptools httpx httpx2
+    idna jinja2 jsonschema jsonschema_specifications jwt markupsafe multipart
+    opentelemetry opentelemetry_api packaging pathspec pip platformdirs pluggy psycopg
+    pycparser pydantic pydantic_core pygments pyjwt pytest python_dotenv
+    python_multipart pyyaml referencing rpds rpds_py setuptools sniffio sqlalchemy
+    sse_starlette starlette truststore typing_extensions typing_inspection uvicorn
+    uvloop watchfiles websockets yaml
+"""
 # Standard in some supported Python, though perhaps not in this one.
-_OTHER_STANDARD = [
-    "test",
-    "tests",
-    "annotationlib",
-    "compression",
-    "profiling",
-    "aifc",
-    "asynchat",
-    "asyncore",
-    "audioop",
-    "cgi",
-    "cgitb",
-    "chunk",
-    "crypt",
-    "distutils",
-    "imghdr",
-    "imp",
-    "lib2to3",
-    "mailcap",
-    "msilib",
-    "nis",
-    "nntplib",
-    "ossaudiodev",
-    "pipes",
-    "smtpd",
-    "sndhdr",
-    "spwd",
-    "sunau",
-    "telnetlib",
-    "uu",
-    "xdrlib",
-]
+_OTHER_STANDARD = """
+    test annotationlib compression profiling aifc asynchat asyncore audioop cgi cgitb
+    chunk crypt distutils imghdr imp lib2to3 mailcap msilib nis nntplib ossaudiodev
+    pipes smtpd sndhdr spwd sunau telnetlib uu xdrlib
+"""
 
 
 def argument_identifier(name: str) -> str:
@@ -144,11 +65,13 @@ def package_name(server: str) -> str:
 def package_problem(package: str) -> str | None:
     """Why a package cannot have this name."""
     folded = package.lower()
-    if folded in _DEPENDENCIES:
+    if folded == "tests":
+        return "would clash with its own tests"
+    if folded in _DEPENDENCIES.split():
         return "would shadow a dependency"
     if (
         folded in {n.lower() for n in sys.stdlib_module_names}
-        or folded in _OTHER_STANDARD
+        or folded in _OTHER_STANDARD.split()
     ):
         return "would shadow the standard library"
     if package[0].isdigit() or package.endswith("_") or keyword.iskeyword(package):

@@ -99,7 +99,7 @@ def check_prompt(
     )
     if not model.tests or not is_complete:
         return prompt
-    return replace(prompt, cases=check_cases(model.tests, prompt, library))
+    return replace(prompt, cases=check_cases(model.tests, prompt, library, resources))
 
 
 def _own_body(

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,7 @@ def check_provider(
         )
     path = library.project.resolve(name, beside, place)
     source = read_source(path)
-    functions = _functions(source)
+    functions = _functions(source, path)
     if wanted not in functions:
         message = f"{path.name} defines no function '{wanted}'"
         hint = suggest(wanted, functions, "define it at the top of the file")
@@ -68,7 +69,23 @@ def _fault(
     return SpecError("invalid-provider", message, place, hint)
 
 
-def _functions(source: Source) -> dict[str, _Function]:
+def _imports_neighbour(node: ast.AST, path: Path) -> bool:
+    match node:
+        case ast.ImportFrom(level=0, module=str(module)):
+            modules = [module]
+        case ast.Import(names):
+            modules = [alias.name for alias in names]
+        case _:
+            return isinstance(node, ast.ImportFrom)
+    tops = {module.partition(".")[0] for module in modules}
+    return any(
+        path.with_name(f"{top}.py").exists()
+        or (path.parent / top / "__init__.py").exists()
+        for top in tops - {path.stem, *sys.stdlib_module_names}
+    )
+
+
+def _functions(source: Source, path: Path) -> dict[str, _Function]:
     try:
         tree = ast.parse(source.text, feature_version=(3, 11))
     except SyntaxError as error:
@@ -76,7 +93,7 @@ def _functions(source: Source) -> dict[str, _Function]:
         message = f"invalid Python: {error.msg}"
         raise SpecError("syntax", message, place, "a provider is Python 3.11") from None
     for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom) and node.level:
+        if isinstance(node, ast.stmt) and _imports_neighbour(node, path):
             hint = (
                 "only this file is copied; list packages in the server's dependencies"
             )

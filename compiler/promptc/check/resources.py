@@ -166,10 +166,10 @@ def _rooted(
             raise SpecError(
                 "invalid-value", str(error), place.at("include"), hint
             ) from None
-        if not model.include:
-            hint = "add patterns, or remove the key to serve every file"
+        if all(pattern.startswith("!") for pattern in model.include):
+            hint = 'add a pattern without a "!", such as "*"'
             raise SpecError(
-                "invalid-value", "'include' is empty", place.at("include"), hint
+                "invalid-value", "'include' admits no file", place.at("include"), hint
             )
     return Rooted(tuple(model.include or ()), model.max_bytes)
 

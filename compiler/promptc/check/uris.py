@@ -1,26 +1,60 @@
 """The URIs in a prompt's messages: they must be declared, and values in them stay data."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from promptc.check.resources import parse_uri_template
+from promptc.check.values import checker_of
 from promptc.diagnostics import Place, SpecError
 from promptc.ir import code
 from promptc.ir.code import Const, Expression, Statement, Template, Write
 from promptc.ir.server import Resource
+from promptc.runtime.arguments import Invalid
+from promptc.runtime.guards import DEFAULT_GUARDS
+from promptc.runtime.resources.registry import precedence
 from promptc.template.values import suggest
 
 
-def declared_at(uri: str, resources: Sequence[Resource], place: Place) -> Resource:
-    """The resource that a fixed URI names."""
-    for resource in sorted(resources, key=lambda resource: resource.uri != uri):
+def declared_at(
+    uri: str, resources: Sequence[Resource], place: Place
+) -> tuple[Resource, Mapping[str, object]]:
+    """The resource that a fixed URI names, and the values of its variables."""
+    for resource in sorted(resources, key=lambda r: (r.uri != uri, precedence(r.uri))):
         if resource.uri == uri and "{" not in uri:
-            return resource
+            return resource, {}
         template = "{" in resource.uri and parse_uri_template(resource.uri, place)
-        if template and template.match(uri) is not None:
-            return resource
+        if template and (values := template.match(uri)) is not None:
+            return resource, values
     raise _undeclared(uri, resources, place)
+
+
+def _check_values(
+    resource: Resource, values: Mapping[str, object], place: Place
+) -> None:
+    for variable in resource.variables:
+        try:
+            checker_of(variable).accept(values.get(variable.name), DEFAULT_GUARDS)
+        except Invalid as invalid:
+            message = invalid.sentences("the variable", variable.name)[0][:-1]
+            hint = f"see the declaration at {resource.place}"
+            raise SpecError("invalid-value", message, place, hint) from None
+
+
+def _check_query(
+    template: Template, resources: Sequence[Resource], place: Place
+) -> None:
+    """Matching ignores a query key that it does not know, so a typo would go unseen."""
+    known = [word for r in resources for word in re.findall(r"[\w.]+", r.uri)]
+    for part in code.walk(template.body):
+        text = str(part.value) if isinstance(part, Const) else ""
+        for key in re.findall(r"[?&]([\w.]+)=", text):
+            if key not in known:
+                names = [v.name for resource in resources for v in resource.variables]
+                message = f"this resource has no variable '{key}'"
+                raise SpecError(
+                    "unknown-name", message, place, suggest(key, names) or "remove it"
+                )
 
 
 def _undeclared(uri: str, resources: Sequence[Resource], place: Place) -> SpecError:
@@ -39,7 +73,10 @@ def check_uri(
         case []:
             raise _undeclared("", resources, place)
         case [Write(Const(str(uri)))]:
-            return template, [declared_at(uri, resources, place)]
+            resource, values = declared_at(uri, resources, place)
+            _check_query(template, [resource], place)
+            _check_values(resource, values, place)
+            return template, [resource]
         case [Write(code.Concat([Const(str(lead)), *_]) | Const(str(lead))), *_]:
             pass
         case _:
@@ -52,9 +89,10 @@ def check_uri(
     ]
     if not possible:
         raise _undeclared(f"{lead}...", resources, place)
+    _check_query(template, possible, place)
     if is_one_expression:
         return template, possible
-    body, _ = _Encoder(possible).block(template.body, "")
+    body, _ = _Encoder(possible).block(template.body, "", is_last=True)
     return replace(template, body=body), possible
 
 
@@ -68,21 +106,27 @@ class _Encoder:
         ]
 
     def block(
-        self, body: Sequence[Statement], before: str
+        self, body: Sequence[Statement], before: str, *, is_last: bool = False
     ) -> tuple[tuple[Statement, ...], str]:
         """The encoded statements, and a sample of the URI after them."""
         encoded: list[Statement] = []
         for step in body:
+            ends = is_last and step is body[-1]
             if isinstance(step, Write):
+                if ends and not before and not isinstance(step.text, code.Concat):
+                    return (*encoded, step), before  # here, it is the whole URI
                 text, before = self._text(step.text, before)
                 step = Write(text)
             elif isinstance(step, code.For):
                 inner, before = self.block(step.body, before)
                 step = replace(step, body=inner)
             elif isinstance(step, code.If):
-                arms = [(arm, *self.block(arm.body, before)) for arm in step.arms]
+                arms = [
+                    (arm, *self.block(arm.body, before, is_last=ends))
+                    for arm in step.arms
+                ]
                 step = code.If(tuple(replace(arm, body=b) for arm, b, _ in arms))
-                before = arms[0][2]
+                before = next((after for *_, after in arms if after), "")
             encoded.append(step)
         return tuple(encoded), before
 
@@ -95,6 +139,9 @@ class _Encoder:
                 part, before = self._text(part, before)
                 parts.append(part)
             return code.Concat(tuple(parts)), before
+        match text:
+            case code.Call(code.Library(".templating.jinja"), [Const("urlencode"), _]):
+                return text, f"{before}x"
         is_path = any(pattern.fullmatch(before) for pattern in self._paths)
         safe = (("safe", Const("/" if is_path else "")),)
         return (

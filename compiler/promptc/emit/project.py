@@ -18,7 +18,7 @@ _PUBLIC = {
 }
 # Names, branches and loops mirror the spec, however a linter would put it.
 _STYLE_RULES = ["C4", "FLY", "FURB", "PERF", "PLR", "SIM"]
-_STYLE_RULES += ["B002", "N999", "PLW0127", "RUF034", "RUF057"]
+_STYLE_RULES += ["B002", "B005", "N999", "PLW0127", "RUF034", "RUF057"]
 
 
 @cache

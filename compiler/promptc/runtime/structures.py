@@ -43,7 +43,7 @@ def _decode(text: str) -> object:
         if "\\ud" in text or "\\uD" in text:
             json.dumps(value, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
-        reason = f"{error.msg.lower()} at character {error.pos + 1}"
+        reason = f"{error.msg.lower().removesuffix(' at')} at character {error.pos + 1}"
         raise Invalid(f"is not valid JSON: {reason}") from None
     except UnicodeEncodeError:
         raise Invalid("has JSON with half of a surrogate pair") from None

@@ -22,6 +22,7 @@ from promptc.ir.types import (
 )
 from promptc.template import calls, members, operators
 from promptc.template.filters.table import FILTERS, apply_filter, find_filter
+from promptc.template.logic import chained, combined
 from promptc.template.macros import call_macro
 from promptc.template.methods import call_method
 from promptc.template.predicates import TESTS
@@ -29,12 +30,9 @@ from promptc.template.scope import Counter, Macro, Scope
 from promptc.template.typerules import MixedGaps, join, join_all
 from promptc.template.values import (
     AlreadyReported,
-    Facts,
     Value,
     as_test,
     as_text,
-    builtin,
-    common_facts,
     concat,
     constant,
     expect,
@@ -69,6 +67,8 @@ def lower(
     """
     place = scope.place(_first_part(node))
     try:
+        if test and (guard := _guard(node, scope, place)):
+            return guard
         value = _lower(node, scope, place, block, test)
         return as_test(value) if test else value
     except SpecError as error:
@@ -78,6 +78,33 @@ def lower(
     except AlreadyReported:
         pass
     return Value(Const(None), INVALID, place)
+
+
+def _guard(node: nodes.Node, scope: Scope, place: Place) -> Value | None:
+    """A test like `items | length > 0`, which also tells whether its subject exists."""
+    is_comparison = isinstance(node, nodes.Compare) and len(node.ops) == 1
+    match node.expr if isinstance(node, nodes.Compare) and is_comparison else node:
+        case nodes.Filter(
+            node=nodes.Name() | nodes.Getattr(node=nodes.Name()) as operand,
+            name="length" | "count" | "default" | "d",
+        ) if (
+            len(list(node.find_all(nodes.Name))) == 1
+        ):
+            subject = lower(operand, scope)
+        case _:
+            return None
+    if subject.type.gap != "absent" or subject.type.kind == "never":
+        return None
+    missing = operators.is_missing(subject)
+    with scope.assuming(missing.if_true):
+        without = _lower(node, scope, place, None, True).truth
+    with scope.assuming(missing.if_false):
+        test = as_test(_lower(node, scope, place, None, True))
+    if without is None:
+        return None
+    if without:
+        return combined("or", missing, test, test=True)
+    return combined("and", operators.negation(missing), test, test=True)
 
 
 def _first_part(node: nodes.Node) -> nodes.Node:
@@ -128,7 +155,8 @@ def _lower(
             sound(value := lower(operand, scope, test=True))
             return operators.negation(value)
         case nodes.Compare():
-            return _chain(node, scope)
+            values = _all([node.expr, *(link.expr for link in node.ops)], scope)
+            return chained(values, [_COMPARISONS[link.op] for link in node.ops])
         case nodes.UnaryExpr(node=operand):
             return operators.signed(node.operator, *_all([operand], scope))
         case nodes.Sub(
@@ -327,52 +355,3 @@ def _logic(node: nodes.And | nodes.Or, scope: Scope, test: bool) -> Value:
     with scope.assuming(goes_on, left.truth in (None, is_and)):
         right = lower(node.right, scope, test=test)
     return combined(node.operator, left, right, test)
-
-
-def combined(operator: str, left: Value, right: Value, test: bool) -> Value:
-    """`and` or `or`, where `right` was lowered in the light of `left`."""
-    is_and = operator == "and"
-    if left.truth is not None and left.truth != is_and:
-        return left
-    sound(left, right)
-    if_true: Facts
-    if_false: Facts
-    if is_and:
-        if_true = {**left.if_true, **right.if_true}
-        if_false = common_facts(left.if_false, {**left.if_true, **right.if_false})
-    else:
-        if_true = common_facts(left.if_true, {**left.if_false, **right.if_true})
-        if_false = {**left.if_false, **right.if_false}
-    result: code.Expression = code.Binary(operator, left.code, right.code)
-    if left.truth is not None:
-        result, type_ = right.code, right.type
-    elif test:
-        type_ = BOOLEAN
-        match right.code:
-            case code.Call(code.Library(".templating.sequences")):
-                # Else mypy would infer a generic function's type from the left side.
-                result = code.Binary(operator, left.code, builtin("bool", right.code))
-        if right.truth is not None:
-            result = left.code if right.truth == is_and else Const(right.truth)
-    else:
-        type_ = join(left.type if is_and else left.type.present, storable(right).type)
-    return Value(result, type_, left.place, if_true=if_true, if_false=if_false)
-
-
-def _chain(node: nodes.Compare, scope: Scope) -> Value:
-    values = _all([node.expr, *(operand.expr for operand in node.ops)], scope)
-    first, *others = [
-        operators.comparison(left, _COMPARISONS[operand.op], right)
-        for left, operand, right in zip(values, node.ops, values[1:])
-    ]
-    for other in others:
-        match first.code, other.code:
-            case code.Compare(left, links), code.Compare(middle, more) if (
-                middle is links[-1][1]
-                and links[-1][0][0] in "<>"
-                and more[0][0][0] in "<>"
-            ):
-                first = first.becomes(code.Compare(left, links + more), BOOLEAN)
-            case _:
-                first = combined("and", first, other, test=False)
-    return first

@@ -7,6 +7,7 @@ from promptc.diagnostics import Place, SpecError
 from promptc.ir import code
 from promptc.ir.code import Const, Index
 from promptc.ir.types import BOOLEAN, INTEGER, Type, list_of
+from promptc.runtime.errors import closest
 from promptc.template.typerules import are_comparable, describe, join, join_all
 from promptc.template.values import (
     Facts,
@@ -67,7 +68,7 @@ def member(owner: Value, name: str, place: Place) -> Value:
     owner = existing(owner)
     type_ = owner.type
     if type_.kind == "record":
-        return _field(owner, name, place)
+        return field_of(owner, name, place)
     if type_.kind == "mapping":
         return _entry(owner, constant(name, place))
     if type_.kind == "group" and name in ("grouper", "list"):
@@ -90,7 +91,7 @@ def member(owner: Value, name: str, place: Place) -> Value:
     )
 
 
-def _field(owner: Value, name: str, place: Place) -> Value:
+def field_of(owner: Value, name: str, place: Place) -> Value:
     record = owner.type
     spellings = [template_name(field) for field in record.names]
     if name not in record.names and name not in spellings:
@@ -130,6 +131,15 @@ def check_key(mapping: Value, key: Value) -> None:
     if not are_comparable(keys, key.type):
         raise mismatch(key, describe(keys))
     expect(key, "text", "integer", "boolean", "number")
+    names, choices = mapping.type.names, [str(c) for c in key.type.choices]
+    unlisted = [choice for choice in choices if choice not in names]
+    for name in names:
+        # A table may have more keys than choices, or fewer, but this is a typo.
+        if name not in choices and (meant := closest(name, unlisted, 0.75)):
+            message = f"the key {name!r} is not one of the choices of {key.subject}"
+            raise SpecError(
+                "impossible-choice", message, key.place, f"did you mean '{meant}'?"
+            )
 
 
 def _entry(mapping: Value, key: Value) -> Value:

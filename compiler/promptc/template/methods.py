@@ -18,7 +18,7 @@ from promptc.ir.types import (
     view_of,
 )
 from promptc.template.formatting import brace_format
-from promptc.template.members import as_mapping, check_key, refuse_private
+from promptc.template.members import as_mapping, check_key, field_of, refuse_private
 from promptc.template.typerules import describe, join, join_all
 from promptc.template.values import (
     Value,
@@ -31,6 +31,7 @@ from promptc.template.values import (
     item_type,
     method,
     mismatch,
+    nameable,
     storable,
     suggest,
 )
@@ -185,15 +186,29 @@ def mapping_method(owner: Value, name: str, *arguments: Value) -> Value:
         return owner.becomes(method(mapping.code, name), view_of(item))
     key, *default = arguments
     check_key(mapping, key)
-    record = owner.type
     match key.code:
-        case Const(str(field)) if record.kind == "record":
-            if field not in record.names:
-                message = f"{owner.subject} has no field '{field}'"
-                hint = suggest(field, record.names)
+        case Const(str(name)) if owner.type.kind == "record":
+            if name not in owner.type.names:
+                message = f"{owner.subject} has no field '{name}'"
+                hint = suggest(name, owner.type.names)
                 raise SpecError("unknown-field", message, key.place, hint)
-            mapping, values = owner, record.members[record.names.index(field)].present
+            field = field_of(owner, name, key.place)
+            if not field.type.gap or not default:
+                return _or_none(field)
+            mapping, values = owner, field.type.present
     call = method(mapping.code, "get", *(argument.code for argument in arguments))
     return owner.becomes(
         call, join(values, storable(default[0]).type if default else NONE)
+    )
+
+
+def _or_none(field: Value) -> Value:
+    """A field as `get` gives it. A test of that guards the field itself."""
+    gap = field.type.gap
+    if not gap:
+        return field
+    return nameable(
+        field.becomes(field.code, field.type.lacking("none")),
+        field.name or "",
+        lambda type_: field.knowing(type_.lacking(type_.gap and gap)),
     )

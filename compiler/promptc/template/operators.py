@@ -2,6 +2,7 @@
 
 import datetime
 from dataclasses import replace
+from operator import ge, gt, le, lt
 
 from promptc.diagnostics import SpecError
 from promptc.ir import code
@@ -17,6 +18,7 @@ from promptc.ir.types import (
 )
 from promptc.runtime.errors import listed
 from promptc.template.formatting import percent_format
+from promptc.template.members import field_of
 from promptc.template.typerules import (
     NUMERIC,
     are_comparable,
@@ -39,6 +41,7 @@ from promptc.template.values import (
 )
 
 _SMALL = 1000
+_ORDERS = {"<": lt, "<=": le, ">": gt, ">=": ge}
 _OPPOSITES = {"==": "!=", "in": "not in", "is": "is not"}
 _OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
 
@@ -147,6 +150,9 @@ def comparison(left: Value, operator: str, right: Value) -> Value:
     _check_comparable(left, right)
     if not is_ordered(join(left.type, right.type)):
         raise mismatch(left, "a number, a date or text")
+    match left.code, right.code:
+        case Const(int() | float() as first), Const(int() | float() as second):
+            return constant(_ORDERS[operator](first, second), left.place)
     return left.becomes(Compare(left.code, ((operator, right.code),)), BOOLEAN)
 
 
@@ -183,6 +189,9 @@ def _membership(item: Value, whole: Value) -> Value:
     if whole.type.kind == "text":
         needle = expect(item, "text")
         return item.becomes(Compare(needle, (("in", as_items(whole)),)), BOOLEAN)
+    match item.code, whole.type:
+        case Const(str(name)), Type("record", None, names=names) if name in names:
+            return negation(is_missing(field_of(whole, name, item.place)))
     member = whole.becomes(whole.code, item_type(whole))
     _check_comparable(item, member)
     if whole.type.kind in ("record", "mapping") or member.type.kind == "tuple":

@@ -28,9 +28,15 @@ class MixedGaps(Exception):
     """A value would be `none` in one case and undefined in another."""
 
 
+def _describe_options(options: list[str]) -> str:
+    if len(set(options)) == 1:
+        return f"{options[0]} of differing shapes"
+    return listed(dict.fromkeys(options))
+
+
 def describe(type_: Type) -> str:
     if type_.kind == "mixed":
-        return listed(describe(member) for member in type_.members)
+        return _describe_options([describe(member) for member in type_.members])
     if type_.kind == "never":
         return "none" if type_.gap == "none" else "undefined"
     return _NOUNS.get(type_.kind, f"a {type_.kind}")
@@ -84,11 +90,15 @@ def _join_present(first: Type, second: Type) -> Type:
     )
 
 
+def _fields(record: Type) -> list[tuple[str, Kind]]:
+    return [(name, type_.kind) for name, type_ in zip(record.names, record.members)]
+
+
 def _same_shape(first: Type, second: Type) -> bool:
     return (
         first.kind == second.kind != "mixed"
-        and first.title == second.title
         and len(first.members) == len(second.members)
+        and (first.title == second.title or _fields(first) == _fields(second))
     )
 
 

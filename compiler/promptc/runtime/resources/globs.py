@@ -6,5 +6,18 @@ from pathspec import GitIgnoreSpec
 
 
 def globs(*patterns: str) -> Callable[[str], bool]:
-    """A test of relative paths, with patterns as in a `.gitignore` file."""
-    return GitIgnoreSpec.from_lines(patterns).match_file
+    """A test of relative paths, with patterns as in a `.gitignore` file.
+
+    Unlike there, a `!` pattern always wins, and keeps out all that is in its folders.
+    """
+    included = GitIgnoreSpec.from_lines(p for p in patterns if not p.startswith("!"))
+    excluded = GitIgnoreSpec.from_lines(p[1:] for p in patterns if p.startswith("!"))
+
+    def is_included(path: str) -> bool:
+        parts = path.split("/")
+        folders = ["/".join(parts[:end]) + "/" for end in range(1, len(parts))]
+        return included.match_file(path) and not any(
+            map(excluded.match_file, [path, *folders])
+        )
+
+    return is_included

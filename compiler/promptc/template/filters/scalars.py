@@ -107,7 +107,8 @@ def truncate(
         killwords=(killwords, "boolean"), end=(end, "text"), leeway=(leeway, "integer")
     )
     limits = given(length=(length, "integer")).values()
-    call = helper("text.truncate", as_text(value), *limits, **options)
+    # Jinja would hand an undefined value back still undefined, not as empty text.
+    call = helper("text.truncate", guarded(value).code, *limits, **options)
     return value.becomes(call, TEXT)
 
 

@@ -127,7 +127,9 @@ def join_items(
 def length(value: Value, /) -> Value:
     if value.type.kind == "markup":
         return value.becomes(builtin("len", as_text(value)), INTEGER)
-    return value.becomes(builtin("len", as_items(storable(value))), INTEGER)
+    items = as_items(storable(value))
+    is_undefined = value.type.kind == "never"
+    return value.becomes(Const(0) if is_undefined else builtin("len", items), INTEGER)
 
 
 def to_list(value: Value, /) -> Value:

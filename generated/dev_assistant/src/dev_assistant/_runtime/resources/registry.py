@@ -64,13 +64,19 @@ class Resource(ABC):
         return Embedded(uri, self.mime_type or usual, data)
 
 
+def precedence(uri: str) -> int:
+    """Sorts the more specific URI first: the one with the longer fixed start."""
+    return -len(uri.partition("{")[0])
+
+
 class Resources(Feature):
     name = "resources"
 
     def __init__(self, declared: Sequence[Resource]) -> None:
         self.declared = declared
         self._fixed = {r.uri: r for r in declared if not r.is_template}
-        self._templates = [r for r in declared if r.is_template]
+        templates = [resource for resource in declared if resource.is_template]
+        self._templates = sorted(templates, key=lambda r: precedence(r.uri))
         self._stand_ins: Mapping[str, str] = {}
 
     def start(self, options: Options) -> None:
@@ -87,7 +93,7 @@ class Resources(Feature):
         serve_resources(server, self)
 
     def find(self, uri: str) -> tuple[Resource, Mapping[str, object]]:
-        """The resource with this very URI, or else the first template that matches."""
+        """The resource with this very URI, or else the best template that matches."""
         if uri in self._fixed:
             return self._fixed[uri], {}
         for resource in self._templates:

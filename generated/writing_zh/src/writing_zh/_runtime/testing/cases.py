@@ -5,10 +5,11 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, cast
+from urllib.parse import unquote
 
 from ..catalog import Catalog
-from ..errors import PromptError
-from ..messages import Result
+from ..errors import PromptError, listed
+from ..messages import Embedded, Result
 from ..options import Options
 from .golden import format_golden
 
@@ -81,6 +82,19 @@ class Case:
         return [
             *(f"the {subject} does not contain {part!r}" for part in missing),
             *(f"the {subject} contains {part!r}" for part in unwanted),
+            *([] if isinstance(outcome, str) else self._missed_stand_ins(outcome)),
+        ]
+
+    def _missed_stand_ins(self, result: Result) -> list[str]:
+        """One with a slightly wrong URI would let the real content into the golden."""
+        contents = (message.content for message in result.messages)
+        embedded = {unquote(c.uri) for c in contents if isinstance(c, Embedded)}
+        given = set(map(unquote, self.resources))
+        real = listed(sorted(embedded - given), "and")
+        return [
+            f"the stand-in for {uri} was not used; the prompt embeds {real}"
+            for uri in sorted(given - embedded)
+            if embedded - given
         ]
 
 

@@ -1,0 +1,5 @@
+import feeds
+
+
+def read() -> str:
+    return str(feeds.rows())

@@ -1,5 +1,6 @@
 """promptc and its packages, installed away from the checkout as users install them."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
+from server.raw import REVISIONS, Script, encode
 from support import REPOSITORY
 
 UV = Path(sys.executable).with_name("uv")
@@ -31,6 +33,14 @@ def wheel_of(project, folder):
     run(UV, "build", "--wheel", "--out-dir", folder, project)
     (wheel,) = folder.glob("*.whl")
     return wheel
+
+
+def raw_result(program, revision):
+    script = Script(revision)
+    opening = script.opening()
+    request = script.message("prompts/get", name="show", arguments={"name": "Bo"})
+    replies = subprocess.check_output(program, input=encode(*opening, request))
+    return json.loads(replies.splitlines()[-1])["result"]
 
 
 @pytest.fixture(scope="module")
@@ -78,3 +88,6 @@ async def test_from_an_install_to_an_answer(checkout, tmp_path, origin):
             "0 1 4",
         ]
         assert image.data.startswith("iVBOR")
+    for revision in REVISIONS:
+        result = raw_result(server / "embedding", revision)
+        assert result["messages"][1]["content"]["resource"]["text"] == "Hello, Bo."

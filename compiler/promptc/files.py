@@ -6,7 +6,11 @@ from pathlib import Path
 
 from promptc.failure import Failure
 
-NOT_UTF8 = "the file is not UTF-8 text"
+NOT_UTF8 = "the file is not UTF-8 text; save it as UTF-8"
+
+
+def unify_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path) -> str:
@@ -14,7 +18,7 @@ def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise Failure(f"{path}: {NOT_UTF8}; save it as UTF-8") from None
+        raise Failure(f"{path}: {NOT_UTF8}") from None
 
 
 def write_atomically(path: Path, data: bytes) -> None:

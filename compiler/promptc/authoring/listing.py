@@ -6,7 +6,6 @@ from promptc.authoring.terminal import Painter
 from promptc.emit.readme import has_history, shown_version
 from promptc.ir.server import Argument, Family, Prompt, Server
 from promptc.runtime.testing.golden import visible
-from promptc.snapshots.samples import is_needed
 
 
 def select(server: Server, category: str | None, tags: Sequence[str]) -> list[Family]:
@@ -51,7 +50,7 @@ def _argument_data(argument: Argument) -> dict[str, object]:
     return {
         "name": argument.name,
         "type": argument.type,
-        "required": is_needed(argument),
+        "required": argument.required,
         "default": argument.default,
         "choices": argument.choices,
         "description": argument.description,
@@ -75,7 +74,7 @@ def as_lines(
 
 def _family_lines(family: Family, paint: Painter) -> Iterator[str]:
     prompt = shown_version(family)
-    names = [a.name if is_needed(a) else f"[{a.name}]" for a in prompt.arguments]
+    names = [a.name if a.required else f"[{a.name}]" for a in prompt.arguments]
     version = prompt.version if family.default else "(no current version)"
     tags = [paint(f"#{_one_line(tag)}", "dim") for tag in prompt.tags]
     call = f"{paint(family.name, 'cyan')}({', '.join(names)})"

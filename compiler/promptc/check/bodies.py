@@ -120,24 +120,18 @@ class BodyCompiler:
     def _warn_about_body(
         self, model: models.Body, place: Place, messages: Sequence[Message]
     ) -> None:
+        def warn(key: str, message: str, hint: str) -> None:
+            self._report.warn("suspicious", message, place.at(key), hint)
+
         text = model.template
         if text is not None and not text.strip():
-            found = "template", "this template is empty", "write the prompt's text here"
+            warn("template", "this template is empty", "write the prompt's text here")
         elif text and _FILE_NAME.fullmatch(text):
-            found = (
-                "template",
-                "this is served as text",
-                "to read the file, use 'template_file'",
-            )
+            hint = "to read the file, use 'template_file'"
+            warn("template", "this is served as text", hint)
         elif messages and all(message.when for message in messages):
-            found = (
-                "messages",
-                "every message has a 'when', so there may be none",
-                "make one of them unconditional",
-            )
-        else:
-            return
-        self._report.warn("suspicious", found[1], place.at(found[0]), found[2])
+            problem = "every message has a 'when', so there may be none"
+            warn("messages", problem, "make one of them unconditional")
 
     def _message(self, model: models.Message, place: Place, facts: Facts) -> Message:
         when, facts = self.optional_when(model.when, place, facts)

@@ -19,10 +19,10 @@ def check_cases(
 ) -> tuple[Case, ...]:
     report = library.report
     names, checked = Namespace("test", report), []
+    variants = [variant.name for variant in prompt.variants]
     for index, model in enumerate(cases):
         place = prompt.place.at("tests", index)
         names.claim(model.name, place.at("name"))
-        variants = [variant.name for variant in prompt.variants]
         if model.variant is not None:
             _check_name("variant", model.variant, variants, place.at("variant"), report)
         # A case that expects an error may misspell on purpose.

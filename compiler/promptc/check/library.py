@@ -8,12 +8,13 @@ from pathlib import Path
 from promptc.check.arguments import ArgumentChecker, Declared, check_phrases
 from promptc.check.names import Namespace, argument_identifier
 from promptc.diagnostics import Place, Report, SpecError
+from promptc.files import unify_line_ends
 from promptc.ir.server import Argument, Asset, Guards
 from promptc.runtime.guards import DEFAULT_GUARDS
 from promptc.runtime.resources.media_types import as_text, guess_mime_type
 from promptc.spec import models
 from promptc.spec.discovery import Project, ServerFiles
-from promptc.spec.parsing import read_bytes, read_source, unify_line_ends
+from promptc.spec.parsing import read_bytes, read_source
 from promptc.template.parsing import TemplateSource
 from promptc.template.values import AlreadyReported, suggest
 

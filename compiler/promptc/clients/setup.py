@@ -9,9 +9,8 @@ from urllib.parse import urlsplit
 
 from promptc.clients.gaps import find_gaps
 from promptc.clients.table import Client, Entry
-from promptc.emit.catalog import has_variants
 from promptc.failure import WrongCall
-from promptc.ir.server import Rooted, Server
+from promptc.ir.server import Server
 from promptc.loading import load
 from promptc.runtime.catalog import Catalog
 from promptc.runtime.errors import UsageError, listed
@@ -112,7 +111,7 @@ class Setup:
         return name
 
     def _roots(self, server: Server, options: Options) -> dict[str, str]:
-        declared = [r.name for r in server.resources if isinstance(r.content, Rooted)]
+        declared = server.roots
         try:
             given = by_declared_name("--root", options.roots, declared)
         except UsageError as error:
@@ -124,7 +123,7 @@ class Setup:
 
 def _store(server: Server, given: str | None) -> tuple[str | None, str]:
     """The store as an entry must name it, and the package's extra that it needs."""
-    if not has_variants(server):
+    if not server.has_variants:
         return None, ""
     if given is None or given == OFF or given.startswith("${"):
         return given, ""

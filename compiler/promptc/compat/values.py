@@ -6,7 +6,6 @@ from promptc.ir.server import Argument, Guards
 from promptc.ir.types import Scalar
 from promptc.runtime.errors import listed, quoted
 from promptc.runtime.testing.cases import as_typed
-from promptc.snapshots.samples import is_needed
 
 # A rule and a message.
 Finding = tuple[str, str]
@@ -23,7 +22,7 @@ def compare_values(
     for name, value in after.items():
         if name in before:
             yield from _compare_value(noun, owner + name, before[name], value)
-        elif is_needed(value):
+        elif value.required:
             yield "required-argument-added", f"new {noun} '{owner}{name}' is required"
         else:
             yield "optional-argument-added", f"new {noun} '{owner}{name}' is optional"
@@ -49,9 +48,9 @@ def _compare_value(
     if old.type != new.type:
         yield "argument-retyped", f"{what} changed from {old.type} to {new.type}"
         return
-    if is_needed(new) and not is_needed(old):
+    if new.required and not old.required:
         yield "argument-now-required", f"{what} is now required"
-    elif is_needed(old) and not is_needed(new):
+    elif old.required and not new.required:
         yield "argument-now-optional", f"{what} is now optional"
     elif as_typed(old.default) != as_typed(new.default):
         change = _from_to(old.default, new.default)

@@ -23,18 +23,14 @@ def bundled_assets(server: Server) -> dict[str, bytes]:
     return {item.path: item.data for item in contents if isinstance(item, Asset)}
 
 
-def has_variants(server: Server) -> bool:
-    return any(prompt.variants for prompt in server.prompts)
-
-
 def settings(server: Server) -> dict[str, str]:
     """The parameters of the library's `configure`, with what each one sets."""
     offered = {}
     if server.context:
         offered["context"] = "Context values for every call"
-    if any(isinstance(resource.content, Rooted) for resource in server.resources):
+    if server.roots:
         offered["roots"] = "The folder of each root, by name"
-    if has_variants(server):
+    if server.has_variants:
         offered["subject"] = "The subject of calls that name none"
         offered["store"] = "Where exposures and feedback go"
     return offered
@@ -59,7 +55,7 @@ def emit_catalog(server: Server, runtime: str, *, traced: bool = False) -> str:
             *module.macro_definitions,
             lay_out(call(f"RESOURCES = {registry}", declared), 0),
         ]
-    if has_variants(server):
+    if server.has_variants:
         features.append("EXPERIMENTS")
         experiments = module.use(".experiments.feature", "Experiments")
         head = lay_out(call(f"EXPERIMENTS = {experiments}", string(server.name)), 0)

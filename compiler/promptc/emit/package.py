@@ -43,9 +43,7 @@ def _core(
     files["prompts/__init__.py"] = f"{header()}\n".encode()
     for prompt in server.prompts:
         traced = None if branches is None else branches[prompt.function]
-        modules[f"prompts/{prompt.function.lower()}.py"] = emit_prompt(
-            prompt, inner, traced
-        )
+        modules[f"prompts/{prompt.module}.py"] = emit_prompt(prompt, inner, traced)
     for resource in server.resources:
         if isinstance(provided := resource.content, Provided):
             files["providers/__init__.py"] = f"{header()}\n".encode()

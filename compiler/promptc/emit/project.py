@@ -7,7 +7,7 @@ from pathlib import Path
 import tomli_w
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from promptc.emit.catalog import has_variants, settings
+from promptc.emit.catalog import settings
 from promptc.emit.literals import docstring, header
 from promptc.emit.module import import_lines
 from promptc.ir.server import Server
@@ -51,12 +51,12 @@ def emit_stub(server: Server) -> str:
         (home, name) for home, names in _PUBLIC.items() for name in names.split()
     ]
     for prompt in server.prompts:
-        home = f".prompts.{prompt.function.lower()}"
+        home = f".prompts.{prompt.module}"
         exports += [(home, name) for name in prompt.exports]
     shared = {
         "Context": bool(server.context),
         "configure": bool(settings(server)),
-        "record_feedback": has_variants(server),
+        "record_feedback": server.has_variants,
     }
     exports += [
         ("._catalog", name) for name, is_offered in shared.items() if is_offered
@@ -67,7 +67,7 @@ def emit_stub(server: Server) -> str:
 
 def emit_pyproject(server: Server, requirements: Sequence[str]) -> str:
     extras = {"test": ["pytest>=8"]}
-    if has_variants(server):
+    if server.has_variants:
         extras["postgres"] = ["psycopg[binary]>=3.2"]
     # The metadata format allows one line.
     summary = " ".join((server.description or server.title or "").split())

@@ -10,7 +10,7 @@ from jinja2 import Template
 
 from promptc.emit import markdown
 from promptc.emit.project import templates
-from promptc.ir.server import Argument, Family, Prompt, Rooted, Server
+from promptc.ir.server import Argument, Family, Prompt, Server
 from promptc.runtime.options import variable_name
 from promptc.runtime.testing.cases import as_typed
 
@@ -19,12 +19,12 @@ _LONGEST_VALUE = 80
 
 def render_readme(server: Server) -> str:
     shown = [shown_version(family) for family in server.families]
-    roots = [r.name for r in server.resources if isinstance(r.content, Rooted)]
+    roots = server.roots
     options = [
         *(
             part
             for value in server.context
-            if value.required and value.default is None and not value.per_request
+            if value.required and not value.per_request
             for part in ("--context", f"{value.name}=VALUE")
         ),
         *(part for name in roots for part in ("--root", f"{name}=DIR")),
@@ -96,5 +96,5 @@ def _keywords(prompt: Prompt) -> str:
     return ", ".join(
         f"{argument.identifier}=..."
         for argument in prompt.arguments
-        if argument.required and argument.default is None
+        if argument.required
     )

@@ -133,7 +133,7 @@ def _read(kind: Kind, file: SourceFile, options: Options) -> list[Draft | Omissi
         entries = list(kind.read(file, text, options)) if text.strip() else []
         return entries or [Omission(file.origin, "empty")]
     except Failure:
-        reason = f"{NOT_UTF8}; save it as UTF-8"
+        reason = NOT_UTF8
     except OSError as error:
         reason = error.strerror or str(error)
     except Unreadable as error:

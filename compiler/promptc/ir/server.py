@@ -31,6 +31,7 @@ class Argument:
     description: str | None = None
     # What it accepts, in words.
     takes: str = ""
+    # Never with a default.
     required: bool = True
     # Defaults and examples are converted values; `None` means that there is none.
     default: object = None
@@ -152,7 +153,7 @@ class Prompt:
 
     name: str
     version: str
-    # The Python function. Its module has the same name in lower case.
+    # The Python function.
     function: str
     # Every name under which the package exports that function.
     exports: tuple[str, ...]
@@ -181,6 +182,10 @@ class Prompt:
     cases: tuple[Case, ...]
     # Whether it may embed a root or a provider, which takes time.
     blocking: bool
+
+    @property
+    def module(self) -> str:
+        return self.function.lower()
 
 
 @dataclass(frozen=True)
@@ -250,3 +255,12 @@ class Server:
     @property
     def prompts(self) -> list[Prompt]:
         return [prompt for family in self.families for prompt in family.versions]
+
+    @property
+    def has_variants(self) -> bool:
+        return any(prompt.variants for prompt in self.prompts)
+
+    @property
+    def roots(self) -> list[str]:
+        """The names of the resources that need a folder."""
+        return [r.name for r in self.resources if isinstance(r.content, Rooted)]

@@ -8,7 +8,7 @@ from promptc.failure import Failure
 from promptc.ir.server import Prompt, Server
 from promptc.runtime.testing.cases import Case, as_typed
 from promptc.snapshots.names import golden_path, refuse_links
-from promptc.snapshots.samples import is_needed, samples
+from promptc.snapshots.samples import samples
 
 AUTOMATIC = "default"
 
@@ -38,7 +38,7 @@ def _prompt_cases(server: Server, prompt: Prompt) -> Iterator[Planned]:
     pinned = f"{prompt.name}@{prompt.version}"
     variants: list[str | None] = [variant.name for variant in prompt.variants] or [None]
     # A server does not start without these, whether or not the prompt reads them.
-    needed_context = samples(filter(is_needed, server.context))
+    needed_context = samples(v for v in server.context if v.required)
     tested = set()
     for written in prompt.cases:
         for variant in [written.variant] if written.variant else variants:
@@ -72,7 +72,7 @@ def _prompt_cases(server: Server, prompt: Prompt) -> Iterator[Planned]:
                 arguments=_typed(samples(prompt.arguments)),
                 context=_typed(samples(server.context)),
                 automatic=True,
-                invented=any(is_needed(v) and v.example is None for v in values),
+                invented=any(v.required and v.example is None for v in values),
             )
             yield Planned(case, prompt, prompt.place)
 

@@ -6,16 +6,12 @@ from collections.abc import Iterable
 from promptc.ir.server import Argument
 
 
-def is_needed(argument: Argument) -> bool:
-    return argument.required and argument.default is None
-
-
 def samples(arguments: Iterable[Argument]) -> dict[str, object]:
     """Each example, and an invented value for what is required and has none."""
     return {
         argument.name: _sample(argument, argument.name)
         for argument in arguments
-        if argument.example is not None or is_needed(argument)
+        if argument.example is not None or argument.required
     }
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from promptc.diagnostics import Place, Source, SpecError
+from promptc.files import unify_line_ends
 from promptc.spec.positions import Locator
 
 MAX_FILE_BYTES = 20_000_000
@@ -30,10 +31,6 @@ def read_bytes(path: Path, blame: Place) -> bytes:
         blame,
         "split it, or serve it from a root",
     )
-
-
-def unify_line_ends(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_source(path: Path) -> Source:

@@ -11,6 +11,7 @@ from jinja2.lexer import TokenStream
 from jinja2.parser import Parser
 
 from promptc.diagnostics import Place, SpecError
+from promptc.files import unify_line_ends
 
 MAX_DEPTH = 40
 
@@ -42,7 +43,7 @@ class TemplateSource:
 
     @cached_property
     def _unified(self) -> str:
-        return re.sub("\r\n?", "\n", self.text)
+        return unify_line_ends(self.text)
 
     def at(self, offset: int) -> Place:
         """The place of the word at an offset of the parsed text."""

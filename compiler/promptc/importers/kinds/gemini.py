@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Sequence
 
+from promptc.files import unify_line_ends
 from promptc.importers.kinds import commands
 from promptc.importers.model import (
     Draft,
@@ -40,7 +41,7 @@ def _read(file: SourceFile, text: str, options: Options) -> Iterator[Draft]:
         raise Unreadable("'description' must be a string")
     namespace = commands.namespace(file)
     name = ":".join([*namespace, file.path.stem])
-    body = split(re.sub(r"\r\n?", "\n", prompt), _ARGS, lambda _: Placeholder("args"))
+    body = split(unify_line_ends(prompt), _ARGS, lambda _: Placeholder("args"))
     if not placeholders(body):
         command = re.sub(r"\s", "_", name)
         body.append(Placeholder("args", lead=f"\n\n/{command} "))

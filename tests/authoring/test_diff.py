@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from promptc.compat.rules import BREAKING, SAFE
+from promptc.diff.rules import BREAKING, SAFE
 from support import REPOSITORY, promptc, write_files
 
 FIXTURES = tomllib.loads(

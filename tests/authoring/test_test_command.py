@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import black
 import pytest
 
-from promptc.pipeline import analyse
 from promptc.snapshots.shipped import shipped_files
+from promptc.workspace.pipeline import analyse
 from support import REPOSITORY, build, promptc, read_files, write_files
 
 HI = '[[prompts]]\nname = "p"\ntemplate = "Hi"\n'

@@ -10,8 +10,8 @@ from pathlib import Path
 import jinja2
 from hypothesis import strategies as st
 
-from promptc.loading import load
-from promptc.pipeline import analyse
+from promptc.workspace.loading import load
+from promptc.workspace.pipeline import analyse
 
 PERSON = [
     {"name": "name"},

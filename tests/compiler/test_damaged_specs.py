@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from promptc.loading import load
-from promptc.pipeline import analyse
+from promptc.workspace.loading import load
+from promptc.workspace.pipeline import analyse
 
 GOLDEN = Path(__file__).parent / "golden" / "code"
 CASES = ["types", "routing", "resources", "statements"]

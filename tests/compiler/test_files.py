@@ -11,7 +11,7 @@ import tomli_w
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from promptc.diagnostics import Place, Source
+from promptc.base.diagnostics import Place, Source
 from promptc.spec.parsing import parse_source
 from support import REPOSITORY, build, promptc, read_files, write_files
 

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from starlette.testclient import TestClient
 
 from http_support import HANDSHAKE, message, prompt
-from promptc.loading import load
-from promptc.pipeline import analyse
 from promptc.runtime.options import Options
 from promptc.runtime.server.core import PromptServer
+from promptc.workspace.loading import load
+from promptc.workspace.pipeline import analyse
 
 JSON = "application/json"
 values = st.recursive(

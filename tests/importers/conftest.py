@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from promptc.loading import load
-from promptc.pipeline import analyse
 from promptc.runtime.feature import Call
+from promptc.workspace.loading import load
+from promptc.workspace.pipeline import analyse
 from support import Outcome, promptc, write_files
 
 

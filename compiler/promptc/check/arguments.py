@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from pydantic_core import SchemaError
 
+from promptc.base.diagnostics import Place, Report, SpecError
 from promptc.check.names import Namespace, argument_identifier
 from promptc.check.values import with_values
-from promptc.diagnostics import Place, Report, SpecError
 from promptc.ir import types
 from promptc.ir.server import Argument
 from promptc.ir.types import Type

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
 
+from promptc.base.diagnostics import Place, SpecError
 from promptc.check import comparisons
 from promptc.check.library import Library, one_of
 from promptc.check.uris import check_uri
-from promptc.diagnostics import Place, SpecError
 from promptc.ir.code import Const, Template
 from promptc.ir.server import Asset, Body, Message, Provided, Resource, Rooted, When
 from promptc.ir.types import INVALID

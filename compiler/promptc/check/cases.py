@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
+from promptc.base.diagnostics import Place, Report
 from promptc.check.library import Library
 from promptc.check.names import Namespace
 from promptc.check.uris import declared_at
-from promptc.diagnostics import Place, Report
 from promptc.ir.server import Case, Prompt, Resource
 from promptc.spec import models
 from promptc.template.values import suggest

@@ -4,7 +4,7 @@ import datetime
 import json
 import math
 
-from promptc.diagnostics import Place, SpecError
+from promptc.base.diagnostics import Place, SpecError
 from promptc.ir import code
 from promptc.ir.types import Type, list_of
 from promptc.spec import models

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from promptc.base.diagnostics import Place, Report, SpecError
+from promptc.base.files import unify_line_ends
 from promptc.check.arguments import ArgumentChecker, Declared, check_phrases
 from promptc.check.names import Namespace, argument_identifier
-from promptc.diagnostics import Place, Report, SpecError
-from promptc.files import unify_line_ends
 from promptc.ir.server import Argument, Asset, Guards
 from promptc.runtime.guards import DEFAULT_GUARDS
 from promptc.runtime.resources.media_types import as_text, guess_mime_type

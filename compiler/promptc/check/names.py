@@ -4,7 +4,7 @@ import keyword
 import re
 import sys
 
-from promptc.diagnostics import Place, Report
+from promptc.base.diagnostics import Place, Report
 from promptc.ir.identifiers import safe_identifier
 from promptc.template.members import template_name
 

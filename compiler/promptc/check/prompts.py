@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from promptc.base.diagnostics import Place, Report
 from promptc.check.arguments import record_type
 from promptc.check.bodies import BodyCompiler, has_body
 from promptc.check.cases import check_cases
@@ -10,7 +11,6 @@ from promptc.check.library import Library
 from promptc.check.names import function_name, variable_name
 from promptc.check.variants import Shared, check_variants
 from promptc.check.versions import check_created_at, check_version
-from promptc.diagnostics import Place, Report
 from promptc.ir.code import Variable
 from promptc.ir.server import (
     Argument,

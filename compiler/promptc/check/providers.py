@@ -7,9 +7,9 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
+from promptc.base.diagnostics import Place, Source, SpecError
 from promptc.check.library import Library
 from promptc.check.names import function_name
-from promptc.diagnostics import Place, Source, SpecError
 from promptc.ir.server import Provided
 from promptc.spec import models
 from promptc.spec.parsing import read_source

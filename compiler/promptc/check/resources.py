@@ -6,10 +6,10 @@ import re
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
+from promptc.base.diagnostics import Place, SpecError
 from promptc.check.library import Library, one_of
 from promptc.check.names import Namespace, argument_identifier, variable_name
 from promptc.check.providers import check_provider
-from promptc.diagnostics import Place, SpecError
 from promptc.ir.code import Function, Variable
 from promptc.ir.server import Argument, Asset, Provided, Resource, Rooted
 from promptc.runtime.errors import listed

@@ -1,13 +1,13 @@
 """A whole server."""
 
+from promptc.base.diagnostics import Place, Report
+from promptc.base.progress import Progress
 from promptc.check.library import Library
 from promptc.check.names import Namespace, package_name, package_problem
 from promptc.check.prompts import check_prompt
 from promptc.check.resources import check_resources
 from promptc.check.versions import group_versions
-from promptc.diagnostics import Place, Report
 from promptc.ir.server import Server
-from promptc.progress import Progress
 from promptc.spec import models
 from promptc.spec.discovery import Project, ServerFiles
 

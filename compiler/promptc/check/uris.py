@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from promptc.base.diagnostics import Place, SpecError
 from promptc.check.resources import parse_uri_template
 from promptc.check.values import checker_of
-from promptc.diagnostics import Place, SpecError
 from promptc.ir import code
 from promptc.ir.code import Const, Expression, Statement, Template, Write
 from promptc.ir.server import Resource

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from promptc.base.diagnostics import Place, Report
 from promptc.check.bodies import BodyCompiler, has_body
 from promptc.check.names import Namespace
-from promptc.diagnostics import Place, Report
 from promptc.ir.code import Variable
 from promptc.ir.server import Argument, Body, Modifier, Variant
 from promptc.spec import models

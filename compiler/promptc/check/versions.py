@@ -9,8 +9,8 @@ from functools import cache
 
 from semver import Version
 
+from promptc.base.diagnostics import Place, Report
 from promptc.check.names import Namespace, versioned_name
-from promptc.diagnostics import Place, Report
 from promptc.ir.server import Family, Prompt
 
 DEFAULT_VERSION = "1.0.0"

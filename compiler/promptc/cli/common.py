@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO, TypeVar
 
-from promptc.failure import Failure
+from promptc.base.failure import Failure
 
 if TYPE_CHECKING:
-    from promptc.diagnostics import Diagnostic
+    from promptc.base.diagnostics import Diagnostic
     from promptc.ir.server import Server
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ def wants_colour(stream: TextIO) -> bool:
 
 
 def print_diagnostics(diagnostics: Sequence[Diagnostic], stream: TextIO) -> None:
-    from promptc.diagnostics import format_text
+    from promptc.base.diagnostics import format_text
 
     for diagnostic in diagnostics:
         print(format_text(diagnostic, wants_colour(stream)), file=stream)
@@ -44,8 +44,8 @@ def print_diagnostics(diagnostics: Sequence[Diagnostic], stream: TextIO) -> None
 
 def checked_servers(path: Path, *, warnings: bool = True) -> tuple[Server, ...]:
     """The servers at `path`. Diagnostics go to stderr, and errors end the command."""
-    from promptc.diagnostics import summary
-    from promptc.pipeline import analyse
+    from promptc.base.diagnostics import summary
+    from promptc.workspace.pipeline import analyse
 
     analysis = analyse(path, progress)
     if warnings or analysis.failed:

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from promptc.failure import Failure
+from promptc.base.failure import Failure
 
 # Each command is a module of `cli.commands` with `add_arguments(parser)`, `run(args)`
 # and a docstring of examples. Only the one that is called gets imported.

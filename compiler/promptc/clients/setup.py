@@ -7,17 +7,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from promptc.base.failure import WrongCall
 from promptc.clients.gaps import find_gaps
 from promptc.clients.table import Client, Entry
-from promptc.failure import WrongCall
 from promptc.ir.server import Server
-from promptc.loading import load
 from promptc.runtime.catalog import Catalog
 from promptc.runtime.errors import UsageError, listed
 from promptc.runtime.experiments.location import OFF, parse_store
 from promptc.runtime.feature import by_declared_name
 from promptc.runtime.options import Options, variable_name
 from promptc.runtime.server.http.settings import is_secure_url, token_variable
+from promptc.workspace.loading import load
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from promptc.base.failure import Failure, WrongCall
+from promptc.base.files import NOT_UTF8, read_text
 from promptc.check.names import package_name, package_problem
-from promptc.failure import Failure, WrongCall
-from promptc.files import NOT_UTF8, read_text
 from promptc.importers import names, sources, specs
 from promptc.importers.kinds import KINDS
 from promptc.importers.markdown import opening_words

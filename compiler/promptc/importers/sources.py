@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-from promptc.failure import WrongCall
+from promptc.base.failure import WrongCall
 from promptc.importers.kinds import KINDS
 from promptc.importers.model import Kind, Omission, SourceFile
 

@@ -6,7 +6,7 @@ import datetime
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from promptc.diagnostics import Place
+from promptc.base.diagnostics import Place
 from promptc.ir.types import Type
 
 Literal = str | int | float | bool | datetime.date | None

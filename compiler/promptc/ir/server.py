@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from promptc.diagnostics import Place
+from promptc.base.diagnostics import Place
 from promptc.ir.code import Expression, Function, Template, Variable
 from promptc.ir.types import Scalar, Type
 

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from promptc.emit.package import emit_project
-from promptc.failure import Failure
+from promptc.base.failure import Failure
+from promptc.base.progress import Progress
 from promptc.ir.server import Server
 from promptc.output import writer
 from promptc.output.formatting import format_sources
 from promptc.output.plan import Package, Plan, make_plan
-from promptc.progress import Progress
 from promptc.runtime.errors import listed
 from promptc.snapshots.shipped import shipped_files
+from promptc.targets.python.package import emit_project
 
 
 def _key(folder: Path) -> str:

@@ -8,8 +8,8 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from promptc.files import write_atomically
-from promptc.progress import Progress
+from promptc.base.files import write_atomically
+from promptc.base.progress import Progress
 
 _WORTH_A_PROCESS = 16
 

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from promptc.failure import Failure, WrongCall
+from promptc.base.failure import Failure, WrongCall
 from promptc.ir.server import Prompt, Server
 from promptc.report.evidence import Estimate
 from promptc.report.totals import RATING_SPAN, Totals, read_totals

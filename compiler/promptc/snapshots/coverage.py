@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from promptc.ir.code import Branch
 from promptc.ir.server import Prompt
-from promptc.loading import Loaded
+from promptc.workspace.loading import Loaded
 
 
 @dataclass

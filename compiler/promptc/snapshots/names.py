@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from promptc.failure import Failure
+from promptc.base.failure import Failure
 from promptc.ir.server import Prompt, Server
 
 SUFFIX = ".golden"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from promptc.diagnostics import SpecError
+from promptc.base.diagnostics import SpecError
 from promptc.ir.server import Server
 from promptc.runtime.testing.golden import SIGNATURE, read_golden
 from promptc.snapshots.names import (

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from promptc.diagnostics import Place
-from promptc.failure import Failure
+from promptc.base.diagnostics import Place
+from promptc.base.failure import Failure
 from promptc.ir.server import Prompt, Server
 from promptc.runtime.testing.cases import Case, as_typed
 from promptc.snapshots.names import golden_path, refuse_links

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from promptc.files import write_atomically
+from promptc.base.files import write_atomically
 from promptc.runtime.catalog import Catalog
 from promptc.runtime.errors import PromptError, UsageError
 from promptc.runtime.feature import Call

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from promptc.failure import WrongCall
+from promptc.base.failure import WrongCall
 from promptc.ir.server import Server
-from promptc.loading import load
 from promptc.snapshots.coverage import Coverage
 from promptc.snapshots.names import server_folder
 from promptc.snapshots.orphans import find_orphans, prune
 from promptc.snapshots.plan import Planned, plan
 from promptc.snapshots.running import Verdict, run_cases
+from promptc.workspace.loading import load
 
 Progress = Callable[[Iterable[Verdict], int, str], Iterable[Verdict]]
 

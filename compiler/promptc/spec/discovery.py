@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from promptc.diagnostics import KeyPath, Place, Report, Source, SpecError
-from promptc.failure import WrongCall
+from promptc.base.diagnostics import KeyPath, Place, Report, Source, SpecError
+from promptc.base.failure import WrongCall
 from promptc.runtime.errors import closest, listed
 from promptc.spec.models import Spec
 from promptc.spec.parsing import parse_source, read_source

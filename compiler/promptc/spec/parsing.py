@@ -7,8 +7,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from promptc.diagnostics import Place, Source, SpecError
-from promptc.files import unify_line_ends
+from promptc.base.diagnostics import Place, Source, SpecError
+from promptc.base.files import unify_line_ends
 from promptc.spec.positions import Locator
 
 MAX_FILE_BYTES = 20_000_000

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from operator import itemgetter
 
-from promptc.diagnostics import KeyPath, Place
+from promptc.base.diagnostics import KeyPath, Place
 
 Stretch = tuple[int, int]
 

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from promptc.diagnostics import KeyPath, Place, Report
+from promptc.base.diagnostics import KeyPath, Place, Report
 from promptc.runtime.errors import closest, listed, quoted
 from promptc.spec.models import Prompt, Spec, Table
 

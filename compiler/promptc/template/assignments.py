@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from jinja2 import nodes
 
-from promptc.diagnostics import Place, SpecError
+from promptc.base.diagnostics import Place, SpecError
 from promptc.ir.code import Assign, Capture, If, Statement, Variable
 from promptc.ir.types import INVALID, Type
 from promptc.template.scope import Scope

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 
-from promptc.diagnostics import Report
+from promptc.base.diagnostics import Report
 from promptc.ir.code import Const, Template
 from promptc.ir.types import INVALID
 from promptc.template.expressions import lower

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from jinja2 import nodes
 
-from promptc.diagnostics import Place, SpecError
+from promptc.base.diagnostics import Place, SpecError
 from promptc.ir import code
 from promptc.ir.code import Branch, Const
 from promptc.ir.types import (

@@ -5,7 +5,7 @@ import re
 import string
 from collections.abc import Callable, Mapping, Sequence
 
-from promptc.diagnostics import SpecError
+from promptc.base.diagnostics import SpecError
 from promptc.ir import code
 from promptc.ir.types import TEXT
 from promptc.runtime.templating import text

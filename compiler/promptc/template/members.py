@@ -3,7 +3,7 @@
 import datetime
 from dataclasses import replace
 
-from promptc.diagnostics import Place, SpecError
+from promptc.base.diagnostics import Place, SpecError
 from promptc.ir import code
 from promptc.ir.code import Const, Index
 from promptc.ir.types import BOOLEAN, INTEGER, Type, list_of

@@ -4,7 +4,7 @@ import datetime
 from dataclasses import replace
 from operator import ge, gt, le, lt
 
-from promptc.diagnostics import SpecError
+from promptc.base.diagnostics import SpecError
 from promptc.ir import code
 from promptc.ir.code import Binary, Compare, Const, Expression
 from promptc.ir.types import (

@@ -10,8 +10,8 @@ from jinja2 import Environment, TemplateSyntaxError, nodes
 from jinja2.lexer import TokenStream
 from jinja2.parser import Parser
 
-from promptc.diagnostics import Place, SpecError
-from promptc.files import unify_line_ends
+from promptc.base.diagnostics import Place, SpecError
+from promptc.base.files import unify_line_ends
 
 MAX_DEPTH = 40
 

@@ -10,7 +10,7 @@ from typing import Literal
 
 from jinja2 import nodes
 
-from promptc.diagnostics import Place, Report, SpecError
+from promptc.base.diagnostics import Place, Report, SpecError
 from promptc.ir.code import Statement, Variable
 from promptc.ir.types import Type
 from promptc.template.parsing import TemplateSource

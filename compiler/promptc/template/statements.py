@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from jinja2 import nodes
 
-from promptc.diagnostics import SpecError
+from promptc.base.diagnostics import SpecError
 from promptc.ir.code import Assign, Capture, Const, Read, Statement, Variable, Write
 from promptc.ir.types import TEXT
 from promptc.template.assignments import assign, declare, unpack

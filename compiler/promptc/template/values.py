@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from promptc.diagnostics import Place, SpecError
+from promptc.base.diagnostics import Place, SpecError
 from promptc.ir import code
 from promptc.ir.code import Call, Const, Expression, Library, Variable
 from promptc.ir.types import (

@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from promptc.diagnostics import counted
+    from promptc.base.diagnostics import counted
     from promptc.output.build import build
 
     servers = checked_servers(args.path)

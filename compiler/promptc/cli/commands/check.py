@@ -23,8 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from promptc.diagnostics import counted, format_github, format_json, summary
-    from promptc.pipeline import analyse
+    from promptc.base.diagnostics import counted, format_github, format_json, summary
+    from promptc.workspace.pipeline import analyse
 
     analysis = analyse(args.path, progress)
     found = analysis.diagnostics

@@ -10,9 +10,9 @@ import re
 import sys
 from pathlib import Path
 
+from promptc.base.failure import WrongCall
 from promptc.cli.common import add_path, checked_servers
 from promptc.clients.table import CLIENTS
-from promptc.failure import WrongCall
 from promptc.runtime.errors import UsageError, listed
 from promptc.runtime.options import Options
 from promptc.runtime.server.flags import add_options, options_from

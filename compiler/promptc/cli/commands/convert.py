@@ -12,9 +12,9 @@ import argparse
 import sys
 from pathlib import Path
 
+from promptc.base.failure import WrongCall
+from promptc.base.files import read_text, write_atomically
 from promptc.cli.common import print_diagnostics
-from promptc.failure import WrongCall
-from promptc.files import read_text, write_atomically
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,8 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from promptc.authoring.conversion import schema_hint, to_json, to_toml
-    from promptc.diagnostics import SpecError
+    from promptc.base.diagnostics import SpecError
+    from promptc.spec.conversion import schema_hint, to_json, to_toml
     from promptc.spec.parsing import parse
 
     target = {".toml": ".json", ".json": ".toml"}.get(args.file.suffix.lower())

@@ -20,8 +20,8 @@ from contextlib import chdir
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from promptc.base.failure import Failure, WrongCall
 from promptc.cli.common import checked_servers, print_diagnostics, wants_colour
-from promptc.failure import Failure, WrongCall
 
 if TYPE_CHECKING:
     from promptc.ir.server import Server
@@ -49,9 +49,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from promptc.authoring.terminal import Painter
-    from promptc.compat import formats
-    from promptc.compat.servers import compare
+    from promptc.base.terminal import Painter
+    from promptc.diff import formats
+    from promptc.diff.servers import compare
 
     new, old = _servers(args.new, args.old), _servers(args.old, args.new)
     several = max(len(old), len(new)) > 1
@@ -72,9 +72,9 @@ def _path_in(side: str) -> str:
 def _servers(side: str, other: str) -> tuple[Server, ...]:
     from tempfile import TemporaryDirectory
 
-    from promptc.compat.revisions import export
-    from promptc.diagnostics import summary
-    from promptc.pipeline import analyse
+    from promptc.base.diagnostics import summary
+    from promptc.diff.revisions import export
+    from promptc.workspace.pipeline import analyse
 
     if os.path.exists(side):
         return checked_servers(Path(side), warnings=False)

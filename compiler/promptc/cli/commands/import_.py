@@ -11,7 +11,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from promptc.failure import Failure
+from promptc.base.failure import Failure
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from promptc.authoring.starter import starter_files, write_project
+    from promptc.init.starter import starter_files, write_project
 
     files = starter_files(args.name, args.format)
     write_project(args.folder, files)

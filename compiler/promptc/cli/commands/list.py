@@ -29,8 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from promptc.authoring.listing import as_data, as_lines, select
-    from promptc.authoring.terminal import Painter
+    from promptc.base.terminal import Painter
+    from promptc.listing.prompts import as_data, as_lines, select
 
     found = [
         (server, families)

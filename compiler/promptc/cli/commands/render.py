@@ -17,16 +17,16 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from promptc.authoring.terminal import Painter, prints_to_stderr
+from promptc.base.failure import Failure, WrongCall
+from promptc.base.terminal import Painter, prints_to_stderr
 from promptc.cli.common import checked_servers, wants_colour
-from promptc.failure import Failure, WrongCall
 from promptc.runtime.errors import PromptError, UsageError
 from promptc.runtime.options import variable_name
 from promptc.runtime.server.flags import FLAGS, add_options, options_from
 from promptc.runtime.testing.golden import visible
 
 if TYPE_CHECKING:
-    from promptc.authoring.preview import Preview
+    from promptc.render.preview import Preview
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from promptc.authoring.preview import preview, read_arguments, server_of
+    from promptc.render.preview import preview, read_arguments, server_of
 
     arguments = read_arguments(args.values)
     servers = checked_servers(args.path, warnings=False)

@@ -10,7 +10,7 @@ examples:
 import argparse
 from pathlib import Path
 
-from promptc.files import write_atomically
+from promptc.base.files import write_atomically
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from promptc.authoring.schema import spec_schema
+    from promptc.spec.schema import spec_schema
 
     if args.out:
         write_atomically(args.out, spec_schema().encode())

@@ -12,8 +12,8 @@ examples:
 import argparse
 import sys
 
+from promptc.base.failure import WrongCall
 from promptc.cli.common import add_path, wants_colour
-from promptc.failure import WrongCall
 from promptc.runtime.errors import UsageError
 from promptc.runtime.options import variable_name
 from promptc.runtime.server.flags import FLAGS, add_options, given_values, options_from
@@ -30,8 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from promptc.authoring.builds import Builder
-    from promptc.authoring.live import LiveServer
+    from promptc.serve.builds import Builder
+    from promptc.serve.live import LiveServer
 
     builder = Builder(
         args.path,

@@ -17,10 +17,10 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from promptc.authoring.terminal import Painter, prints_to_stderr
+from promptc.base.diagnostics import counted
+from promptc.base.files import write_atomically
+from promptc.base.terminal import Painter, prints_to_stderr
 from promptc.cli.common import add_path, checked_servers, progress, wants_colour
-from promptc.diagnostics import counted
-from promptc.files import write_atomically
 from promptc.runtime.testing.golden import visible
 
 if TYPE_CHECKING:

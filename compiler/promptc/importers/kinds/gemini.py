@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Sequence
 
-from promptc.files import unify_line_ends
+from promptc.base.files import unify_line_ends
 from promptc.importers.kinds import commands
 from promptc.importers.model import (
     Draft,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from promptc.diagnostics import Place
+from promptc.base.diagnostics import Place
 from promptc.ir.types import INTEGER, MARKUP, TEXT
 from promptc.template import calls, formatting, members
 from promptc.template.calls import Lowering

@@ -1,1 +1,0 @@
-"""What `init`, `render`, `serve`, `list`, `schema` and `convert` do."""

@@ -1,0 +1,1 @@
+"""What every stage shares: diagnostics, failures, files and progress."""

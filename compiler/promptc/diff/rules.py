@@ -1,0 +1,65 @@
+"""Every kind of change, and whether it breaks a caller or a deployment."""
+
+from dataclasses import dataclass
+
+from promptc.base.diagnostics import Place
+
+BREAKING = {
+    "server-removed": "A server is gone.",
+    "server-renamed": "The command, the package and its variables have new names.",
+    "tools-removed": "The prompts are no longer offered as tools.",
+    "prompt-removed": "A prompt is gone.",
+    "prompt-unlisted": "No version is current, so the bare name fails.",
+    "version-removed": "A version is gone.",
+    "label-removed": "A label is gone.",
+    "pin-removed": "A pin such as `name@1`, or a listed name of a version, is gone.",
+    "text-changed": "A version says something else under the same number.",
+    "variant-removed": "A variant is gone, so requests that force it fail.",
+    "required-argument-added": "A new value must be given.",
+    "argument-removed": "A value is no longer accepted.",
+    "argument-reordered": "Arguments have new positions, which some clients go by.",
+    "argument-retyped": "A value has another type.",
+    "argument-now-required": "A value can no longer be left out.",
+    "choices-narrowed": "A choice is gone, or a free value now has choices.",
+    "limits-narrowed": "A bound, length, pattern, phrase list or guard refuses more.",
+    "default-changed": "Calls that leave a value out get another result.",
+    "resource-removed": "A URI or URI template is gone.",
+    "resource-retyped": "A resource has another MIME type.",
+    "root-changed": "A resource needs a `--root` that it did not need, or none now.",
+}
+
+SAFE = {
+    "server-added": "A server is new.",
+    "tools-added": "The prompts are now offered as tools.",
+    "prompt-added": "A prompt is new.",
+    "version-added": "A version is new.",
+    "version-deprecated": "A version is deprecated. It still answers when pinned.",
+    "version-restored": "A version is no longer deprecated.",
+    "current-version-changed": "The bare name serves another version.",
+    "label-added": "A label is new.",
+    "label-moved": "A label means another version.",
+    "variant-added": "A new variant has the prompt's own body, or no weight.",
+    "weights-changed": "Variants have other shares.",
+    "optional-argument-added": "A new value may be given.",
+    "argument-now-optional": "A value may now be left out.",
+    "choices-widened": "A choice is new, or the value is now free.",
+    "limits-widened": "A bound, length, pattern, phrase list or guard refuses less.",
+    "resource-added": "A URI or URI template is new.",
+    "resource-content-changed": "A resource's text, file, template or provider changed.",
+    "description-changed": "Text that describes a server, prompt or value changed.",
+}
+
+
+@dataclass(frozen=True)
+class Change:
+    rule: str
+    # What changed, such as `review@1.0.0`.
+    subject: str
+    message: str
+    # In the new specs, if the subject is still there.
+    place: Place | None = None
+    server: str = ""
+
+    @property
+    def is_breaking(self) -> bool:
+        return self.rule not in SAFE

@@ -1,0 +1,64 @@
+"""Pairs up what two sets of specs have in common, and lists every change."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from promptc.diff.prompts import compare_descriptions, compare_families
+from promptc.diff.resources import compare_resources
+from promptc.diff.rules import Change
+from promptc.diff.values import Finding, compare_values
+from promptc.ir.server import Server
+
+
+def compare(old: Sequence[Server], new: Sequence[Server]) -> list[Change]:
+    before = {server.name: server for server in old}
+    gone = [server for server in old if all(server.name != s.name for s in new)]
+    added = [server for server in new if server.name not in before]
+    if len(old) == len(new) == len(gone) == 1:
+        before, gone = {added[0].name: old[0]}, []
+    changes = [
+        Change("server-removed", s.name, "the server was removed", server=s.name)
+        for s in gone
+    ]
+    for server in new:
+        found = [Change("server-added", server.name, "the server is new", server.place)]
+        if server.name in before:
+            found = list(_compare_server(before[server.name], server))
+        changes += [replace(change, server=server.name) for change in found]
+    return changes
+
+
+def _compare_server(old: Server, new: Server) -> Iterator[Change]:
+    for rule, message in _compare_settings(old, new):
+        yield Change(rule, new.name, message, new.place)
+
+    families = {family.name: family for family in old.families}
+    for family in new.families:
+        if family.name in families:
+            yield from compare_families(families.pop(family.name), family)
+        else:
+            place = family.versions[-1].place
+            yield Change("prompt-added", family.name, "the prompt is new", place)
+    for name in families:
+        yield Change("prompt-removed", name, "the prompt was removed")
+
+    resources = {resource.uri: resource for resource in old.resources}
+    for resource in new.resources:
+        findings = [("resource-added", "the resource is new")]
+        if resource.uri in resources:
+            findings = list(compare_resources(resources.pop(resource.uri), resource))
+        for rule, message in findings:
+            yield Change(rule, resource.uri, message, resource.place)
+    for uri in resources:
+        yield Change("resource-removed", uri, "the resource was removed")
+
+
+def _compare_settings(old: Server, new: Server) -> Iterator[Finding]:
+    if old.name != new.name:
+        yield "server-renamed", f"the server's name was {old.name}"
+    if old.tools and not new.tools:
+        yield "tools-removed", "the prompts are no longer offered as tools"
+    elif new.tools and not old.tools:
+        yield "tools-added", "the prompts are now offered as tools"
+    yield from compare_values("context", old.context, new.context)
+    yield from compare_descriptions(old, new, "title", "description", "instructions")

@@ -1,0 +1,1 @@
+"""`promptc init`: a first project."""

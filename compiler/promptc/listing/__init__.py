@@ -1,0 +1,1 @@
+"""`promptc list`: the catalogue of a project."""

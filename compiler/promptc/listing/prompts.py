@@ -1,0 +1,100 @@
+"""The prompts of some servers, as data and as text."""
+
+from collections.abc import Iterator, Sequence
+
+from promptc.base.terminal import Painter
+from promptc.ir.server import Argument, Family, Prompt, Server
+from promptc.runtime.testing.golden import visible
+from promptc.targets.python.readme import has_history, shown_version
+
+
+def select(server: Server, category: str | None, tags: Sequence[str]) -> list[Family]:
+    """Those in the category that have all the tags, in any letter case."""
+    wanted = {tag.casefold() for tag in tags}
+    return [
+        family
+        for family in server.families
+        if wanted <= {tag.casefold() for tag in shown_version(family).tags}
+        if not category
+        or category.casefold() == (shown_version(family).category or "").casefold()
+    ]
+
+
+def as_data(server: Server, family: Family) -> dict[str, object]:
+    prompt = shown_version(family)
+    return {
+        "server": server.name,
+        "name": family.name,
+        "version": family.default and family.default.version,
+        "title": prompt.title,
+        "description": prompt.description,
+        "category": prompt.category,
+        "tags": prompt.tags,
+        "arguments": [_argument_data(argument) for argument in prompt.arguments],
+        "versions": [
+            {
+                "version": version.version,
+                "labels": version.labels,
+                "deprecated": version.deprecated,
+                "created_at": version.created_at,
+                "changelog": version.changelog,
+                "variants": {v.name: v.weight for v in version.variants},
+                "file": version.place.source.name,
+            }
+            for version in reversed(family.versions)
+        ],
+    }
+
+
+def _argument_data(argument: Argument) -> dict[str, object]:
+    return {
+        "name": argument.name,
+        "type": argument.type,
+        "required": argument.required,
+        "default": argument.default,
+        "choices": argument.choices,
+        "description": argument.description,
+    }
+
+
+def as_lines(
+    server: Server, families: Sequence[Family], paint: Painter
+) -> Iterator[str]:
+    yield paint(f"{server.name} {visible(server.version)}", "bold")
+    categories: dict[str, list[Family]] = {}
+    for family in families:
+        categories.setdefault(shown_version(family).category or "", []).append(family)
+    for category, members in sorted(categories.items()):
+        yield ""
+        if category:
+            yield paint(f"{_one_line(category)}:", "bold")
+        for family in members:
+            yield from _family_lines(family, paint)
+
+
+def _family_lines(family: Family, paint: Painter) -> Iterator[str]:
+    prompt = shown_version(family)
+    names = [a.name if a.required else f"[{a.name}]" for a in prompt.arguments]
+    version = prompt.version if family.default else "(no current version)"
+    tags = [paint(f"#{_one_line(tag)}", "dim") for tag in prompt.tags]
+    call = f"{paint(family.name, 'cyan')}({', '.join(names)})"
+    yield " ".join([f"  {call}", version, *tags])
+    if about := prompt.description or prompt.title:
+        yield f"    {_one_line(about)}"
+    if has_history(family):
+        for each in reversed(family.versions):
+            yield paint(f"    {_history_line(each, each is family.default)}", "dim")
+
+
+def _history_line(prompt: Prompt, is_current: bool) -> str:
+    marks = ["current"] * is_current + [f"@{label}" for label in prompt.labels]
+    if prompt.deprecated:
+        reason = "" if prompt.deprecated is True else f": {prompt.deprecated}"
+        marks.append(f"deprecated{reason}")
+    status = f"({', '.join(marks)})" if marks else None
+    parts = (f"@{prompt.version}", prompt.created_at, status, prompt.changelog)
+    return _one_line(" ".join(filter(None, parts)))
+
+
+def _one_line(text: str) -> str:
+    return visible(" ".join(text.split()))

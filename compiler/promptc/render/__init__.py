@@ -1,0 +1,1 @@
+"""`promptc render`: one call of one prompt."""

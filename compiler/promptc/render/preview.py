@@ -1,0 +1,93 @@
+"""One call of one prompt, for `promptc render`."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from promptc.base.failure import WrongCall
+from promptc.base.files import read_text
+from promptc.ir.code import Branch
+from promptc.ir.server import Server
+from promptc.runtime.errors import did_you_mean, quoted
+from promptc.runtime.feature import Call
+from promptc.runtime.messages import Result
+from promptc.runtime.options import Options
+from promptc.snapshots.coverage import taken
+from promptc.workspace.choosing import one_server
+from promptc.workspace.loading import load
+
+
+@dataclass(frozen=True)
+class Preview:
+    name: str
+    result: Result
+    branches: list[Branch]
+
+
+def read_arguments(words: Iterable[str]) -> dict[str, str]:
+    """`NAME=VALUE`, `NAME=@FILE` and `NAME=@-`. `@@` starts a value with `@`."""
+    given: dict[str, str] = {}
+    for word in words:
+        name, equals, value = word.partition("=")
+        if not name or not equals:
+            raise WrongCall(f"an argument is NAME=VALUE, but got {quoted(word)}")
+        if name in given:
+            raise WrongCall(f"the argument {quoted(name)} is given twice")
+        given[name] = value
+    if list(given.values()).count("@-") > 1:
+        raise WrongCall("only one argument can be read from standard input")
+    return {name: _read_value(name, value) for name, value in given.items()}
+
+
+def _read_value(name: str, value: str) -> str:
+    if value == "@-":
+        try:
+            with open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False) as stdin:
+                return stdin.read()
+        except UnicodeDecodeError:
+            raise WrongCall("standard input is not UTF-8 text") from None
+    if value.startswith("@@") or not value.startswith("@"):
+        return value.removeprefix("@")
+    try:
+        return read_text(Path(value[1:]))
+    except OSError as error:
+        raise WrongCall(
+            f"{name}={value}: {error.strerror}; write @@ for a value that starts with @"
+        ) from None
+
+
+def server_of(servers: Sequence[Server], prompt: str, name: str | None) -> Server:
+    """The server that has the prompt, without its other prompts, to compile less."""
+    if name is not None:
+        servers = [one_server(servers, name)]
+    bare = prompt.partition("@")[0]
+    owners = [
+        replace(server, families=(family,))
+        for server in servers
+        for family in server.families
+        if bare == family.name or bare in family.aliases
+    ]
+    if not owners:
+        hint = did_you_mean(bare, (f.name for s in servers for f in s.families))
+        raise WrongCall(f"there is no prompt {quoted(bare)}.{hint}")
+    return one_server(owners, None)
+
+
+def preview(
+    server: Server,
+    prompt: str,
+    arguments: Mapping[str, str],
+    options: Options,
+    variant: str | None,
+) -> Preview:
+    with load(server, traced=True) as loaded:
+        catalog = loaded.catalog
+        catalog.start(replace(options, record=False, store=None))
+        try:
+            entry = catalog.find(prompt)
+            meta = {"promptc/variant": variant} if variant else {}
+            result = catalog.render(entry, Call(arguments, meta))
+        finally:
+            catalog.stop()
+        return Preview(entry.prompt.name, result, taken(loaded))

@@ -1,0 +1,1 @@
+"""`promptc serve`: a server that follows the specs."""

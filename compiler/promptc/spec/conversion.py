@@ -1,0 +1,66 @@
+"""A spec's keys as TOML or as JSON."""
+
+import datetime
+import json
+import math
+import re
+import tomllib
+from collections.abc import Mapping
+from typing import Any
+
+import tomli_w
+
+from promptc.base.failure import Failure
+
+_SCHEMA_HINT = re.compile(r"\s*#:schema[ \t]+(\S[^\n]*)")
+# tomli-w gives each item a line, even inside an inline table.
+_TALL_ARRAY = re.compile(r'\[\n((?: +[-"\w].*,\n)+) *\]')
+_SHORT_ARRAY = 80
+
+
+def schema_hint(toml: str) -> dict[str, str]:
+    """The `#:schema` comment that starts a TOML file, as JSON's key for it."""
+    hint = _SCHEMA_HINT.match(toml)
+    return {"$schema": hint[1].strip()} if hint else {}
+
+
+def to_json(spec: Mapping[str, Any]) -> str:
+    return json.dumps(_portable(spec, ""), indent=2, ensure_ascii=False) + "\n"
+
+
+def to_toml(spec: Mapping[str, Any]) -> str:
+    keys = _portable(spec, "")
+    hint = ""
+    if isinstance(url := keys.get("$schema"), str) and url and url.isprintable():
+        hint = f"#:schema {keys.pop('$schema')}\n\n"
+    text = tomli_w.dumps(keys, multiline_strings=True, indent=2)
+    # The most readable form that means the same. A template may hold what looks like
+    # an array, and multi-line strings lose their carriage returns.
+    for form in (_TALL_ARRAY.sub(_on_one_line, text), text):
+        if tomllib.loads(form) == keys:
+            return hint + form
+    return hint + tomli_w.dumps(keys, indent=2)
+
+
+def _on_one_line(array: re.Match[str]) -> str:
+    items = " ".join(line.strip() for line in array[1].split("\n")).rstrip(", ")
+    return f"[{items}]" if len(items) <= _SHORT_ARRAY else array[0]
+
+
+def _portable(value: Any, path: str) -> Any:
+    """The value in types that both formats have. A null key means an absent one."""
+    if isinstance(value, Mapping):
+        return {
+            key: _portable(member, f"{path}.{key}")
+            for key, member in value.items()
+            if member is not None
+        }
+    if isinstance(value, list):
+        return [_portable(item, f"{path}[{index}]") for index, item in enumerate(value)]
+    if value is None:
+        raise Failure(f"{path[1:]} is null, which TOML cannot hold in an array")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise Failure(f"{path[1:]} is {value}, which JSON cannot hold")
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    return value

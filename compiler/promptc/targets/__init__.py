@@ -1,0 +1,1 @@
+"""Each target turns a checked server into paths with bytes."""

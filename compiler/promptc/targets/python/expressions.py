@@ -1,0 +1,186 @@
+"""Expressions as Python source."""
+
+from __future__ import annotations
+
+import keyword
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, groupby
+from typing import TYPE_CHECKING
+
+from promptc.ir import code
+from promptc.ir.code import Const, Expression
+from promptc.targets.python import literals
+
+if TYPE_CHECKING:
+    from promptc.targets.python.statements import FunctionWriter
+
+# Python's precedence, loosest first.
+LAMBDA, EITHER, OR, AND, NOT, COMPARE, SUM, PRODUCT, SIGN, ATOM = range(10)
+_BINARY = {"or": OR, "and": AND, "+": SUM, "-": SUM}
+
+# Python 3.11 allows none of these in the braces of an f-string.
+_UNFIT_FOR_BRACES = re.compile(r"""[\\"#]|^\{""")
+_MAX_ADDITIONS = 12
+_LONG_TEXT = 60
+
+
+class ExpressionWriter:
+    def __init__(self, function: FunctionWriter) -> None:
+        self._function, self._module = function, function.module
+        self._in_braces = False
+
+    def write(self, node: Expression, tightest: int = LAMBDA) -> str:
+        """The source, in brackets if it binds more loosely than `tightest`."""
+        text, binding = self._write(node)
+        return f"({text})" if binding < tightest else text
+
+    def text(self, node: Expression) -> str:
+        """Like `write`, but long text with line breaks is written as lines."""
+        parts = node.parts if isinstance(node, code.Concat) else (node,)
+        if not is_long_text(node):
+            return self.write(node)
+        return self._concat(parts, as_lines=True)[0]
+
+    def _list(self, nodes: Sequence[Expression]) -> str:
+        return ", ".join(self.write(node) for node in nodes)
+
+    def _write(self, node: Expression) -> tuple[str, int]:
+        match node:
+            case Const(str(text)):
+                return literals.string(text, "'" if self._in_braces else None), ATOM
+            case Const(value):
+                text = str(self._module.value(value))
+                return text, SIGN if text[0] == "-" else ATOM
+            case code.Read(variable):
+                return self._function.name_of(variable), ATOM
+            case code.Library(module, name):
+                return self._module.use(module, name), ATOM
+            case code.Function():
+                return self._function.macro(node), ATOM
+            case code.Printed(value):
+                return f"str({self.write(value)})", ATOM
+            case code.Concat(parts):
+                return self._concat(parts, as_lines=False)
+            case code.Call():
+                return self._call(node), ATOM
+            case code.Attribute(owner, name):
+                return f"{self.write(owner, ATOM)}.{name}", ATOM
+            case code.Index(owner, key):
+                return f"{self.write(owner, ATOM)}[{self.write(key)}]", ATOM
+            case code.Slice(owner, bounds):
+                texts = [self.write(bound, OR) if bound else "" for bound in bounds]
+                inside = ":".join(texts if texts[2] else texts[:2])
+                return f"{self.write(owner, ATOM)}[{inside}]", ATOM
+            case code.ListOf(items):
+                return f"[{self._list(items)}]", ATOM
+            case code.TupleOf(items):
+                return f"({self._list(items)}{',' * (len(items) == 1)})", ATOM
+            case code.MappingOf(pairs):
+                entries = [f"{self.write(k)}: {self.write(v)}" for k, v in pairs]
+                return f"{{{', '.join(entries)}}}", ATOM
+            case code.Unary("not", operand):
+                return f"not {self.write(operand, NOT)}", NOT
+            case code.Unary(operator, operand):
+                return f"{operator}{self.write(operand, ATOM)}", SIGN
+            case code.Binary(operator, left, right):
+                level = _BINARY.get(operator, PRODUCT)
+                first, second = self.write(left, level), self.write(right, level + 1)
+                return f"{first} {operator} {second}", level
+            case code.Compare(left, links):
+                rest = [f"{op} {self.write(right, SUM)}" for op, right in links]
+                return " ".join([self.write(left, SUM), *rest]), COMPARE
+            case code.Either():
+                return self._either(node), EITHER
+            case code.Each(lazy=lazy):
+                return (
+                    f"({self._each(node)})" if lazy else f"[{self._each(node)}]"
+                ), ATOM
+            case code.KeyFunction(parameter, body):
+                with self._function.borrowing([parameter]) as (name,):
+                    return f"lambda {name}: {self.write(body)}", LAMBDA
+
+    def _call(self, node: code.Call) -> str:
+        function = self.write(node.function, ATOM)
+        match node:
+            case code.Call(_, [code.Each(lazy=True) as items], []):
+                return f"{function}({self._each(items)})"
+        arguments = [self.write(argument) for argument in node.arguments]
+        if all(
+            name.isascii() and _is_parameter_name(name) for name, _ in node.keywords
+        ):
+            arguments += [
+                f"{name}={self.write(value)}" for name, value in node.keywords
+            ]
+        else:
+            pairs = tuple((Const(name), value) for name, value in node.keywords)
+            arguments.append(f"**{self.write(code.MappingOf(pairs))}")
+        return f"{function}({', '.join(arguments)})"
+
+    def _either(self, node: code.Either) -> str:
+        then, otherwise = self.write(node.then, OR), self.write(node.otherwise, EITHER)
+        if node.branches and self._function.branches is not None:
+            taken, skipped = map(self._function.probe, node.branches)
+            then, otherwise = f"({taken} or {then})", f"({skipped} or ({otherwise}))"
+        return f"{then} if {self.write(node.test, OR)} else {otherwise}"
+
+    def _each(self, node: code.Each) -> str:
+        items = self.write(node.items, OR)
+        with self._function.borrowing(node.targets) as names:
+            text = f"{self.write(node.element)} for {', '.join(names)} in {items}"
+            return f"{text} if {self.write(node.test, OR)}" if node.test else text
+
+    @contextmanager
+    def _braces(self) -> Iterator[None]:
+        self._in_braces = True
+        yield
+        self._in_braces = False
+
+    def _embedded(self, part: Expression) -> str | None:
+        """The part as it stands in an f-string, if it can."""
+        if self._in_braces:
+            return None
+        with self._braces():
+            text = self.write(part.value if isinstance(part, code.Printed) else part)
+        return None if _UNFIT_FOR_BRACES.search(text) else f"{{{text}}}"
+
+    def _concat(self, parts: Sequence[Expression], as_lines: bool) -> tuple[str, int]:
+        """One f-string, with `+` around any part that cannot stand in it."""
+        pairs = [(p, "" if isinstance(p, Const) else self._embedded(p)) for p in parts]
+        pieces = []
+        for fits, group in groupby(pairs, key=lambda pair: pair[1] is not None):
+            run = list(group)
+            if fits and (len(run) > 1 or isinstance(run[0][0], Const)):
+                pieces.append(self._literal(run, as_lines))
+            else:
+                pieces += [self.write(part, PRODUCT) for part, _ in run]
+        if len(pieces) > _MAX_ADDITIONS:
+            return f"{self.write(Const(''))}.join([{', '.join(pieces)}])", ATOM
+        return " + ".join(pieces), SUM if len(pieces) > 1 else ATOM
+
+    def _literal(self, run: list[tuple[Expression, str | None]], as_lines: bool) -> str:
+        texts = [str(p.value) if isinstance(p, Const) else "" for p, _ in run]
+        codes = [braces or "" for _, braces in run]
+        prefix = "f" if any(codes) else ""
+        if prefix:
+            texts = [text.replace("{", "{{").replace("}", "}}") for text in texts]
+        if as_lines and "\n" in "".join(chain(*zip(texts, codes))).strip("\n"):
+            body = "".join(literals.in_block(t) + c for t, c in zip(texts, codes))
+            return f'{prefix}"""\\\n{body}"""'
+        quote = '"' if "'" in "".join(codes) else literals.best_quote("".join(texts))
+        quote = "'" if self._in_braces else quote
+        body = "".join(literals.in_quotes(t, quote) + c for t, c in zip(texts, codes))
+        return f"{prefix}{quote}{body}{quote}"
+
+
+def _is_parameter_name(name: str) -> bool:
+    return not keyword.iskeyword(name) and name != "__debug__"
+
+
+def is_long_text(node: Expression) -> bool:
+    parts = node.parts if isinstance(node, code.Concat) else (node,)
+    text = "".join(
+        str(p.value) if isinstance(p, Const) else "{some_expression}" for p in parts
+    )
+    return "\n" in text.strip("\n") and (len(text) > _LONG_TEXT or text.count("\n") > 3)

@@ -1,0 +1,143 @@
+"""A Python module under construction: its imports, its names and its parts."""
+
+import datetime
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from itertools import groupby
+
+from promptc.ir.identifiers import safe_identifier
+from promptc.targets.python.layout import (
+    LINE_LENGTH,
+    Code,
+    Group,
+    Lines,
+    call,
+    listing,
+    prefixed,
+)
+from promptc.targets.python.literals import docstring, header, string
+
+
+def _natural(text: str) -> list[str | int]:
+    return [int(p) if p.isdigit() else p for p in re.split(r"(\d+)", text.lower())]
+
+
+def _member_order(name: str) -> tuple[int, list[str | int]]:
+    """isort's order: constants, classes, then functions."""
+    kind = 0 if name.isupper() and len(name) > 1 else 1 if name[0].isupper() else 2
+    return kind, _natural(name)
+
+
+def import_lines(
+    imports: Mapping[tuple[str, str], str], *, export: bool = False
+) -> Lines:
+    """Sorted `from` imports, given the local name of each module's member."""
+    statements = defaultdict(list)
+    for (module, name), alias in imports.items():
+        member = f"{name} as {alias}" if export or alias != name else name
+        statements[module, member if " " in member else ""].append(member)
+    rows = sorted(
+        (
+            module.startswith("."),
+            len(module.lstrip(".")) - len(module),
+            _natural(module),
+            min(_member_order(member.split()[0]) for member in members),
+            module,
+            sorted(members, key=_member_order),
+        )
+        for (module, _), members in statements.items()
+    )
+    lines: Lines = []
+    for _, section in groupby(rows, key=lambda row: row[0]):
+        lines += [""] if lines else []
+        for *_, module, members in section:
+            flat = f"from {module} import {', '.join(members)}"
+            tall = [f"from {module} import (", *(f"    {m}," for m in members), ")"]
+            lines += [flat] if len(flat) <= LINE_LENGTH else tall
+    return lines
+
+
+@lru_cache(256)
+def _shared_import_lines(*imports: tuple[tuple[str, str], str]) -> Lines:
+    """Most modules of a package have the same imports."""
+    return import_lines(dict(imports))
+
+
+def unique_name(wanted: str, is_taken: Callable[[str], bool]) -> str:
+    name = safe_identifier(unicodedata.normalize("NFKC", wanted))
+    while is_taken(name):
+        name += "_"
+    return name
+
+
+class Module:
+    """The spec's own names come first: an import that clashes with one gets an alias."""
+
+    def __init__(self, runtime: str, package: str, reserved: Iterable[str]) -> None:
+        """`runtime` and `package` are import prefixes, as this module must write them."""
+        self._runtime, self._package = runtime, package
+        self._imports: dict[tuple[str, str], str] = {}
+        self.globals: set[str] = set()
+        # Every name in use, in any function.
+        self.used = set(reserved)
+        # Functions for macros: the name of each, by its name in the spec and its code.
+        self.macros: dict[tuple[str, ...], str] = {}
+        self.macro_definitions: list[Lines] = []
+        # The name of each record's class, by the record's title.
+        self.records: dict[str, str] = {}
+
+    def new_global(self, wanted: str) -> str:
+        name = unique_name(wanted, self.used.__contains__)
+        self.used.add(name)
+        self.globals.add(name)
+        return name
+
+    def use(self, module: str, name: str) -> str:
+        """The local name of an import. A module with a leading dot is in the runtime."""
+        if module == "builtins":
+            return name
+        if module.startswith("."):
+            module = self._runtime + module
+        return self._import(module, name)
+
+    def shared(self, name: str) -> str:
+        """The local name of something in the package's `_catalog` module."""
+        return self._import(f"{self._package}_catalog", name)
+
+    def _import(self, module: str, name: str) -> str:
+        if (module, name) not in self._imports:
+            self._imports[module, name] = self.new_global(name)
+        return self._imports[module, name]
+
+    def value(self, value: object, *, frozen: bool = False) -> Code:
+        """Plain data as source. With `frozen`, lists become tuples."""
+        if isinstance(value, str):
+            return string(value)
+        if isinstance(value, datetime.date):
+            return call(self.use("datetime", "date"), *map(str, value.timetuple()[:3]))
+        if isinstance(value, list | tuple):
+            items = [self.value(item, frozen=frozen) for item in value]
+            return Group("(", items, ")", is_tuple=True) if frozen else listing(items)
+        if isinstance(value, dict):
+            pairs = [
+                prefixed(f"{string(k)}: ", self.value(v)) for k, v in value.items()
+            ]
+            return Group("{", pairs, "}")
+        if type(value) is int and abs(value) >= 10_000:
+            return f"{value:_}"
+        return repr(value).replace("e+", "e")
+
+    def source(self, origin: str | None, summary: str, blocks: Iterable[Lines]) -> str:
+        lines = [header(origin), *docstring([summary], 0)]
+        lines += ["", *_shared_import_lines(*self._imports.items())] * bool(
+            self._imports
+        )
+        is_spaced = False
+        for block in filter(None, blocks):
+            is_definition = block[0].startswith(("def ", "class "))
+            lines += [""] * (2 if is_definition or is_spaced else 1) + block
+            is_spaced = is_definition
+        return "\n".join(lines) + "\n"

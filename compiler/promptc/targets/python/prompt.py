@@ -1,0 +1,298 @@
+"""The module of one version of a prompt."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+
+from promptc.ir.code import Branch, Const, Template, Write
+from promptc.ir.server import Argument, Asset, Body, Message, Modifier, Prompt, When
+from promptc.targets.python import declarations
+from promptc.targets.python.expressions import is_long_text
+from promptc.targets.python.layout import (
+    Code,
+    Group,
+    Lines,
+    call,
+    lay_out,
+    listing,
+    prefixed,
+)
+from promptc.targets.python.literals import docstring, string
+from promptc.targets.python.module import Module
+from promptc.targets.python.statements import FunctionWriter
+
+_PROMPT, _EXPERIMENT = "_PROMPT", "_EXPERIMENT"
+
+
+def emit_prompt(
+    prompt: Prompt, runtime: str, branches: dict[Branch, int] | None = None
+) -> str:
+    """The module's source. With `branches`, it reports each one that it takes."""
+    return _PromptWriter(prompt, runtime, branches).source()
+
+
+def asset_path(asset: Asset, assets: str) -> str:
+    return f"{assets} / {string(asset.path)}"
+
+
+def _is_inline(content: Template | Asset) -> bool:
+    """Whether it can be written inside a call, with no statement before it."""
+    if isinstance(content, Asset):
+        return True
+    match content.body:
+        case [Write(text)]:
+            return not is_long_text(text)
+    return not content.body
+
+
+class _PromptWriter:
+    def __init__(
+        self, prompt: Prompt, runtime: str, branches: dict[Branch, int] | None
+    ) -> None:
+        self.prompt = prompt
+        identifiers = [argument.identifier for argument in prompt.arguments]
+        self.module = Module(runtime, "..", [*identifiers, *prompt.exports])
+        self.module.globals.update((_PROMPT, _EXPERIMENT))
+        self.module.used.update((_PROMPT, _EXPERIMENT))
+        trace = None if branches is None else (prompt.function, branches)
+        names = dict(zip(prompt.variables, identifiers, strict=True))
+        self.body = FunctionWriter(self.module, names, _PROMPT, trace)
+        self.constants: list[Lines] = []
+        self.context = self.body.bind(prompt.context) if prompt.context else ""
+        self.variant = self.body.new_name("variant") if prompt.variants else ""
+        self.subject = self.body.new_name("subject") if prompt.variants else ""
+        self.assignment = self.body.new_name("assignment") if prompt.variants else ""
+        self.messages = self.body.new_name("messages")
+
+    def source(self) -> str:
+        prompt, module = self.prompt, self.module
+        classes = list(declarations.record_classes(prompt.arguments, module))
+        returns = f") -> {module.use('.messages', 'Result')}:"
+        parameters = list(self._parameters())
+        signature = Group(
+            f"def {prompt.function}(", ["*"] * bool(parameters) + parameters, returns
+        )
+        self._statements()
+        blocks = [
+            *classes,
+            *self.constants,
+            self._declaration(),
+            self._experiment(),
+            self.body.finish(signature, docstring(self._documentation(), 1)),
+            [f"{alias} = {prompt.function}" for alias in prompt.exports[1:]],
+            *module.macro_definitions,
+        ]
+        summary = f"Version {prompt.version} of the `{prompt.name}` prompt."
+        return module.source(prompt.source, summary, blocks)
+
+    def _parameters(self) -> Iterator[Code]:
+        for argument in self.prompt.arguments:
+            yield self._parameter(argument)
+        if self.context:
+            yield f"{self.context}: {self.module.shared('Context')} | None = None"
+        if self.variant:
+            names = ", ".join(string(variant.name) for variant in self.prompt.variants)
+            literal = self.module.use("typing", "Literal")
+            yield f"{self.variant}: {literal}[{names}] | None = None"
+            yield f"{self.subject}: str | None = None"
+
+    def _parameter(self, argument: Argument) -> Code:
+        type_ = declarations.annotation(argument.value_type, self.module, exact=True)
+        declared = f"{argument.identifier}: {type_}"
+        if argument.required:
+            return declared
+        default = self.module.value(argument.default, frozen=True)
+        if "{" in str(default) and not isinstance(argument.default, str):
+            # A dictionary would be a mutable default.
+            name = self.module.new_global(f"_DEFAULT_{argument.identifier.upper()}")
+            self.constants.append(lay_out(prefixed(f"{name}: {type_} = ", default), 0))
+            default = name
+        return prefixed(f"{declared} = ", default)
+
+    def _documentation(self) -> list[str]:
+        prompt = self.prompt
+        summary = (prompt.description or "").strip() or (prompt.title or "").strip()
+        paragraphs = [summary or f"Render the `{prompt.name}` prompt."]
+        if prompt.deprecated:
+            reason = prompt.deprecated if isinstance(prompt.deprecated, str) else ""
+            paragraphs.append(f"Deprecated. {reason}")
+        notes = {a.identifier: a.description or a.takes for a in prompt.arguments}
+        if self.context:
+            notes[self.context] = "Values that replace the configured ones in this call"
+        if self.variant:
+            notes[self.variant] = "Forces a variant, which stays out of the statistics"
+            notes[self.subject] = (
+                "Who is asking; a subject always gets the same variant"
+            )
+        lines = [
+            f"    {name}: {' '.join(note.split())}" for name, note in notes.items()
+        ]
+        return [*paragraphs, "\n".join(["Args:", *lines]) if lines else ""]
+
+    def _declaration(self) -> Lines:
+        prompt, module = self.prompt, self.module
+        arguments = [declarations.checkers(prompt.arguments, module)] * bool(
+            prompt.arguments
+        )
+        options = {
+            key: module.value(value)
+            for key in ("description", "deprecated", "blocking")
+            if (value := getattr(prompt, key))
+        }
+        if guards := declarations.guards(prompt.guards, module):
+            options["guards"] = guards
+        head = f"{_PROMPT} = {module.use('.prompt', 'Prompt')}"
+        identity = string(prompt.name), string(prompt.version)
+        return lay_out(call(head, *identity, *arguments, **options), 0)
+
+    def _experiment(self) -> Lines:
+        module, home = self.module, ".experiments.experiment"
+        variants = [
+            call(
+                module.use(home, "Variant"),
+                string(variant.name),
+                weight=module.value(variant.weight),
+                digest=string(variant.digest),
+            )
+            for variant in self.prompt.variants
+        ]
+        if not variants:
+            return []
+        head = f"{_EXPERIMENT} = {module.use(home, 'Experiment')}"
+        return lay_out(
+            call(head, module.shared("EXPERIMENTS"), _PROMPT, listing(variants)), 0
+        )
+
+    def _statements(self) -> None:
+        prompt, body = self.prompt, self.body
+        names = [argument.identifier for argument in prompt.arguments]
+        if names:
+            targets = f"({names[0]},)" if len(names) == 1 else ", ".join(names)
+            body.add(call(f"{targets} = {_PROMPT}.check", *names))
+        if self.context:
+            resolve = f"{self.context} = {self.module.shared('CONTEXT')}.resolve"
+            body.add(call(resolve, self.context, f"{_PROMPT}.guards"))
+        for slot in prompt.slots.values():
+            body.add(f'{body.bind(slot)} = ""')
+        for modifier in prompt.modifiers:
+            if modifier.action == "insert":
+                self._modifier(modifier)
+        self._choose_body()
+        for modifier in prompt.modifiers:
+            if modifier.action != "insert":
+                self._modifier(modifier)
+        result: Code = call(f"{_PROMPT}.result", self.messages)
+        if self.variant:
+            result = call(f"{_EXPERIMENT}.finish", result, self.assignment)
+        body.add(prefixed("return ", result))
+
+    def _choose_body(self) -> None:
+        prompt, body = self.prompt, self.body
+        if not prompt.conditions:
+            self._usual_body()
+            return
+        if self.variant:
+            body.add(f"{self.assignment} = None")
+        for index, condition in enumerate(prompt.conditions):
+            when = condition.when
+            # As when the conditions name every choice: the usual body is then never used.
+            is_certain = isinstance(when.test, Const) and index and not prompt.variants
+            head = f"{'elif' if index else 'if'} {body.expressions.write(when.test)}"
+            branch = Branch(when.place, f"condition {when.source}")
+            with body.block("else" if is_certain else head, branch):
+                self._messages(condition.body)
+            if is_certain:
+                return
+        default = None if prompt.variants else Branch(prompt.place, "default body")
+        with body.block("else", default):
+            self._usual_body()
+
+    def _usual_body(self) -> None:
+        prompt, body = self.prompt, self.body
+        if not prompt.variants:
+            self._messages(prompt.body)
+            return
+        names = [argument.identifier for argument in prompt.arguments]
+        assign = f"{self.assignment} = {_EXPERIMENT}.assign"
+        body.add(call(assign, self.variant, self.subject, *names))
+        own = [variant for variant in prompt.variants if variant.body is None]
+        others = [variant for variant in prompt.variants if variant.body]
+        last = None if own else others.pop()
+        for index, variant in enumerate(others):
+            test = f"{self.assignment}.variant == {string(variant.name)}"
+            with body.block(f"{'elif' if index else 'if'} {test}"):
+                body.reach(Branch(variant.place, f"variant {variant.name}"))
+                self._messages(variant.body or prompt.body)
+        with body.block("else") if others else nullcontext():
+            for variant in own if body.branches is not None else ():
+                test = f"{self.assignment}.variant == {string(variant.name)}"
+                with body.block(f"if {test}"):
+                    body.reach(Branch(variant.place, f"variant {variant.name}"))
+            if last:
+                body.reach(Branch(last.place, f"variant {last.name}"))
+            self._messages(last and last.body or prompt.body)
+
+    def _only_if(self, when: When | None, what: str) -> AbstractContextManager[None]:
+        if when is None:
+            return nullcontext()
+        head = f"if {self.body.expressions.write(when.test)}"
+        return self.body.block(head, Branch(when.place, f"{what} {when.source}"))
+
+    def _content(self, template: Template) -> str:
+        return self.body.render(template.body, inline=_is_inline(template))
+
+    def _message(self, message: Message) -> Code:
+        module, source = self.module, message.content
+        content: Code
+        if isinstance(source, Asset):
+            path = asset_path(source, module.shared("ASSETS"))
+            content = call(
+                module.use(".media", message.kind), path, string(source.mime_type or "")
+            )
+        elif message.kind == "text":
+            content = self._content(source)
+        else:
+            verb = "embed" if message.kind == "resource" else "link"
+            content = call(
+                f"{module.shared('RESOURCES')}.{verb}", self._content(source)
+            )
+        return call(module.use(".messages", "Message"), string(message.role), content)
+
+    def _messages(self, body: Body) -> None:
+        leading = _leading(body.messages)
+        literal = listing(self._message(message) for message in leading)
+        self.body.add(prefixed(f"{self.messages} = ", literal))
+        for message in body.messages[len(leading) :]:
+            with self._only_if(message.when, "message"):
+                self.body.add(call(f"{self.messages}.append", self._message(message)))
+
+    def _modifier(self, modifier: Modifier) -> None:
+        body, module = self.body, self.module
+        with self._only_if(modifier.when, f"modifier {modifier.action}"):
+            content = self._content(modifier.content)
+            if modifier.action == "replace":
+                message = call(module.use(".messages", "Message"), '"user"', content)
+                body.add(prefixed(f"{self.messages} = ", listing([message])))
+                if self.variant:
+                    body.add(f"{self.assignment} = None")
+            elif modifier.position is None:
+                change = module.use(".modifiers", modifier.action)
+                body.add(call(change, self.messages, content))
+            else:
+                slot = body.name_of(self.prompt.slots[modifier.position])
+                earlier = self.prompt.modifiers[: self.prompt.modifiers.index(modifier)]
+                joined: Code = content
+                if any(other.position == modifier.position for other in earlier):
+                    joined = call(module.use(".modifiers", "paragraphs"), slot, content)
+                body.add(prefixed(f"{slot} = ", joined))
+
+
+def _leading(messages: Sequence[Message]) -> Sequence[Message]:
+    """The first messages, as many as can share one list display."""
+    has_statements = False
+    for index, message in enumerate(messages):
+        is_inline = _is_inline(message.content)
+        # Statements build their text in one variable, and run before the list is made.
+        if message.when or (has_statements and not is_inline):
+            return messages[:index]
+        has_statements = has_statements or not is_inline
+    return messages

@@ -1,0 +1,255 @@
+"""The body of one Python function: its local names and its statements."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from promptc.ir import code
+from promptc.ir.code import Branch, Statement, Variable
+from promptc.ir.types import Type
+from promptc.targets.python.declarations import annotation
+from promptc.targets.python.expressions import OR, ExpressionWriter
+from promptc.targets.python.layout import Code, Group, Lines, indented, lay_out
+from promptc.targets.python.module import Module, unique_name
+
+# mypy infers exactly these types, so a later variable of one can take over the name.
+_EXACT_KINDS = ("text", "integer", "boolean", "date", "record")
+
+
+def _is_inferable(type_: Type) -> bool:
+    """Whether mypy finds the type from a first value alone."""
+    return type_.kind not in ("never", "mixed") and all(
+        map(_is_inferable, type_.members)
+    )
+
+
+class FunctionWriter:
+    def __init__(
+        self,
+        module: Module,
+        parameters: Mapping[Variable, str],
+        guard: str | None = None,
+        trace: tuple[str, dict[Branch, int]] | None = None,
+    ) -> None:
+        """`guard` has a `check_length`. `trace` numbers the branches of a prompt."""
+        self.module, self._guard, self._trace = module, guard, trace
+        self.branches = trace and trace[1]
+        self.expressions = ExpressionWriter(self)
+        self._names = dict(parameters)
+        self._taken = set(parameters.values())
+        self._read: set[Variable] = set()
+        # Names whose variables have ended, with the type that a new owner must have.
+        self._free: dict[str, Type] = {}
+        self._owned: list[tuple[str, Type]] = []
+        self._text: str | None = None
+        self._lines: Lines = []
+        self._depth = 1
+
+    def name_of(self, variable: Variable) -> str:
+        return self._names.get(variable, "None")  # a macro's parameter that was omitted
+
+    def new_name(self, wanted: str, type_: Type | None = None) -> str:
+        name = unique_name(
+            "item" if wanted == "_" else wanted,
+            lambda n: n in self.module.globals
+            or (n in self._taken and (type_ is None or self._free.get(n) != type_)),
+        )
+        self._free.pop(name, None)
+        self._taken.add(name)
+        self.module.used.add(name)
+        return name
+
+    def bind(self, variable: Variable, *, reusable: bool = False) -> str:
+        type_ = variable.type
+        if not reusable or type_.kind not in _EXACT_KINDS or type_.choices or type_.gap:
+            name = self.new_name(variable.name)
+        else:
+            type_ = Type(type_.kind, title=type_.title)
+            name = self.new_name(variable.name, type_)
+            self._owned.append((name, type_))
+        self._names[variable] = name
+        return name
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        """Variables that are bound inside it are not read after it."""
+        start = len(self._owned)
+        yield
+        self._free.update(self._owned[start:])
+        del self._owned[start:]
+
+    @contextmanager
+    def borrowing(self, variables: Sequence[Variable]) -> Iterator[list[str]]:
+        """Names for a comprehension or a lambda, which has a scope of its own."""
+        names = [self.bind(variable) for variable in variables]
+        yield names
+        self._taken.difference_update(names)
+
+    def add(self, line: Code) -> None:
+        lines = lay_out(line, self._depth)
+        for _ in range(self._depth):
+            lines = indented(lines)
+        self._lines += lines
+
+    @contextmanager
+    def block(self, head: str, branch: Branch | None = None) -> Iterator[None]:
+        """An indented block. An `else` with nothing in it is left out."""
+        self.add(f"{head}:")
+        start = len(self._lines)
+        self._depth += 1
+        self.reach(branch)
+        yield
+        if len(self._lines) == start and head == "else":
+            self._lines.pop()
+        elif len(self._lines) == start:
+            self.add("pass")
+        self._depth -= 1
+
+    def probe(self, branch: Branch) -> str:
+        assert self._trace
+        prompt, numbers = self._trace
+        number = numbers.setdefault(branch, len(numbers))
+        return f"{self.module.shared('REACHED')}.append(({prompt!r}, {number}))"
+
+    def reach(self, branch: Branch | None) -> None:
+        if branch and self._trace:
+            self.add(self.probe(branch))
+
+    def finish(self, signature: Code, summary: Iterable[str] = ()) -> Lines:
+        return [*lay_out(signature, 0), *indented(summary), *self._lines]
+
+    def macro(self, function: code.Function) -> str:
+        """The name of a module-level function. Calls that need the same code share it."""
+        module = self.module
+        writer = FunctionWriter(module, {}, self._guard, self._trace)
+        parameters = [
+            f"{writer.bind(parameter)}: {annotation(parameter.type, module)}"
+            for parameter in function.parameters
+        ]
+        writer.add(f"return {writer.render(function.body, inline=True)}")
+        key = (function.name, *parameters, *writer._lines)
+        if key not in module.macros:
+            name = module.macros[key] = module.new_global(f"_{function.name}")
+            signature = Group(f"def {name}(", parameters, ") -> str:")
+            module.macro_definitions.append(writer.finish(signature))
+        return module.macros[key]
+
+    def render(self, body: Sequence[Statement], *, inline: bool) -> str:
+        """Write a template's statements, and give an expression for its text."""
+        match body:
+            case []:
+                return '""'
+            case [code.Write(text)] if inline:
+                return self.expressions.text(text)
+        self._read |= {
+            n.variable for n in code.walk(tuple(body)) if isinstance(n, code.Read)
+        }
+        self._text = self._text or self.new_name("text")
+        with self.scope():
+            self._statements(body, self._text, is_empty=True)
+        return self._text
+
+    def _statements(
+        self, body: Sequence[Statement], target: str, is_empty: bool = False
+    ) -> None:
+        """With `is_empty`, the target has yet to be assigned."""
+        for step in body:
+            if isinstance(step, code.Write):
+                operator = "=" if is_empty else "+="
+                self.add(f"{target} {operator} {self.expressions.text(step.text)}")
+                is_empty = False
+            elif isinstance(step, code.Assign):
+                self._assign(step)
+            elif isinstance(step, code.Capture):
+                name = self._names.get(step.target) or self.bind(
+                    step.target, reusable=True
+                )
+                self._statements(step.body, name, is_empty=True)
+            else:
+                is_assigned = is_empty and _always_starts_writing(step)
+                if is_empty and not is_assigned:
+                    self.add(f'{target} = ""')
+                if isinstance(step, code.If):
+                    self._if(step, target, is_assigned)
+                else:
+                    self._for(step, target)
+                is_empty = False
+        if is_empty:
+            self.add(f'{target} = ""')
+
+    def _assign(self, step: code.Assign) -> None:
+        value = self.expressions.text(step.value)
+        names = []
+        for variable in step.targets:
+            is_plain = variable.assignments < 2 and _is_inferable(variable.type)
+            if variable not in self._read:
+                names.append("_")
+            elif variable in self._names:
+                names.append(self._names[variable])
+            elif is_plain:
+                names.append(self.bind(variable, reusable=True))
+            else:
+                name = self.bind(variable)
+                declared = f"{name}: {self._declared_type(variable)}"
+                # mypy narrows a union when it is assigned, but not where it is declared.
+                is_apart = len(step.targets) > 1 or (
+                    "|" in declared and value != "None"
+                )
+                names.append(name if is_apart else declared)
+                if is_apart:
+                    self.add(declared)
+        self.add(f"{', '.join(names)} = {value}")
+
+    def _declared_type(self, variable: Variable) -> str:
+        type_ = variable.type
+        if type_.kind != "mixed" or variable.assignments < 2:
+            return annotation(type_, self.module)
+        # A union, which mypy narrows at each assignment.
+        members = dict.fromkeys(annotation(m, self.module) for m in type_.members)
+        return " | ".join([*members, *["None"] * bool(type_.gap)])
+
+    def _if(self, step: code.If, target: str, is_empty: bool) -> None:
+        for index, arm in enumerate(step.arms):
+            head = "else"
+            if arm.test is not None:
+                head = f"{'elif' if index else 'if'} {self.expressions.write(arm.test)}"
+            with self.block(head, arm.branch):
+                self._statements(arm.body, target, is_empty)
+
+    def _for(self, step: code.For, target: str) -> None:
+        items = self.expressions.write(step.items, OR)
+        with self.scope():
+            names = ", ".join(map(self._loop_name, step.targets))
+            if step.counter:
+                names = f"({names})" if len(step.targets) > 1 else names
+                names = f"{self._loop_name(step.counter)}, {names}"
+            with self.block(f"for {names} in {items}", step.branch):
+                self._statements(step.body, target)
+                if _writes(step.body):
+                    guard = self._guard or self.module.use(".guards", "DEFAULT_GUARDS")
+                    self.add(f"{guard}.check_length({target})")
+
+    def _loop_name(self, variable: Variable) -> str:
+        if variable not in self._read:
+            return "_"
+        if variable.assignments < 2:
+            return self.bind(variable, reusable=True)
+        name = self.bind(variable)
+        self.add(f"{name}: {self._declared_type(variable)}")
+        return name
+
+
+def _always_starts_writing(step: code.If | code.For) -> bool:
+    return isinstance(step, code.If) and all(
+        arm.body and isinstance(arm.body[0], code.Write) for arm in step.arms
+    )
+
+
+def _writes(body: Sequence[Statement]) -> bool:
+    """Whether the statements write, other than in a loop that checks for itself."""
+    return any(
+        isinstance(step, code.Write)
+        or (isinstance(step, code.If) and any(_writes(arm.body) for arm in step.arms))
+        for step in body
+    )

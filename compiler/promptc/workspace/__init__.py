@@ -1,0 +1,1 @@
+"""The checked project, as every command gets it."""

@@ -21,7 +21,7 @@ lint: $(READY)
 
 # Accept what the compiler now emits and says. Review the result with `git diff`.
 goldens: $(READY)
-	UPDATE_GOLDENS=1 $(BIN)/pytest tests/compiler/test_golden.py
+	UPDATE_GOLDENS=1 $(BIN)/pytest tests/test_golden.py
 	$(BIN)/promptc build specs/ --prune
 
 $(READY): pyproject.toml constraints.txt

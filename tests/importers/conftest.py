@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from promptc.runtime.feature import Call
+from promptc.runtime.core.feature import Call
 from promptc.workspace.loading import load
 from promptc.workspace.pipeline import analyse
 from support import Outcome, promptc, write_files

@@ -11,9 +11,9 @@ from promptc.check.values import with_values
 from promptc.ir import types
 from promptc.ir.server import Argument
 from promptc.ir.types import Type
-from promptc.runtime.errors import listed
-from promptc.runtime.patterns import Pattern, compile_pattern
-from promptc.runtime.phrases import fold
+from promptc.runtime.core.errors import listed
+from promptc.runtime.core.patterns import Pattern, compile_pattern
+from promptc.runtime.core.phrases import fold
 from promptc.spec import models
 from promptc.spec.discovery import SpecFile
 from promptc.template.members import template_name

@@ -12,7 +12,7 @@ from promptc.check.uris import check_uri
 from promptc.ir.code import Const, Template
 from promptc.ir.server import Asset, Body, Message, Provided, Resource, Rooted, When
 from promptc.ir.types import INVALID
-from promptc.runtime.errors import listed
+from promptc.runtime.core.errors import listed
 from promptc.spec import models
 from promptc.spec.discovery import SpecFile
 from promptc.template.compiler import compile_template, compile_test, digest, new_scope

@@ -10,8 +10,8 @@ from promptc.base.files import unify_line_ends
 from promptc.check.arguments import ArgumentChecker, Declared, check_phrases
 from promptc.check.names import Namespace, argument_identifier
 from promptc.ir.server import Argument, Asset, Guards
-from promptc.runtime.guards import DEFAULT_GUARDS
-from promptc.runtime.resources.media_types import as_text, guess_mime_type
+from promptc.runtime.core.guards import DEFAULT_GUARDS
+from promptc.runtime.core.resources.media_types import as_text, guess_mime_type
 from promptc.spec import models
 from promptc.spec.discovery import Project, ServerFiles
 from promptc.spec.parsing import read_bytes, read_source

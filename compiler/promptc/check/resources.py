@@ -12,7 +12,7 @@ from promptc.check.names import Namespace, argument_identifier, variable_name
 from promptc.check.providers import check_provider
 from promptc.ir.code import Function, Variable
 from promptc.ir.server import Argument, Asset, Provided, Resource, Rooted
-from promptc.runtime.errors import listed
+from promptc.runtime.core.errors import listed
 from promptc.spec import models
 from promptc.spec.discovery import SpecFile
 from promptc.template.compiler import compile_template, digest, new_scope
@@ -157,7 +157,7 @@ def _rooted(
         hint = "write it as project://{+path}"
         raise SpecError("invalid-uri", message, place.at("uri_template"), hint)
     if model.include is not None:
-        from promptc.runtime.resources.globs import globs
+        from promptc.runtime.core.resources.globs import globs
 
         try:
             globs(*model.include)

@@ -10,9 +10,9 @@ from promptc.check.values import checker_of
 from promptc.ir import code
 from promptc.ir.code import Const, Expression, Statement, Template, Write
 from promptc.ir.server import Resource
-from promptc.runtime.arguments import Invalid
-from promptc.runtime.guards import DEFAULT_GUARDS
-from promptc.runtime.resources.registry import precedence
+from promptc.runtime.core.arguments import Invalid
+from promptc.runtime.core.guards import DEFAULT_GUARDS
+from promptc.runtime.core.resources.registry import precedence
 from promptc.template.values import suggest
 
 
@@ -140,7 +140,9 @@ class _Encoder:
                 parts.append(part)
             return code.Concat(tuple(parts)), before
         match text:
-            case code.Call(code.Library(".templating.jinja"), [Const("urlencode"), _]):
+            case code.Call(
+                code.Library(".core.templating.jinja"), [Const("urlencode"), _]
+            ):
                 return text, f"{before}x"
         is_path = any(pattern.fullmatch(before) for pattern in self._paths)
         safe = (("safe", Const("/" if is_path else "")),)

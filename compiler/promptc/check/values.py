@@ -8,11 +8,11 @@ from typing import Any
 from promptc.base.diagnostics import Place, SpecError
 from promptc.ir import types
 from promptc.ir.server import Argument
-from promptc.runtime import arguments as runtime
-from promptc.runtime import structures
-from promptc.runtime.guards import DEFAULT_GUARDS, Rule
-from promptc.runtime.patterns import Pattern
-from promptc.runtime.phrases import Deny
+from promptc.runtime.core import arguments as runtime
+from promptc.runtime.core import structures
+from promptc.runtime.core.guards import DEFAULT_GUARDS, Rule
+from promptc.runtime.core.patterns import Pattern
+from promptc.runtime.core.phrases import Deny
 from promptc.spec import models
 
 

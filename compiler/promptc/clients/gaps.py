@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from promptc.clients.table import Client
 from promptc.ir.server import Prompt, Server
-from promptc.runtime.catalog import Index
+from promptc.runtime.core.catalog import Index
 
 
 @dataclass(frozen=True)

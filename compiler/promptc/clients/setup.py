@@ -11,12 +11,12 @@ from promptc.base.failure import WrongCall
 from promptc.clients.gaps import find_gaps
 from promptc.clients.table import Client, Entry
 from promptc.ir.server import Server
-from promptc.runtime.catalog import Catalog
-from promptc.runtime.errors import UsageError, listed
+from promptc.runtime.core.catalog import Catalog
+from promptc.runtime.core.errors import UsageError, listed
+from promptc.runtime.core.feature import by_declared_name
+from promptc.runtime.core.options import Options, variable_name
 from promptc.runtime.experiments.location import OFF, parse_store
-from promptc.runtime.feature import by_declared_name
-from promptc.runtime.options import Options, variable_name
-from promptc.runtime.server.http.settings import is_secure_url, token_variable
+from promptc.runtime.transports.http.settings import is_secure_url, token_variable
 from promptc.workspace.loading import load
 
 

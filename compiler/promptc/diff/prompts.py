@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from promptc.diff.rules import Change
 from promptc.diff.values import Finding, compare_guards, compare_order, compare_values
 from promptc.ir.server import Family, Prompt
-from promptc.runtime.errors import listed
+from promptc.runtime.core.errors import listed
 
 
 def compare_families(old: Family, new: Family) -> Iterator[Change]:

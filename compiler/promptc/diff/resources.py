@@ -7,7 +7,7 @@ from promptc.diff.prompts import compare_descriptions
 from promptc.diff.values import Finding, compare_bound, compare_values
 from promptc.ir.code import Branch
 from promptc.ir.server import Asset, Provided, Resource, Rooted
-from promptc.runtime.resources.roots import DEFAULT_MAX_BYTES
+from promptc.runtime.core.resources.roots import DEFAULT_MAX_BYTES
 
 
 def compare_resources(old: Resource, new: Resource) -> Iterator[Finding]:

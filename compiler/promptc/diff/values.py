@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from promptc.ir.server import Argument, Guards
 from promptc.ir.types import Scalar
-from promptc.runtime.errors import listed, quoted
+from promptc.runtime.core.errors import listed, quoted
 from promptc.runtime.testing.cases import as_typed
 
 # A rule and a message.

@@ -14,7 +14,7 @@ from promptc.ir.server import Server
 from promptc.output import writer
 from promptc.output.formatting import format_sources
 from promptc.output.plan import Package, Plan, make_plan
-from promptc.runtime.errors import listed
+from promptc.runtime.core.errors import listed
 from promptc.snapshots.shipped import shipped_files
 from promptc.targets.python.package import emit_project
 

@@ -9,10 +9,10 @@ from promptc.base.failure import WrongCall
 from promptc.base.files import read_text
 from promptc.ir.code import Branch
 from promptc.ir.server import Server
-from promptc.runtime.errors import did_you_mean, quoted
-from promptc.runtime.feature import Call
-from promptc.runtime.messages import Result
-from promptc.runtime.options import Options
+from promptc.runtime.core.errors import did_you_mean, quoted
+from promptc.runtime.core.feature import Call
+from promptc.runtime.core.messages import Result
+from promptc.runtime.core.options import Options
 from promptc.snapshots.coverage import taken
 from promptc.workspace.choosing import one_server
 from promptc.workspace.loading import load

@@ -11,7 +11,7 @@ from promptc.ir.server import Prompt, Server
 from promptc.report.evidence import Estimate
 from promptc.report.totals import RATING_SPAN, Totals, read_totals
 from promptc.report.verdict import Verdict, decide, split_warnings
-from promptc.runtime.errors import UsageError, listed
+from promptc.runtime.core.errors import UsageError, listed
 from promptc.runtime.experiments.experiment import Variant, round_of
 from promptc.runtime.experiments.location import OFF, default_location, locate
 from promptc.runtime.experiments.records import WORST_RATING, Round, Share

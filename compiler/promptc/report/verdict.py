@@ -6,7 +6,7 @@ from typing import Literal
 
 from promptc.report.evidence import MIN_SUBJECTS, Estimate, Sample, difference, fits
 from promptc.report.totals import RATING_SPAN, Totals
-from promptc.runtime.errors import listed
+from promptc.runtime.core.errors import listed
 from promptc.runtime.experiments.records import Share
 
 Metric = Literal["success", "satisfaction"]

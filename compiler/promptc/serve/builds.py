@@ -12,9 +12,9 @@ from pathlib import Path
 from promptc.base.diagnostics import counted, format_text, summary
 from promptc.base.failure import Failure
 from promptc.ir.server import Server
-from promptc.runtime.catalog import Catalog
-from promptc.runtime.errors import UsageError
-from promptc.runtime.options import Options
+from promptc.runtime.core.catalog import Catalog
+from promptc.runtime.core.errors import UsageError
+from promptc.runtime.core.options import Options
 from promptc.workspace.choosing import one_server
 from promptc.workspace.loading import load
 from promptc.workspace.pipeline import analyse

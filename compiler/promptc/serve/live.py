@@ -16,9 +16,9 @@ from mcp.server.subscriptions import (
     ToolsListChanged,
 )
 
-from promptc.runtime.server.core import PromptServer
-from promptc.runtime.server.handlers import Context
-from promptc.runtime.server.http.settings import HttpSettings
+from promptc.runtime.protocol.core import PromptServer
+from promptc.runtime.protocol.handlers import Context
+from promptc.runtime.transports.http.settings import HttpSettings
 from promptc.serve.builds import Build, Builder
 from promptc.workspace.watching import saves
 
@@ -41,12 +41,12 @@ class LiveServer:
         )
 
     def serve_stdio(self) -> None:
-        from promptc.runtime.server.stdio import serve_stdio
+        from promptc.runtime.transports.stdio import serve_stdio
 
         serve_stdio(self._server, background=self._follow)
 
     def serve_http(self, settings: HttpSettings) -> None:
-        from promptc.runtime.server.http.run import serve
+        from promptc.runtime.transports.http.run import serve
 
         serve(
             self._server,

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Literal
 
 from promptc.base.files import write_atomically
-from promptc.runtime.catalog import Catalog
-from promptc.runtime.errors import PromptError, UsageError
-from promptc.runtime.feature import Call
-from promptc.runtime.messages import Result
+from promptc.runtime.core.catalog import Catalog
+from promptc.runtime.core.errors import PromptError, UsageError
+from promptc.runtime.core.feature import Call
+from promptc.runtime.core.messages import Result
 from promptc.runtime.testing.cases import Case
 from promptc.runtime.testing.golden import (
     difference,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from promptc.base.diagnostics import KeyPath, Place, Report, Source, SpecError
 from promptc.base.failure import WrongCall
-from promptc.runtime.errors import closest, listed
+from promptc.runtime.core.errors import closest, listed
 from promptc.spec.models import Spec
 from promptc.spec.parsing import parse_source, read_source
 from promptc.spec.validation import validate

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from promptc.base.diagnostics import KeyPath, Place, Report
-from promptc.runtime.errors import closest, listed, quoted
+from promptc.runtime.core.errors import closest, listed, quoted
 from promptc.spec.models import Prompt, Spec, Table
 
 _EXPECTED = {

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from promptc.base.diagnostics import SpecError
 from promptc.ir import code
 from promptc.ir.types import TEXT
-from promptc.runtime.templating import text
+from promptc.runtime.core.templating import text
 from promptc.template.typerules import is_printable
 from promptc.template.values import (
     Value,

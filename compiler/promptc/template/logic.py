@@ -30,7 +30,7 @@ def combined(operator: str, left: Value, right: Value, test: bool) -> Value:
     elif test:
         type_ = BOOLEAN
         match right.code:
-            case code.Call(code.Library(".templating.sequences")):
+            case code.Call(code.Library(".core.templating.sequences")):
                 # Else mypy would infer a generic function's type from the left side.
                 result = code.Binary(operator, left.code, builtin("bool", right.code))
         if right.truth is not None:

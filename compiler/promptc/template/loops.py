@@ -176,7 +176,7 @@ def _is_cheap(items: Expression, outer: Frame) -> bool:
     """Whether the items are literals, or a part of the outer loop's own item."""
     return not any(
         (isinstance(part, Read) and part.variable not in outer.names.values())
-        or (isinstance(part, Library) and part.module == ".templating.limits")
+        or (isinstance(part, Library) and part.module == ".core.templating.limits")
         or (isinstance(part, Call) and isinstance(part.function, code.Function))
         for part in code.walk(items)
     )

@@ -7,7 +7,7 @@ from promptc.base.diagnostics import Place, SpecError
 from promptc.ir import code
 from promptc.ir.code import Const, Index
 from promptc.ir.types import BOOLEAN, INTEGER, Type, list_of
-from promptc.runtime.errors import closest
+from promptc.runtime.core.errors import closest
 from promptc.template.typerules import are_comparable, describe, join, join_all
 from promptc.template.values import (
     Facts,

@@ -16,7 +16,7 @@ from promptc.ir.types import (
     Scalar,
     Type,
 )
-from promptc.runtime.errors import listed
+from promptc.runtime.core.errors import listed
 from promptc.template.formatting import percent_format
 from promptc.template.members import field_of
 from promptc.template.typerules import (

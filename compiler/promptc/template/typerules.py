@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import reduce
 
 from promptc.ir.types import NEVER, NUMBER, Gap, Kind, Type
-from promptc.runtime.errors import listed
+from promptc.runtime.core.errors import listed
 
 NUMERIC: tuple[Kind, ...] = ("integer", "number")
 COLLECTIONS = ("list", "view", "iterator", "tuple", "group", "record", "mapping")

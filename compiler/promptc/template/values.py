@@ -19,8 +19,8 @@ from promptc.ir.types import (
     Kind,
     Type,
 )
-from promptc.runtime.errors import closest, listed
-from promptc.runtime.templating.limits import MAX_WIDTH
+from promptc.runtime.core.errors import closest, listed
+from promptc.runtime.core.templating.limits import MAX_WIDTH
 from promptc.template.typerules import (
     COLLECTIONS,
     NUMERIC,
@@ -114,7 +114,7 @@ def builtin(name: str, *arguments: Expression, **keywords: Expression) -> Call:
 def helper(path: str, /, *arguments: Expression, **keywords: Expression) -> Call:
     """A call of a function in `runtime.templating`, such as `text.fence`."""
     module, name = path.split(".")
-    function = Library(f".templating.{module}", name)
+    function = Library(f".core.templating.{module}", name)
     return Call(function, arguments, tuple(keywords.items()))
 
 

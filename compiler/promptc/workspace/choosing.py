@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from promptc.base.failure import WrongCall
 from promptc.ir.server import Server
-from promptc.runtime.errors import listed
+from promptc.runtime.core.errors import listed
 
 
 def one_server(servers: Sequence[Server], name: str | None) -> Server:

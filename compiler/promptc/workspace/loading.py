@@ -12,7 +12,7 @@ from pathlib import Path
 
 from promptc.ir.code import Branch
 from promptc.ir.server import Server
-from promptc.runtime.catalog import Catalog
+from promptc.runtime.core.catalog import Catalog
 from promptc.targets.python.package import emit_preview
 
 

@@ -13,9 +13,9 @@ from pathlib import Path
 from promptc.base.failure import WrongCall
 from promptc.cli.common import add_path, checked_servers
 from promptc.clients.table import CLIENTS
-from promptc.runtime.errors import UsageError, listed
-from promptc.runtime.options import Options
-from promptc.runtime.server.flags import add_options, options_from
+from promptc.runtime.core.errors import UsageError, listed
+from promptc.runtime.core.options import Options
+from promptc.runtime.transports.flags import add_options, options_from
 
 # No variable starts with this, so the entry holds only what was typed.
 _NO_VARIABLES = "="

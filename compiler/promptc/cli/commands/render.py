@@ -20,10 +20,10 @@ from typing import TYPE_CHECKING
 from promptc.base.failure import Failure, WrongCall
 from promptc.base.terminal import Painter, prints_to_stderr
 from promptc.cli.common import checked_servers, wants_colour
-from promptc.runtime.errors import PromptError, UsageError
-from promptc.runtime.options import variable_name
-from promptc.runtime.server.flags import FLAGS, add_options, options_from
+from promptc.runtime.core.errors import PromptError, UsageError
+from promptc.runtime.core.options import variable_name
 from promptc.runtime.testing.golden import visible
+from promptc.runtime.transports.flags import FLAGS, add_options, options_from
 
 if TYPE_CHECKING:
     from promptc.render.preview import Preview
@@ -86,7 +86,7 @@ def _print_route(shown: Preview) -> None:
 def _print_json(shown: Preview) -> None:
     from mcp_types import LATEST_PROTOCOL_VERSION
 
-    from promptc.runtime.server.content import block, result_meta, wire_role
+    from promptc.runtime.protocol.content import block, result_meta, wire_role
 
     messages = [
         {"role": wire_role(m), "content": block(m.content, LATEST_PROTOCOL_VERSION)}

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from promptc.report.formats import as_html, as_json, as_text
     from promptc.report.results import server_result
-    from promptc.runtime.options import variable_name
+    from promptc.runtime.core.options import variable_name
 
     results = []
     for server in checked_servers(args.path, warnings=False):

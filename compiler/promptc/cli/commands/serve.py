@@ -14,11 +14,16 @@ import sys
 
 from promptc.base.failure import WrongCall
 from promptc.cli.common import add_path, wants_colour
-from promptc.runtime.errors import UsageError
-from promptc.runtime.options import variable_name
-from promptc.runtime.server.flags import FLAGS, add_options, given_values, options_from
-from promptc.runtime.server.http.settings import FLAGS as HTTP_FLAGS
-from promptc.runtime.server.http.settings import settings_from
+from promptc.runtime.core.errors import UsageError
+from promptc.runtime.core.options import variable_name
+from promptc.runtime.transports.flags import (
+    FLAGS,
+    add_options,
+    given_values,
+    options_from,
+)
+from promptc.runtime.transports.http.settings import FLAGS as HTTP_FLAGS
+from promptc.runtime.transports.http.settings import settings_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

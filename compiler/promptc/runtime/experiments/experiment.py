@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from hashlib import blake2b
 
-from ..arguments import is_blank
-from ..errors import PromptError, listed, quoted
-from ..messages import Result
-from ..prompt import Prompt
+from ..core.arguments import is_blank
+from ..core.errors import PromptError, listed, quoted
+from ..core.messages import Result
+from ..core.prompt import Prompt
 from .feature import Experiments
 from .records import Round, Share
 

@@ -6,14 +6,14 @@ import threading
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from ..arguments import is_blank
-from ..errors import PromptError, ServerError
-from ..feature import Call, Feature
-from ..options import Options
+from ..core.arguments import is_blank
+from ..core.errors import PromptError, ServerError
+from ..core.feature import Call, Feature
+from ..core.options import Options
 from .location import OFF, Location, locate
 
 if TYPE_CHECKING:
-    from ..server.core import PromptServer
+    from ..protocol.core import PromptServer
     from .recorder import Recorder
     from .records import Round
 

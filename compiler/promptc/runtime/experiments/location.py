@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from ..errors import UsageError
+from ..core.errors import UsageError
 
 OFF = "off"
 _POSTGRES = ("postgresql", "postgres", "postgresql+psycopg")

@@ -13,7 +13,7 @@ import weakref
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..errors import ArgumentError, ServerError
+from ..core.errors import ArgumentError, ServerError
 from .exits import call_at_exit
 from .location import Location, default_location
 from .records import Exposure, Feedback, Round, exposure_id, served_at

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 import anyio.to_thread
 import mcp_types as types
 
-from ..server.core import PromptServer
-from ..server.handlers import Context
+from ..protocol.core import PromptServer
+from ..protocol.handlers import Context
 from .records import BEST_RATING, MAX_RESPONSE_MS, WORST_RATING
 
 MAX_CONCURRENT = 32

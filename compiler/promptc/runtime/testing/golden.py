@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..messages import Embedded, Link, Message, Result
+from ..core.messages import Embedded, Link, Message, Result
 
 SIGNATURE = "# promptc golden file, format "
 FORMAT = 1

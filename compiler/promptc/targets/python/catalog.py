@@ -50,7 +50,7 @@ def emit_catalog(server: Server, runtime: str, *, traced: bool = False) -> str:
     if server.resources:
         features.append("RESOURCES")
         declared = listing(_resource(r, module) for r in server.resources)
-        registry = module.use(".resources.registry", "Resources")
+        registry = module.use(".core.resources.registry", "Resources")
         blocks += [
             *module.macro_definitions,
             lay_out(call(f"RESOURCES = {registry}", declared), 0),
@@ -60,7 +60,7 @@ def emit_catalog(server: Server, runtime: str, *, traced: bool = False) -> str:
         experiments = module.use(".experiments.feature", "Experiments")
         head = lay_out(call(f"EXPERIMENTS = {experiments}", string(server.name)), 0)
         blocks.append([*head, "record_feedback = EXPERIMENTS.record_feedback"])
-    catalog = f"CATALOG = {module.use('.catalog', 'Catalog')}"
+    catalog = f"CATALOG = {module.use('.core.catalog', 'Catalog')}"
     plugged = [listing(features)] if features else []
     blocks.append(lay_out(call(catalog, "__name__", "__file__", *plugged), 0))
     blocks += [_configure(server, module), ["REACHED = []"] if traced else []]
@@ -80,7 +80,7 @@ def _context(server: Server, module: Module) -> list[Lines]:
     options = {}
     if per_request := [value.name for value in server.context if value.per_request]:
         options["per_request"] = module.value(per_request)
-    head = f"CONTEXT = {module.use('.context', 'ContextValues')}[Context]"
+    head = f"CONTEXT = {module.use('.core.context', 'ContextValues')}[Context]"
     values = declarations.checkers(server.context, module)
     return [*blocks, lay_out(call(head, values, **options), 0)]
 
@@ -109,7 +109,7 @@ def _resource(resource: Resource, module: Module) -> Code:
         case Rooted():
             home, kind = "roots", "Root"
             if content.include:
-                globs = module.use(".resources.globs", "globs")
+                globs = module.use(".core.resources.globs", "globs")
                 options["include"] = call(globs, *map(string, content.include))
             if content.max_bytes:
                 options["max_bytes"] = module.value(content.max_bytes)
@@ -118,7 +118,7 @@ def _resource(resource: Resource, module: Module) -> Code:
             options["module"] = f'f"{{__package__}}.providers.{content.module}"'
             options["function"] = string(content.function)
             options |= {"timeout": repr(content.timeout)} if content.timeout else {}
-    name = module.use(f".resources.{home}", kind)
+    name = module.use(f".core.resources.{home}", kind)
     return call(name, string(resource.name), string(resource.uri), **options)
 
 
@@ -135,7 +135,9 @@ def _configure(server: Server, module: Module) -> Lines:
     values = {k: f"{k} or {{}}" if k in ("context", "roots") else k for k in offered}
     body = FunctionWriter(module, {})
     body.add(
-        call("CATALOG.configure", call(module.use(".options", "Options"), **values))
+        call(
+            "CATALOG.configure", call(module.use(".core.options", "Options"), **values)
+        )
     )
     parameters = ["*", *(f"{name}: {types[name]} | None = None" for name in offered)]
     notes = "\n".join(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from promptc.ir.server import Argument, Guards
 from promptc.ir.types import Type
-from promptc.runtime.guards import DEFAULT_GUARDS
+from promptc.runtime.core.guards import DEFAULT_GUARDS
 from promptc.runtime.testing.cases import as_typed
 from promptc.targets.python.layout import (
     Code,
@@ -34,7 +34,7 @@ _IMPORTED = {
     "mapping": ("collections.abc", "Mapping"),
     "tuple": ("builtins", "tuple"),
     "group": ("builtins", "tuple"),
-    "loop": (".templating.loops", "Loop"),
+    "loop": (".core.templating.loops", "Loop"),
     "never": ("typing", "Never"),
 }
 
@@ -93,7 +93,7 @@ def record_class(
 
 
 def _deny(phrases: Sequence[str], module: Module) -> Code:
-    return call(module.use(".phrases", "Deny"), *map(string, phrases))
+    return call(module.use(".core.phrases", "Deny"), *map(string, phrases))
 
 
 def checker(argument: Argument, module: Module) -> Code:
@@ -107,11 +107,11 @@ def checker(argument: Argument, module: Module) -> Code:
     rules = [_deny(argument.deny, module)] if argument.deny else []
     if argument.pattern:
         rules.insert(
-            0, call(module.use(".patterns", "Pattern"), string(argument.pattern))
+            0, call(module.use(".core.patterns", "Pattern"), string(argument.pattern))
         )
     if rules:
         options["rules"] = listing(rules)
-    home = ".structures" if item or argument.fields else ".arguments"
+    home = ".core.structures" if item or argument.fields else ".core.arguments"
     names = [string(argument.name)] if argument.name else []
     return call(module.use(home, argument.type.title()), *names, **options)
 
@@ -130,7 +130,7 @@ def guards(own: Guards, module: Module) -> Code | None:
     for key in ("deny_input", "deny_output"):
         if phrases := getattr(own, key):
             options[key] = _deny(phrases, module)
-    return call(module.use(".guards", "Guards"), **options) if options else None
+    return call(module.use(".core.guards", "Guards"), **options) if options else None
 
 
 def described(argument: Argument) -> str:

@@ -13,8 +13,8 @@ from promptc.targets.python.literals import docstring, header
 from promptc.targets.python.module import import_lines
 
 _PUBLIC = {
-    "._runtime.errors": "ArgumentError PromptError RenderError ServerError UsageError",
-    "._runtime.messages": "Embedded Link Media Message Result",
+    "._runtime.core.errors": "ArgumentError PromptError RenderError ServerError UsageError",
+    "._runtime.core.messages": "Embedded Link Media Message Result",
 }
 # Names, branches and loops mirror the spec, however a linter would put it.
 _STYLE_RULES = ["C4", "FLY", "FURB", "PERF", "PLR", "SIM"]

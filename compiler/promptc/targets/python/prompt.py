@@ -66,7 +66,7 @@ class _PromptWriter:
     def source(self) -> str:
         prompt, module = self.prompt, self.module
         classes = list(declarations.record_classes(prompt.arguments, module))
-        returns = f") -> {module.use('.messages', 'Result')}:"
+        returns = f") -> {module.use('.core.messages', 'Result')}:"
         parameters = list(self._parameters())
         signature = Group(
             f"def {prompt.function}(", ["*"] * bool(parameters) + parameters, returns
@@ -140,7 +140,7 @@ class _PromptWriter:
         }
         if guards := declarations.guards(prompt.guards, module):
             options["guards"] = guards
-        head = f"{_PROMPT} = {module.use('.prompt', 'Prompt')}"
+        head = f"{_PROMPT} = {module.use('.core.prompt', 'Prompt')}"
         identity = string(prompt.name), string(prompt.version)
         return lay_out(call(head, *identity, *arguments, **options), 0)
 
@@ -246,7 +246,9 @@ class _PromptWriter:
         if isinstance(source, Asset):
             path = asset_path(source, module.shared("ASSETS"))
             content = call(
-                module.use(".media", message.kind), path, string(source.mime_type or "")
+                module.use(".core.media", message.kind),
+                path,
+                string(source.mime_type or ""),
             )
         elif message.kind == "text":
             content = self._content(source)
@@ -255,7 +257,9 @@ class _PromptWriter:
             content = call(
                 f"{module.shared('RESOURCES')}.{verb}", self._content(source)
             )
-        return call(module.use(".messages", "Message"), string(message.role), content)
+        return call(
+            module.use(".core.messages", "Message"), string(message.role), content
+        )
 
     def _messages(self, body: Body) -> None:
         leading = _leading(body.messages)
@@ -270,19 +274,23 @@ class _PromptWriter:
         with self._only_if(modifier.when, f"modifier {modifier.action}"):
             content = self._content(modifier.content)
             if modifier.action == "replace":
-                message = call(module.use(".messages", "Message"), '"user"', content)
+                message = call(
+                    module.use(".core.messages", "Message"), '"user"', content
+                )
                 body.add(prefixed(f"{self.messages} = ", listing([message])))
                 if self.variant:
                     body.add(f"{self.assignment} = None")
             elif modifier.position is None:
-                change = module.use(".modifiers", modifier.action)
+                change = module.use(".core.modifiers", modifier.action)
                 body.add(call(change, self.messages, content))
             else:
                 slot = body.name_of(self.prompt.slots[modifier.position])
                 earlier = self.prompt.modifiers[: self.prompt.modifiers.index(modifier)]
                 joined: Code = content
                 if any(other.position == modifier.position for other in earlier):
-                    joined = call(module.use(".modifiers", "paragraphs"), slot, content)
+                    joined = call(
+                        module.use(".core.modifiers", "paragraphs"), slot, content
+                    )
                 body.add(prefixed(f"{slot} = ", joined))
 
 

@@ -9,7 +9,7 @@ from functools import cache
 from jinja2 import Template
 
 from promptc.ir.server import Argument, Family, Prompt, Server
-from promptc.runtime.options import variable_name
+from promptc.runtime.core.options import variable_name
 from promptc.runtime.testing.cases import as_typed
 from promptc.targets.python import markdown
 from promptc.targets.python.project import templates

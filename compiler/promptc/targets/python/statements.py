@@ -227,7 +227,9 @@ class FunctionWriter:
             with self.block(f"for {names} in {items}", step.branch):
                 self._statements(step.body, target)
                 if _writes(step.body):
-                    guard = self._guard or self.module.use(".guards", "DEFAULT_GUARDS")
+                    guard = self._guard or self.module.use(
+                        ".core.guards", "DEFAULT_GUARDS"
+                    )
                     self.add(f"{guard}.check_length({target})")
 
     def _loop_name(self, variable: Variable) -> str:

@@ -2,16 +2,16 @@
 
 from ._catalog import Context as Context
 from ._catalog import configure as configure
-from ._runtime.errors import ArgumentError as ArgumentError
-from ._runtime.errors import PromptError as PromptError
-from ._runtime.errors import RenderError as RenderError
-from ._runtime.errors import ServerError as ServerError
-from ._runtime.errors import UsageError as UsageError
-from ._runtime.messages import Embedded as Embedded
-from ._runtime.messages import Link as Link
-from ._runtime.messages import Media as Media
-from ._runtime.messages import Message as Message
-from ._runtime.messages import Result as Result
+from ._runtime.core.errors import ArgumentError as ArgumentError
+from ._runtime.core.errors import PromptError as PromptError
+from ._runtime.core.errors import RenderError as RenderError
+from ._runtime.core.errors import ServerError as ServerError
+from ._runtime.core.errors import UsageError as UsageError
+from ._runtime.core.messages import Embedded as Embedded
+from ._runtime.core.messages import Link as Link
+from ._runtime.core.messages import Media as Media
+from ._runtime.core.messages import Message as Message
+from ._runtime.core.messages import Result as Result
 from .prompts.analyze_data import analyze_data as analyze_data
 from .prompts.analyze_project import analyze_project as analyze_project
 from .prompts.code_review import code_review as code_review

@@ -2,7 +2,7 @@
 """Runs the MCP server. `--help` lists its options."""
 
 from ._catalog import CATALOG
-from ._runtime.server.launch import launch
+from ._runtime.transports.launch import launch
 
 
 def main() -> None:

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, TypedDict
 
-from ._runtime.arguments import String
-from ._runtime.catalog import Catalog
-from ._runtime.context import ContextValues
-from ._runtime.options import Options
-from ._runtime.resources.bundled import Bundled
-from ._runtime.resources.globs import globs
-from ._runtime.resources.providers import Provider
-from ._runtime.resources.registry import Resources
-from ._runtime.resources.roots import Root
+from ._runtime.core.arguments import String
+from ._runtime.core.catalog import Catalog
+from ._runtime.core.context import ContextValues
+from ._runtime.core.options import Options
+from ._runtime.core.resources.bundled import Bundled
+from ._runtime.core.resources.globs import globs
+from ._runtime.core.resources.providers import Provider
+from ._runtime.core.resources.registry import Resources
+from ._runtime.core.resources.roots import Root
 
 
 class Context(TypedDict, total=False):

@@ -2,6 +2,6 @@
 """The server as an ASGI application, configured by the environment."""
 
 from ._catalog import CATALOG
-from ._runtime.server.http.app import app_from_environment
+from ._runtime.transports.http.app import app_from_environment
 
 app = app_from_environment(CATALOG)

@@ -3,12 +3,12 @@
 
 from collections.abc import Sequence
 
-from .._runtime.arguments import Number, String
-from .._runtime.messages import Message, Result
-from .._runtime.prompt import Prompt
-from .._runtime.structures import Array
-from .._runtime.templating.sequences import unique
-from .._runtime.templating.text import fence
+from .._runtime.core.arguments import Number, String
+from .._runtime.core.messages import Message, Result
+from .._runtime.core.prompt import Prompt
+from .._runtime.core.structures import Array
+from .._runtime.core.templating.sequences import unique
+from .._runtime.core.templating.text import fence
 
 _PROMPT = Prompt(
     "analyze_data",

@@ -5,9 +5,9 @@ from typing import Literal
 from urllib.parse import quote
 
 from .._catalog import RESOURCES
-from .._runtime.arguments import String
-from .._runtime.messages import Message, Result
-from .._runtime.prompt import Prompt
+from .._runtime.core.arguments import String
+from .._runtime.core.messages import Message, Result
+from .._runtime.core.prompt import Prompt
 
 _PROMPT = Prompt(
     "analyze_project",

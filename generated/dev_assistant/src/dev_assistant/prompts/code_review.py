@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Literal
 
 from .._catalog import CONTEXT, RESOURCES, Context
-from .._runtime.arguments import String
-from .._runtime.messages import Message, Result
-from .._runtime.modifiers import append
-from .._runtime.prompt import Prompt
-from .._runtime.structures import Array
-from .._runtime.templating.text import fence
+from .._runtime.core.arguments import String
+from .._runtime.core.messages import Message, Result
+from .._runtime.core.modifiers import append
+from .._runtime.core.prompt import Prompt
+from .._runtime.core.structures import Array
+from .._runtime.core.templating.text import fence
 
 _PROMPT = Prompt(
     "code_review",

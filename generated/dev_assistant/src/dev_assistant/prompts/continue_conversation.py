@@ -4,10 +4,10 @@
 from collections.abc import Sequence
 from typing import Literal, TypedDict
 
-from .._runtime.arguments import String
-from .._runtime.messages import Message, Result
-from .._runtime.prompt import Prompt
-from .._runtime.structures import Array, Object
+from .._runtime.core.arguments import String
+from .._runtime.core.messages import Message, Result
+from .._runtime.core.prompt import Prompt
+from .._runtime.core.structures import Array, Object
 
 
 class HistoryItem(TypedDict):

@@ -2,11 +2,11 @@
 """Version 1.0.0 of the `debug_error` prompt."""
 
 from .._catalog import CONTEXT, Context
-from .._runtime.arguments import Integer, String
-from .._runtime.messages import Message, Result
-from .._runtime.modifiers import prepend
-from .._runtime.prompt import Prompt
-from .._runtime.templating.text import fence
+from .._runtime.core.arguments import Integer, String
+from .._runtime.core.messages import Message, Result
+from .._runtime.core.modifiers import prepend
+from .._runtime.core.prompt import Prompt
+from .._runtime.core.templating.text import fence
 
 _PROMPT = Prompt(
     "debug_error",

@@ -3,10 +3,10 @@
 
 from collections.abc import Sequence
 
-from .._runtime.arguments import Boolean, String
-from .._runtime.messages import Message, Result
-from .._runtime.prompt import Prompt
-from .._runtime.structures import Array
+from .._runtime.core.arguments import Boolean, String
+from .._runtime.core.messages import Message, Result
+from .._runtime.core.prompt import Prompt
+from .._runtime.core.structures import Array
 
 _PROMPT = Prompt(
     "generate_code",

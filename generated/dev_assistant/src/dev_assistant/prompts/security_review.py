@@ -3,12 +3,12 @@
 
 from typing import Literal
 
-from .._runtime.arguments import String
-from .._runtime.guards import Guards
-from .._runtime.messages import Message, Result
-from .._runtime.phrases import Deny
-from .._runtime.prompt import Prompt
-from .._runtime.templating.text import fence
+from .._runtime.core.arguments import String
+from .._runtime.core.guards import Guards
+from .._runtime.core.messages import Message, Result
+from .._runtime.core.phrases import Deny
+from .._runtime.core.prompt import Prompt
+from .._runtime.core.templating.text import fence
 
 _PROMPT = Prompt(
     "security_review",

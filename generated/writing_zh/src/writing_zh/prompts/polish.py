@@ -3,9 +3,9 @@
 
 from typing import Literal
 
-from .._runtime.arguments import String
-from .._runtime.messages import Message, Result
-from .._runtime.prompt import Prompt
+from .._runtime.core.arguments import String
+from .._runtime.core.messages import Message, Result
+from .._runtime.core.prompt import Prompt
 
 _PROMPT = Prompt(
     "polish",

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Protocol, cast
 from urllib.parse import unquote
 
-from ..catalog import Catalog
-from ..errors import PromptError, listed
-from ..messages import Embedded, Result
-from ..options import Options
+from ..core.catalog import Catalog
+from ..core.errors import PromptError, listed
+from ..core.messages import Embedded, Result
+from ..core.options import Options
 from .golden import format_golden
 
 

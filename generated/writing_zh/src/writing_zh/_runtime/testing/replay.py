@@ -17,11 +17,11 @@ import mcp_types as types
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import Client, MCPError, StdioServerParameters
 
-from ..catalog import Catalog
-from ..errors import UsageError
-from ..messages import Content, Embedded, Link, Media, Message, Result
-from ..options import Options
-from ..server.core import PromptServer
+from ..core.catalog import Catalog
+from ..core.errors import UsageError
+from ..core.messages import Content, Embedded, Link, Media, Message, Result
+from ..core.options import Options
+from ..protocol.core import PromptServer
 from .cases import Case
 from .golden import as_sent, difference, read_golden
 

@@ -1,0 +1,1 @@
+"""What renders a prompt: arguments, results, templating and resources."""

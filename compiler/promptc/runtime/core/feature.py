@@ -1,0 +1,67 @@
+"""How optional parts of the language plug into a catalogue."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar, TypeVar
+
+from .errors import UsageError, listed
+from .options import Options, library_options, variable_name
+
+if TYPE_CHECKING:
+    from ..protocol.core import PromptServer
+
+T = TypeVar("T")
+
+
+@dataclass(slots=True)
+class Call:
+    """A request for a prompt, apart from the prompt's name."""
+
+    arguments: Mapping[str, object] = field(default_factory=dict)
+    meta: Mapping[str, object] = field(default_factory=dict)
+    # The authenticated user or, on stdio, the local user and host.
+    user: str | None = None
+
+
+class Feature:
+    """Context, resources or experiments. A package holds only those that it uses."""
+
+    name: ClassVar[str]
+    # The package's own name, which the catalogue fills in.
+    package = ""
+    _started = False
+
+    def start(self, options: Options) -> None:
+        """Take the options, or raise `UsageError`. A later call replaces them."""
+        self._started = True
+
+    def ensure_started(self) -> None:
+        """Read the environment, if the package is a library that nobody configured."""
+        if not self._started:
+            self.start(library_options(variable_name(self.package)))
+
+    def keywords(self, call: Call) -> Mapping[str, object]:
+        """Values for those prompt functions that take them, such as `context`."""
+        return {}
+
+    def serve(self, server: PromptServer) -> None:
+        """Add protocol handlers."""
+
+    def stop(self) -> None:
+        """Finish pending work."""
+
+
+def by_declared_name(
+    flag: str, given: Mapping[str, T], declared: Iterable[str]
+) -> dict[str, T]:
+    """Options under the spec's spelling of their names. Later ones win."""
+    names = {variable_name(name): name for name in declared}
+    for name in given:
+        if variable_name(name) not in names:
+            raise UsageError(
+                f"{flag} {name}: this server declares {listed(names.values(), 'and')}"
+                " for that option."
+            )
+    return {names[variable_name(name)]: value for name, value in given.items()}

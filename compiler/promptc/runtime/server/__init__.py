@@ -1,1 +1,0 @@
-"""Serves a catalogue over MCP."""

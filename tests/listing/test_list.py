@@ -1,0 +1,35 @@
+"""`promptc list`."""
+
+import json
+
+import pytest
+
+from support import promptc
+
+
+def test_list_shows_categories_and_history(everything):
+    assert promptc("list", "--tag", "CODE", cwd=everything).stdout == (
+        "everything 0.1.0\n\n"
+        "  greet() 1.0.0 #code\n\n"
+        "Development:\n"
+        "  review(code, [topics], [quick]) 2.0.0 #code #python\n"
+        "    Review code\n"
+        "    @2.0.0 (current, @stable) Adds topics\n"
+        "    @1.0.0 2026-01-31 (deprecated: Use 2.)\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "options, names",
+    [
+        (["--category=development"], ["review"]),
+        (["--tag=code", "--tag=python"], ["review"]),
+        (["--tag=none"], []),
+    ],
+)
+def test_list_json(everything, options, names):
+    rows = json.loads(promptc("list", "--json", *options, cwd=everything).stdout)
+    assert [row["name"] for row in rows] == names
+    for row in rows:
+        assert [each["version"] for each in row["versions"]] == ["2.0.0", "1.0.0"]
+        assert [each["required"] for each in row["arguments"]] == [True, False, False]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from promptc.base.diagnostics import Place, Source, SpecError
+from promptc.base.files import Files
 from promptc.check.library import Library
 from promptc.check.names import function_name
 from promptc.ir.server import Provided
@@ -40,9 +41,9 @@ def check_provider(
         raise SpecError(
             "invalid-provider", "a provider is FILE.py:FUNCTION", place, hint
         )
-    path = library.project.resolve(name, beside, place)
-    source = read_source(path)
-    functions = _functions(source, path)
+    files, path = library.project.files, library.project.resolve(name, beside, place)
+    source = read_source(path, files)
+    functions = _functions(source, path, files)
     if wanted not in functions:
         message = f"{path.name} defines no function '{wanted}'"
         hint = suggest(wanted, functions, "define it at the top of the file")
@@ -69,7 +70,7 @@ def _fault(
     return SpecError("invalid-provider", message, place, hint)
 
 
-def _imports_neighbour(node: ast.AST, path: Path) -> bool:
+def _imports_neighbour(node: ast.AST, path: Path, files: Files) -> bool:
     match node:
         case ast.ImportFrom(level=0, module=str(module)):
             modules = [module]
@@ -79,13 +80,13 @@ def _imports_neighbour(node: ast.AST, path: Path) -> bool:
             return isinstance(node, ast.ImportFrom)
     tops = {module.partition(".")[0] for module in modules}
     return any(
-        path.with_name(f"{top}.py").exists()
-        or (path.parent / top / "__init__.py").exists()
+        files.kind(path.with_name(f"{top}.py"))
+        or files.kind(path.parent / top / "__init__.py")
         for top in tops - {path.stem, *sys.stdlib_module_names}
     )
 
 
-def _functions(source: Source, path: Path) -> dict[str, _Function]:
+def _functions(source: Source, path: Path, files: Files) -> dict[str, _Function]:
     try:
         tree = ast.parse(source.text, feature_version=(3, 11))
     except SyntaxError as error:
@@ -93,7 +94,7 @@ def _functions(source: Source, path: Path) -> dict[str, _Function]:
         message = f"invalid Python: {error.msg}"
         raise SpecError("syntax", message, place, "a provider is Python 3.11") from None
     for node in ast.walk(tree):
-        if isinstance(node, ast.stmt) and _imports_neighbour(node, path):
+        if isinstance(node, ast.stmt) and _imports_neighbour(node, path, files):
             hint = (
                 "only this file is copied; list packages in the server's dependencies"
             )

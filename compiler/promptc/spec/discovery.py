@@ -8,6 +8,7 @@ from pathlib import Path
 
 from promptc.base.diagnostics import KeyPath, Place, Report, Source, SpecError
 from promptc.base.failure import WrongCall
+from promptc.base.files import DISK, Files
 from promptc.runtime.core.errors import closest, listed
 from promptc.spec.models import Spec
 from promptc.spec.parsing import parse_source, read_source
@@ -55,6 +56,7 @@ class Project:
     servers: list[ServerFiles] = field(default_factory=list)
     # False if a file could not be read: a name that seems unknown may be in it.
     complete: bool = True
+    files: Files = DISK
 
     def resolve(self, name: str, beside: Path, place: Place) -> Path:
         """The existing file that `name` means in the file `beside`."""

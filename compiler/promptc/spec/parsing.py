@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from promptc.base.diagnostics import Place, Source, SpecError
-from promptc.base.files import unify_line_ends
+from promptc.base.files import DISK, Files, TooLarge, unify_line_ends
 from promptc.spec.positions import Locator
 
 MAX_FILE_BYTES = 20_000_000
@@ -18,26 +18,28 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _TOML_POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 
 
-def read_bytes(path: Path, blame: Place) -> bytes:
+def read_bytes(path: Path, blame: Place, files: Files = DISK) -> bytes:
     try:
-        if (size := path.stat().st_size) <= MAX_FILE_BYTES:
-            return path.read_bytes()
+        return files.read(path, MAX_FILE_BYTES)
+    except TooLarge as error:
+        message = (
+            f"{path.name} has {error.size:,} bytes, but the limit is {MAX_FILE_BYTES:,}"
+        )
+        hint = "split it, or serve it from a root"
+        raise SpecError("limit", message, blame, hint) from None
     except OSError as error:
         message = f"cannot read {path.name}: {error.strerror}"
         raise SpecError("unreadable", message, blame, "check its permissions") from None
-    raise SpecError(
-        "limit",
-        f"{path.name} has {size:,} bytes, but the limit is {MAX_FILE_BYTES:,}",
-        blame,
-        "split it, or serve it from a root",
-    )
 
 
-def read_source(path: Path) -> Source:
-    """A text file, without its BOM and with `\\n` for every line end."""
+def decode(data: bytes) -> str:
+    """A file's text, without its BOM and with `\\n` for every line end."""
+    return unify_line_ends(data.decode("utf-8-sig", "surrogateescape"))
+
+
+def read_source(path: Path, files: Files = DISK) -> Source:
     source = Source(path.as_posix(), "")
-    data = read_bytes(path, Place(source))
-    source.text = unify_line_ends(data.decode("utf-8-sig", "surrogateescape"))
+    source.text = decode(read_bytes(path, Place(source), files))
     # NUL is valid UTF-8, but in a text file it means UTF-16 or UTF-32.
     if foreign := re.search("\0|[\udc80-\udcff]", source.text):
         raise SpecError(
@@ -51,7 +53,8 @@ def read_source(path: Path) -> Source:
 
 def parse(path: Path) -> dict[str, Any]:
     """The data in a TOML or JSON file."""
-    return parse_source(read_source(path), is_json=path.suffix.lower() == ".json")
+    source = read_source(path, DISK)
+    return parse_source(source, is_json=path.suffix.lower() == ".json")
 
 
 def parse_source(source: Source, *, is_json: bool) -> dict[str, Any]:

@@ -27,9 +27,7 @@ def answers(files, folder):
             attempt(files.read, path, 3),
             attempt(files.entries, path),
         )
-        for path in (
-            folder / n for n in [*NAMES, ".", "in", "in/../b.md", "other", "x"]
-        )
+        for path in (folder / n for n in [*NAMES, ".", "in", "./b.md", "other", "x"])
     ]
 
 

@@ -4,7 +4,7 @@ import keyword
 import re
 import sys
 
-from promptc.base.diagnostics import Place, Report
+from promptc.base.names import Namespace as Namespace  # noqa: PLC0414
 from promptc.ir.identifiers import safe_identifier
 from promptc.template.members import template_name
 
@@ -77,28 +77,3 @@ def package_problem(package: str) -> str | None:
     if package[0].isdigit() or package.endswith("_") or keyword.iskeyword(package):
         return "is not a name that Python can import and install"
     return "is not allowed on Windows" if _DEVICES.fullmatch(package) else None
-
-
-class Namespace:
-    """Reports a name that is declared twice, or that becomes the same as another."""
-
-    def __init__(self, what: str, report: Report) -> None:
-        self._what, self._report = what, report
-        self._first: dict[str, tuple[str, Place]] = {}
-
-    def claim(self, name: str, place: Place, becomes: str | None = None) -> bool:
-        key = name if becomes is None else becomes.lower()
-        other, first = self._first.setdefault(key, (name, place))
-        if first is place:
-            return True
-        if other == name:
-            message = f"the {self._what} {name!r} is declared twice"
-            self._report.error("duplicate", message, place, f"the first is at {first}")
-        else:
-            self._report.error(
-                "name-clash",
-                f"the {self._what}s {other!r} and {name!r} both become '{key}'",
-                place,
-                f"rename one of them; the first is at {first}",
-            )
-        return False

@@ -64,6 +64,7 @@ def _check_server(
         families=group_versions(prompts, model.list_versions, report),
         context=library.context,
         resources=resources,
+        guards=library.guards,
     )
 
 

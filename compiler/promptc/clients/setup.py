@@ -14,9 +14,10 @@ from promptc.ir.server import Server
 from promptc.runtime.core.catalog import Catalog
 from promptc.runtime.core.errors import UsageError, listed
 from promptc.runtime.core.feature import by_declared_name
-from promptc.runtime.core.options import Options, variable_name
+from promptc.runtime.core.options import Options
 from promptc.runtime.experiments.location import OFF, parse_store
 from promptc.runtime.transports.http.settings import is_secure_url, token_variable
+from promptc.targets.python.names import package_name, variable_prefix
 from promptc.workspace.loading import load
 
 
@@ -73,7 +74,7 @@ class Setup:
             self._note(server, "Run it with --tools, so that the model can get those.")
         if not is_secure_url(target.url):
             self._note(server, "Without https, tokens and arguments travel in clear.")
-        variable = token_variable(variable_name(server.package))
+        variable = token_variable(variable_prefix(server.name))
         if target.token and client.reads_token:
             self._note(server, f"Set {variable} in the environment of {client.title}.")
         elif target.token:
@@ -92,7 +93,7 @@ class Setup:
         if target.installed:
             command = [self._program(server, server.name)]
         else:
-            project = (target.out / server.package).resolve()
+            project = (target.out / package_name(server.name)).resolve()
             if not (project / "pyproject.toml").is_file():
                 self._note(server, f"{project} is not built yet. Run `promptc build`.")
             command = [

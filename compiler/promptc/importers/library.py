@@ -7,7 +7,6 @@ from pathlib import Path
 
 from promptc.base.failure import Failure, WrongCall
 from promptc.base.files import NOT_UTF8, read_text
-from promptc.check.names import package_name, package_problem
 from promptc.importers import names, sources, specs
 from promptc.importers.kinds import KINDS
 from promptc.importers.markdown import opening_words
@@ -20,6 +19,7 @@ from promptc.importers.model import (
     SourceFile,
     Unreadable,
 )
+from promptc.targets.python.reserved import server_name_problem
 
 _LARGEST_FILE = 100_000_000
 # Half of the default limit on a result, which leaves room for the arguments.
@@ -100,13 +100,13 @@ def _check_options(kind: Kind, options: Options) -> None:
 
 def _server_problem(name: str) -> str | None:
     if not names.is_valid(name):
-        return "is not up to 64 letters, digits, '-', '_' and '.'"
-    return package_problem(package_name(name))
+        return "it is not up to 64 letters, digits, '-', '_' and '.'"
+    return server_name_problem(name)
 
 
 def _checked_server_name(name: str) -> str:
     if problem := _server_problem(name):
-        raise WrongCall(f"--name {name!r} cannot name a server: it {problem}")
+        raise WrongCall(f"--name {name!r} cannot name a server: {problem}")
     return name
 
 

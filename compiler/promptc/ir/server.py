@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -184,8 +184,14 @@ class Prompt:
     blocking: bool
 
     @property
-    def module(self) -> str:
-        return self.function.lower()
+    def pinned(self) -> str:
+        """The name that means this version and no other."""
+        return f"{self.name}@{self.version}"
+
+    @property
+    def bodies(self) -> list[Body]:
+        others = [arm.body for arm in self.conditions]
+        return [self.body, *others, *(arm.body for arm in self.variants if arm.body)]
 
 
 @dataclass(frozen=True)
@@ -233,7 +239,9 @@ class Resource:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Server:
+class ServerHead:
+    """A server without its prompts."""
+
     name: str
     package: str
     version: str
@@ -248,9 +256,19 @@ class Server:
     folder: Path
     # That file, relative to the folder that was given.
     source: str
-    families: tuple[Family, ...]
     context: tuple[Argument, ...]
-    resources: tuple[Resource, ...]
+    resources: Sequence[Resource]
+    guards: Guards
+
+    @property
+    def roots(self) -> list[str]:
+        """The names of the resources that need a folder."""
+        return [r.name for r in self.resources if isinstance(r.content, Rooted)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Server(ServerHead):
+    families: tuple[Family, ...]
 
     @property
     def prompts(self) -> list[Prompt]:
@@ -259,8 +277,3 @@ class Server:
     @property
     def has_variants(self) -> bool:
         return any(prompt.variants for prompt in self.prompts)
-
-    @property
-    def roots(self) -> list[str]:
-        """The names of the resources that need a folder."""
-        return [r.name for r in self.resources if isinstance(r.content, Rooted)]

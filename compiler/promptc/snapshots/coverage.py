@@ -18,7 +18,7 @@ class Coverage:
 
     def add(self, loaded: Loaded, prompts: Iterable[Prompt]) -> None:
         for prompt in prompts:
-            for branch in loaded.branches.get(prompt.function, ()):
+            for branch in loaded.branches.get(prompt.pinned, ()):
                 self.owners.setdefault(branch, prompt)
         self.reached.update(taken(loaded))
 

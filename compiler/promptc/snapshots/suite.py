@@ -50,7 +50,7 @@ def run_suite(
     for server, cases in plans:
         if not cases:
             continue
-        prompts = {planned.prompt.function: planned.prompt for planned in cases}
+        prompts = {planned.prompt.pinned: planned.prompt for planned in cases}
         names = {prompt.name for prompt in prompts.values()}
         needed = tuple(family for family in server.families if family.name in names)
         with load(replace(server, families=needed), traced=coverage) as loaded:

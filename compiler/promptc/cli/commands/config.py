@@ -48,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from promptc.clients.setup import Local, Remote, Setup
+    from promptc.targets.python.names import package_name
 
     try:
         options = options_from(args, _NO_VARIABLES)
@@ -61,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
         raise WrongCall("with --url, the server takes its options where it runs")
 
     found = checked_servers(args.path, warnings=False)
-    servers = [s for s in found if args.server in (None, s.name, s.package)]
+    servers = [s for s in found if args.server in (None, s.name, package_name(s.name))]
     if not servers or (args.url and len(servers) > 1):
         raise WrongCall(f"choose with --server: {listed(s.name for s in found)}")
     target = (

@@ -21,9 +21,9 @@ from promptc.base.failure import Failure, WrongCall
 from promptc.base.terminal import Painter, prints_to_stderr
 from promptc.cli.common import checked_servers, wants_colour
 from promptc.runtime.core.errors import PromptError, UsageError
-from promptc.runtime.core.options import variable_name
 from promptc.runtime.testing.golden import visible
 from promptc.runtime.transports.flags import FLAGS, add_options, options_from
+from promptc.targets.python.names import variable_prefix
 
 if TYPE_CHECKING:
     from promptc.render.preview import Preview
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
     servers = checked_servers(args.path, warnings=False)
     server = server_of(servers, args.prompt, args.server)
     try:
-        options = options_from(args, variable_name(server.package))
+        options = options_from(args, variable_prefix(server.name))
         with prints_to_stderr():
             shown = preview(server, args.prompt, arguments, options, args.variant)
     except UsageError as error:

@@ -26,11 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from promptc.report.formats import as_html, as_json, as_text
     from promptc.report.results import server_result
-    from promptc.runtime.core.options import variable_name
+    from promptc.targets.python.names import variable_prefix
 
     results = []
     for server in checked_servers(args.path, warnings=False):
-        store = args.store or os.getenv(f"{variable_name(server.package)}_STORE")
+        store = args.store or os.getenv(f"{variable_prefix(server.name)}_STORE")
         result = server_result(server, store)
         if result.rounds:
             results.append(result)

@@ -18,6 +18,7 @@ from promptc.targets.python.layout import (
 )
 from promptc.targets.python.literals import docstring, string
 from promptc.targets.python.module import Module
+from promptc.targets.python.names import class_name
 
 _PLAIN = {
     "text": "str",
@@ -47,7 +48,7 @@ def annotation(type_: Type, module: Module, *, exact: bool = False) -> str:
         choices = ", ".join(str(module.value(choice)) for choice in type_.choices)
         text = f"{module.use('typing', 'Literal')}[{choices}]"
     elif type_.kind == "record":
-        text = module.records.get(type_.title) or module.shared(type_.title)
+        text = module.records.get(type_.title) or module.shared(class_name(type_.title))
     elif type_.kind in _IMPORTED:
         text = module.use(*_IMPORTED[type_.kind])
         members = [annotation(m, module, exact=exact) for m in type_.members]
@@ -82,7 +83,7 @@ def record_class(
         if total and not field.required:
             text = f"{module.use('typing', 'NotRequired')}[{text}]"
         types[field.name] = text
-    name = module.records[title] = module.new_global(title)
+    name = module.records[title] = module.new_global(class_name(title))
     base, options = module.use("typing", "TypedDict"), [] if total else ["total=False"]
     if not all(key.isidentifier() and not keyword.iskeyword(key) for key in types):
         members = Group("{", [f"{string(k)}: {text}" for k, text in types.items()], "}")

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from itertools import groupby
 
-from promptc.ir.identifiers import safe_identifier
 from promptc.targets.python.layout import (
     LINE_LENGTH,
     Code,
@@ -19,44 +18,57 @@ from promptc.targets.python.layout import (
     prefixed,
 )
 from promptc.targets.python.literals import docstring, header, string
+from promptc.targets.python.names import safe_identifier
 
 
-def _natural(text: str) -> list[str | int]:
-    return [int(p) if p.isdigit() else p for p in re.split(r"(\d+)", text.lower())]
+def _natural(text: str) -> str:
+    """A sort key in which numbers count by their value."""
+
+    def by_length(number: re.Match[str]) -> str:
+        digits = number[0].lstrip("0")
+        return f"\1{len(digits):03}{digits}"
+
+    return re.sub(r"\d+", by_length, text.lower())
 
 
-def _member_order(name: str) -> tuple[int, list[str | int]]:
+def _member_order(name: str) -> str:
     """isort's order: constants, classes, then functions."""
     kind = 0 if name.isupper() and len(name) > 1 else 1 if name[0].isupper() else 2
-    return kind, _natural(name)
+    return f"{kind}{_natural(name)}"
+
+
+def import_statements(
+    imports: Mapping[tuple[str, str], str], *, export: bool = False
+) -> dict[str, str]:
+    """`from` imports by their sort keys, given the local name of each member."""
+    grouped = defaultdict(list)
+    for (module, name), alias in imports.items():
+        member = f"{name} as {alias}" if export or alias != name else name
+        grouped[module, member if " " in member else ""].append(member)
+    statements = {}
+    for (module, _), members in grouped.items():
+        members.sort(key=_member_order)
+        dots = len(module) - len(module.lstrip("."))
+        first = min(_member_order(member.split()[0]) for member in members)
+        # Absolute imports come first, then relative ones from the farthest.
+        key = [str(-dots % 10), _natural(module), first, module, members[0]]
+        flat = f"from {module} import {', '.join(members)}"
+        tall = [f"from {module} import (", *(f"    {m}," for m in members), ")"]
+        fits = len(flat) <= LINE_LENGTH
+        statements["\0".join(key)] = flat if fits else "\n".join(tall)
+    return statements
 
 
 def import_lines(
     imports: Mapping[tuple[str, str], str], *, export: bool = False
 ) -> Lines:
-    """Sorted `from` imports, given the local name of each module's member."""
-    statements = defaultdict(list)
-    for (module, name), alias in imports.items():
-        member = f"{name} as {alias}" if export or alias != name else name
-        statements[module, member if " " in member else ""].append(member)
-    rows = sorted(
-        (
-            module.startswith("."),
-            len(module.lstrip(".")) - len(module),
-            _natural(module),
-            min(_member_order(member.split()[0]) for member in members),
-            module,
-            sorted(members, key=_member_order),
-        )
-        for (module, _), members in statements.items()
-    )
+    """The statements in order, with the relative ones set apart."""
+    statements = import_statements(imports, export=export)
+    ordered = (statements[key] for key in sorted(statements))
     lines: Lines = []
-    for _, section in groupby(rows, key=lambda row: row[0]):
+    for _, section in groupby(ordered, key=lambda text: text.startswith("from .")):
         lines += [""] if lines else []
-        for *_, module, members in section:
-            flat = f"from {module} import {', '.join(members)}"
-            tall = [f"from {module} import (", *(f"    {m}," for m in members), ")"]
-            lines += [flat] if len(flat) <= LINE_LENGTH else tall
+        lines += section
     return lines
 
 

@@ -1,16 +1,26 @@
-"""A server as a map from paths to bytes."""
+"""Joins a server and the parts of its prompts into a map from paths to bytes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from promptc.ir.code import Branch
-from promptc.ir.server import Provided, Server
+from promptc.ir.server import Provided, Server, ServerHead
 from promptc.targets.python import project
-from promptc.targets.python.catalog import bundled_assets, emit_catalog, emit_index
+from promptc.targets.python.catalog import emit_catalog
+from promptc.targets.python.index import emit_index
 from promptc.targets.python.literals import header
-from promptc.targets.python.prompt import emit_prompt
+from promptc.targets.python.names import package_name, provider_module
+from promptc.targets.python.parts import (
+    PREVIEW_RUNTIME,
+    Part,
+    PreviewPart,
+    Traces,
+    asset_files,
+    emit_part,
+    preview_part,
+)
 from promptc.targets.python.readme import render_readme
-from promptc.targets.python.runtime_files import runtime_for
+from promptc.targets.python.runtime_files import runtime_for, runtime_imports
 
 
 @dataclass(frozen=True)
@@ -25,75 +35,101 @@ class Preview:
     """The import package alone, running on promptc's own copy of the runtime."""
 
     files: dict[str, bytes]
+    # By each prompt's pinned name.
     branches: dict[str, list[Branch]]
 
 
 def _core(
-    server: Server,
+    server: ServerHead,
+    parts: Sequence[PreviewPart],
     runtime: str,
-    branches: Mapping[str, dict[Branch, int]] | None = None,
+    *,
+    traced: bool = False,
 ) -> Emitted:
     """What renders prompts, by path in the import package."""
-    inner = f".{runtime}" if runtime.startswith(".") else runtime
-    modules = {
-        "_catalog.py": emit_catalog(server, runtime, traced=branches is not None)
-    }
-    files = {f"assets/{path}": data for path, data in bundled_assets(server).items()}
-    files["catalog.json"] = emit_index(server).encode()
+    files = asset_files(resource.content for resource in server.resources)
+    modules: dict[str, str] = {}
+    for part in parts:
+        files |= part["assets"]
+        modules |= part["modules"]
+    modules["_catalog.py"] = emit_catalog(
+        server,
+        runtime,
+        has_assets=bool(files),
+        has_variants=any(part["has_variants"] for part in parts),
+        traced=traced,
+    )
+    files["catalog.json"] = emit_index(server, [p["index"] for p in parts]).encode()
     files["prompts/__init__.py"] = f"{header()}\n".encode()
-    for prompt in server.prompts:
-        traced = None if branches is None else branches[prompt.function]
-        modules[f"prompts/{prompt.module}.py"] = emit_prompt(prompt, inner, traced)
     for resource in server.resources:
         if isinstance(provided := resource.content, Provided):
             files["providers/__init__.py"] = f"{header()}\n".encode()
             source = f"{header(provided.source)}\n{provided.code}"
-            modules[f"providers/{provided.module}.py"] = source
+            modules[f"providers/{provider_module(provided)}.py"] = source
     return Emitted(modules, files)
 
 
-def emit_preview(server: Server, *, traced: bool = False) -> Preview:
-    branches: dict[str, dict[Branch, int]] = {p.function: {} for p in server.prompts}
-    core = _core(server, "promptc.runtime", branches if traced else None)
+def assemble_preview(
+    server: ServerHead, parts: Sequence[PreviewPart], *, traced: bool = False
+) -> dict[str, bytes]:
+    core = _core(server, parts, PREVIEW_RUNTIME, traced=traced)
     files = {path: source.encode() for path, source in core.modules.items()}
+    return {"__init__.py": b"", **core.files, **files}
+
+
+def emit_preview(server: Server, *, traced: bool = False) -> Preview:
+    traces: Traces = {prompt.pinned: {} for prompt in server.prompts}
+    parts = [preview_part(f, traces if traced else None) for f in server.families]
     return Preview(
-        {"__init__.py": b"", **core.files, **files},
-        {function: list(numbers) for function, numbers in branches.items()},
+        assemble_preview(server, parts, traced=traced),
+        {pinned: list(numbers) for pinned, numbers in traces.items()},
     )
 
 
-def emit_project(server: Server, tests: Mapping[str, bytes]) -> Emitted:
+def assemble(
+    server: ServerHead, parts: Sequence[Part], tests: Mapping[str, bytes]
+) -> Emitted:
     """The whole project. `tests` are the files that it ships to check itself."""
-    core = _core(server, "._runtime")
-    modules = {
-        **core.modules,
-        "__init__.py": project.from_template("__init__.py", server),
-    }
-    texts = {
-        name: project.from_template(name, server) for name in ("__main__.py", "asgi.py")
-    }
-    texts |= {"__init__.pyi": project.emit_stub(server), "py.typed": ""}
-    test_modules = [
-        data.decode() for path, data in tests.items() if path.endswith(".py")
-    ]
-    runtime, requirements = runtime_for(
-        [*modules.values(), *texts.values(), *test_modules]
+    core = _core(server, parts, "._runtime")
+    has_variants = any(part["has_variants"] for part in parts)
+
+    def filled(name: str) -> str:
+        return project.from_template(name, server, has_variants)
+
+    modules = {**core.modules, "__init__.py": filled("__init__.py")}
+    texts = {name: filled(name) for name in ("__main__.py", "asgi.py")}
+    stub = project.stub_head(server, has_variants)
+    shared = [modules["_catalog.py"], modules["__init__.py"], *texts.values(), stub]
+    shared += [data.decode() for path, data in tests.items() if path.endswith(".py")]
+    imports = set(runtime_imports(shared))
+    exports: dict[str, str] = {}
+    for part in parts:
+        imports.update(part["runtime_imports"])
+        exports |= part["exports"]
+    runtime, requirements = runtime_for(imports)
+    texts["__init__.pyi"] = "\n".join(
+        [stub, *map(exports.__getitem__, sorted(exports)), ""]
     )
+    texts["py.typed"] = ""
     texts |= {
         f"_runtime/{path}": f"{header()}\n{text}" for path, text in runtime.items()
     }
     inside = core.files | {path: text.encode() for path, text in texts.items()}
     outside = {
-        "pyproject.toml": project.emit_pyproject(server, requirements),
-        "README.md": render_readme(server),
-        "Dockerfile": project.from_template("Dockerfile", server),
-        ".dockerignore": project.from_template("dockerignore", server),
+        "pyproject.toml": project.emit_pyproject(server, requirements, has_variants),
+        "README.md": render_readme(server, [part["readme"] for part in parts]),
+        "Dockerfile": filled("Dockerfile"),
+        ".dockerignore": filled("dockerignore"),
         ".gitattributes": f"{header()}\n* -text linguist-generated\n",
     }
-    source = f"src/{server.package}"
+    source = f"src/{package_name(server.name)}"
     return Emitted(
         {f"{source}/{path}": text for path, text in modules.items()},
         {f"{source}/{path}": data for path, data in inside.items()}
         | {path: text.encode() for path, text in outside.items()}
         | dict(tests),
     )
+
+
+def emit_project(server: Server, tests: Mapping[str, bytes]) -> Emitted:
+    return assemble(server, [emit_part(family) for family in server.families], tests)

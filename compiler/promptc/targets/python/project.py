@@ -7,10 +7,11 @@ from pathlib import Path
 import tomli_w
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from promptc.ir.server import Server
+from promptc.ir.server import ServerHead
 from promptc.targets.python.catalog import settings
 from promptc.targets.python.literals import docstring, header
 from promptc.targets.python.module import import_lines
+from promptc.targets.python.names import package_name
 
 _PUBLIC = {
     "._runtime.core.errors": "ArgumentError PromptError RenderError ServerError UsageError",
@@ -32,42 +33,44 @@ def templates() -> Environment:
     )
 
 
-def from_template(name: str, server: Server) -> str:
+def from_template(name: str, server: ServerHead, has_variants: bool) -> str:
     summary = (server.description or "").strip() or f"The prompts of {server.name}."
     return (
         templates()
         .get_template(f"{name}.jinja")
         .render(
             server=server,
+            package=package_name(server.name),
+            has_variants=has_variants,
             header=header(server.source),
             docstring="\n".join(docstring([summary], 0)),
         )
     )
 
 
-def emit_stub(server: Server) -> str:
-    """`__init__.pyi`: the public names, for type checkers and for lazy loading alike."""
+def stub_head(server: ServerHead, has_variants: bool) -> str:
+    """`__init__.pyi` up to the prompts. Type checkers and lazy loading both read it."""
     exports = [
         (home, name) for home, names in _PUBLIC.items() for name in names.split()
     ]
-    for prompt in server.prompts:
-        home = f".prompts.{prompt.module}"
-        exports += [(home, name) for name in prompt.exports]
     shared = {
         "Context": bool(server.context),
-        "configure": bool(settings(server)),
-        "record_feedback": server.has_variants,
+        "configure": bool(settings(server, has_variants)),
+        "record_feedback": has_variants,
     }
     exports += [
         ("._catalog", name) for name, is_offered in shared.items() if is_offered
     ]
     lines = import_lines({pair: pair[1] for pair in exports}, export=True)
-    return "\n".join([header(server.source), "", *lines, ""])
+    return "\n".join([header(server.source), "", *lines])
 
 
-def emit_pyproject(server: Server, requirements: Sequence[str]) -> str:
+def emit_pyproject(
+    server: ServerHead, requirements: Sequence[str], has_variants: bool
+) -> str:
+    package = package_name(server.name)
     extras = {"test": ["pytest>=8"]}
-    if server.has_variants:
+    if has_variants:
         extras["postgres"] = ["psycopg[binary]>=3.2"]
     # The metadata format allows one line.
     summary = " ".join((server.description or server.title or "").split())
@@ -80,7 +83,7 @@ def emit_pyproject(server: Server, requirements: Sequence[str]) -> str:
             "requires-python": ">=3.11",
             "dependencies": [*requirements, *server.dependencies],
             "optional-dependencies": extras,
-            "scripts": {server.name: f"{server.package}.__main__:main"},
+            "scripts": {server.name: f"{package}.__main__:main"},
         },
         "build-system": {"requires": ["uv_build>=0.9,<1"], "build-backend": "uv_build"},
         "tool": {
@@ -88,7 +91,7 @@ def emit_pyproject(server: Server, requirements: Sequence[str]) -> str:
                 # Without these, `uvx --from DIR` would go on serving an older build.
                 "cache-keys": [{"file": "pyproject.toml"}, {"file": "src/**/*"}],
                 "build-backend": {
-                    "module-name": server.package,
+                    "module-name": package,
                     "source-include": ["tests/**"],
                 },
             },

@@ -18,16 +18,20 @@ from promptc.targets.python.layout import (
 )
 from promptc.targets.python.literals import docstring, string
 from promptc.targets.python.module import Module
+from promptc.targets.python.names import PromptNames, parameter_name
 from promptc.targets.python.statements import FunctionWriter
 
 _PROMPT, _EXPERIMENT = "_PROMPT", "_EXPERIMENT"
 
 
 def emit_prompt(
-    prompt: Prompt, runtime: str, branches: dict[Branch, int] | None = None
+    prompt: Prompt,
+    names: PromptNames,
+    runtime: str,
+    branches: dict[Branch, int] | None = None,
 ) -> str:
     """The module's source. With `branches`, it reports each one that it takes."""
-    return _PromptWriter(prompt, runtime, branches).source()
+    return _PromptWriter(prompt, names, runtime, branches).source()
 
 
 def asset_path(asset: Asset, assets: str) -> str:
@@ -46,16 +50,20 @@ def _is_inline(content: Template | Asset) -> bool:
 
 class _PromptWriter:
     def __init__(
-        self, prompt: Prompt, runtime: str, branches: dict[Branch, int] | None
+        self,
+        prompt: Prompt,
+        names: PromptNames,
+        runtime: str,
+        branches: dict[Branch, int] | None,
     ) -> None:
-        self.prompt = prompt
-        identifiers = [argument.identifier for argument in prompt.arguments]
-        self.module = Module(runtime, "..", [*identifiers, *prompt.exports])
+        self.prompt, self.names = prompt, names
+        self.parameters = [parameter_name(a.name) for a in prompt.arguments]
+        self.module = Module(runtime, "..", [*self.parameters, *names.exports])
         self.module.globals.update((_PROMPT, _EXPERIMENT))
         self.module.used.update((_PROMPT, _EXPERIMENT))
-        trace = None if branches is None else (prompt.function, branches)
-        names = dict(zip(prompt.variables, identifiers, strict=True))
-        self.body = FunctionWriter(self.module, names, _PROMPT, trace)
+        trace = None if branches is None else (prompt.pinned, branches)
+        bound = dict(zip(prompt.variables, self.parameters, strict=True))
+        self.body = FunctionWriter(self.module, bound, _PROMPT, trace)
         self.constants: list[Lines] = []
         self.context = self.body.bind(prompt.context) if prompt.context else ""
         self.variant = self.body.new_name("variant") if prompt.variants else ""
@@ -69,7 +77,9 @@ class _PromptWriter:
         returns = f") -> {module.use('.core.messages', 'Result')}:"
         parameters = list(self._parameters())
         signature = Group(
-            f"def {prompt.function}(", ["*"] * bool(parameters) + parameters, returns
+            f"def {self.names.function}(",
+            ["*"] * bool(parameters) + parameters,
+            returns,
         )
         self._statements()
         blocks = [
@@ -78,7 +88,7 @@ class _PromptWriter:
             self._declaration(),
             self._experiment(),
             self.body.finish(signature, docstring(self._documentation(), 1)),
-            [f"{alias} = {prompt.function}" for alias in prompt.exports[1:]],
+            [f"{alias} = {self.names.function}" for alias in self.names.aliases],
             *module.macro_definitions,
         ]
         summary = f"Version {prompt.version} of the `{prompt.name}` prompt."
@@ -97,13 +107,14 @@ class _PromptWriter:
 
     def _parameter(self, argument: Argument) -> Code:
         type_ = declarations.annotation(argument.value_type, self.module, exact=True)
-        declared = f"{argument.identifier}: {type_}"
+        parameter = parameter_name(argument.name)
+        declared = f"{parameter}: {type_}"
         if argument.required:
             return declared
         default = self.module.value(argument.default, frozen=True)
         if "{" in str(default) and not isinstance(argument.default, str):
             # A dictionary would be a mutable default.
-            name = self.module.new_global(f"_DEFAULT_{argument.identifier.upper()}")
+            name = self.module.new_global(f"_DEFAULT_{parameter.upper()}")
             self.constants.append(lay_out(prefixed(f"{name}: {type_} = ", default), 0))
             default = name
         return prefixed(f"{declared} = ", default)
@@ -115,7 +126,9 @@ class _PromptWriter:
         if prompt.deprecated:
             reason = prompt.deprecated if isinstance(prompt.deprecated, str) else ""
             paragraphs.append(f"Deprecated. {reason}")
-        notes = {a.identifier: a.description or a.takes for a in prompt.arguments}
+        notes = {
+            parameter_name(a.name): a.description or a.takes for a in prompt.arguments
+        }
         if self.context:
             notes[self.context] = "Values that replace the configured ones in this call"
         if self.variant:
@@ -164,8 +177,7 @@ class _PromptWriter:
 
     def _statements(self) -> None:
         prompt, body = self.prompt, self.body
-        names = [argument.identifier for argument in prompt.arguments]
-        if names:
+        if names := self.parameters:
             targets = f"({names[0]},)" if len(names) == 1 else ", ".join(names)
             body.add(call(f"{targets} = {_PROMPT}.check", *names))
         if self.context:
@@ -211,9 +223,8 @@ class _PromptWriter:
         if not prompt.variants:
             self._messages(prompt.body)
             return
-        names = [argument.identifier for argument in prompt.arguments]
         assign = f"{self.assignment} = {_EXPERIMENT}.assign"
-        body.add(call(assign, self.variant, self.subject, *names))
+        body.add(call(assign, self.variant, self.subject, *self.parameters))
         own = [variant for variant in prompt.variants if variant.body is None]
         others = [variant for variant in prompt.variants if variant.body]
         last = None if own else others.pop()

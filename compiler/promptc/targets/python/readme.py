@@ -1,24 +1,64 @@
 """The README of a generated package: how to run it, and a catalogue of its prompts."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import TypedDict
 
 from jinja2 import Template
 
-from promptc.ir.server import Argument, Family, Prompt, Server
-from promptc.runtime.core.options import variable_name
+from promptc.ir.server import Argument, Family, Prompt, ServerHead
 from promptc.runtime.testing.cases import as_typed
 from promptc.targets.python import markdown
+from promptc.targets.python.names import (
+    named_versions,
+    package_name,
+    parameter_name,
+    variable_prefix,
+)
 from promptc.targets.python.project import templates
 
 _LONGEST_VALUE = 80
 
 
-def render_readme(server: Server) -> str:
-    shown = [shown_version(family) for family in server.families]
+class Sample(TypedDict):
+    function: str
+    keywords: str
+
+
+class ReadmeEntry(TypedDict):
+    """One family's share, with its cells and its section as Markdown."""
+
+    name: str
+    # `None` if it has none, as against one that is blank.
+    category: str | None
+    summary: str
+    section: str
+    # A call of its current version.
+    sample: Sample | None
+
+
+def readme_entry(family: Family) -> ReadmeEntry:
+    prompt = shown_version(family)
+    samples = (
+        Sample(function=min(names.exports), keywords=_keywords(version))
+        for version, names in named_versions(family)
+        if version is family.default
+    )
+    macros = vars(_template("readme_parts.jinja").module)
+    return ReadmeEntry(
+        name=family.name,
+        category=markdown.text(prompt.category) if prompt.category else None,
+        summary=markdown.text(prompt.description or prompt.title or ""),
+        section=macros["section"](family, prompt),
+        sample=next(samples, None),
+    )
+
+
+def render_readme(server: ServerHead, entries: Sequence[ReadmeEntry]) -> str:
+    package = package_name(server.name)
+    has_categories = any(entry["category"] is not None for entry in entries)
     roots = server.roots
     options = [
         *(
@@ -30,15 +70,17 @@ def render_readme(server: Server) -> str:
         *(part for name in roots for part in ("--root", f"{name}=DIR")),
     ]
     entry = {"command": server.name, "args": options}
-    return _template().render(
+    return _template("README.md.jinja").render(
         server=server,
-        entries=list(zip(server.families, shown, _anchors(server.families))),
-        has_categories=any(prompt.category for prompt in shown),
-        sample=next((f.default for f in server.families if f.default), None),
+        package=package,
+        rows="\n".join(_rows(entries, has_categories)),
+        sections="".join(entry["section"] for entry in entries),
+        has_categories=has_categories,
+        sample=next(filter(None, (entry["sample"] for entry in entries)), None),
         roots=roots,
         command=" ".join([server.name, *options]),
         client_entry=json.dumps({"mcpServers": {server.name: entry}}, indent=2),
-        prefix=variable_name(server.package),
+        prefix=variable_prefix(server.name),
     )
 
 
@@ -54,26 +96,28 @@ def has_history(family: Family) -> bool:
 
 
 @cache
-def _template() -> Template:
+def _template(name: str) -> Template:
     environment = templates()
     environment.filters.update(
         text=markdown.text,
         code=markdown.code,
         value=_value,
         with_fields=_with_fields,
-        keywords=_keywords,
         has_history=has_history,
     )
-    return environment.get_template("README.md.jinja")
+    return environment.get_template(name)
 
 
-def _anchors(families: Sequence[Family]) -> Iterator[str]:
-    """GitHub's link to each heading. A repeated one gets a number."""
-    seen = Counter(["prompts"])
-    for family in families:
-        anchor = family.name.lower().replace(".", "")
-        yield f"{anchor}-{seen[anchor]}" if seen[anchor] else anchor
-        seen[anchor] += 1
+def _rows(entries: Sequence[ReadmeEntry], has_categories: bool) -> Iterator[str]:
+    seen = {"prompts": 1}
+    for entry in entries:
+        # GitHub's link to the heading. A repeated one gets a number.
+        anchor = entry["name"].lower().replace(".", "")
+        count = seen.get(anchor, 0)
+        seen[anchor] = count + 1
+        link = f"[`{entry['name']}`](#{anchor}{f'-{count}' if count else ''})"
+        category = f" {entry['category'] or ''} |" if has_categories else ""
+        yield f"| {link} |{category} {entry['summary']} |"
 
 
 def _value(value: object) -> str:
@@ -94,7 +138,7 @@ def _with_fields(arguments: Sequence[Argument], owner: str = "") -> Iterator[Arg
 
 def _keywords(prompt: Prompt) -> str:
     return ", ".join(
-        f"{argument.identifier}=..."
+        f"{parameter_name(argument.name)}=..."
         for argument in prompt.arguments
         if argument.required
     )

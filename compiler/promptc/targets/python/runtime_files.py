@@ -1,17 +1,18 @@
 """The runtime modules that a package reaches, and the distributions that they need."""
 
-import re
-from collections.abc import Iterable
+import ast
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
-from pathlib import Path, PurePosixPath
+from importlib.util import resolve_name
+from pathlib import Path
 
 from promptc import runtime
 
 _FOLDER = Path(runtime.__file__).parent
-_IMPORT = re.compile(
-    r"^ *(?:from (\.*)([\w.]*) import ([\w, ]*)|import (\w+))", re.MULTILINE
-)
-_GENERATED_IMPORT = re.compile(r"^ *from [\w.]*_runtime\.([\w.]+) import", re.MULTILINE)
+# The runtime's name in a generated package.
+_NAME = "_runtime"
 # What `mcp` does not bring, or not with the extras that we need.
 _REQUIREMENTS = {
     "mcp": "mcp>=2.4.1,<3",
@@ -24,45 +25,65 @@ _REQUIREMENTS = {
 }
 
 
+def _parse_past_imports(source: str) -> ast.Module:
+    """No import follows the last such word, so most of a file need not be parsed."""
+    end = source.find("\n\n", max(source.rfind("import"), 0))
+    # The cut may fall inside a string or a bracket.
+    with suppress(SyntaxError):
+        return ast.parse(source[:end] if end >= 0 else source)
+    return ast.parse(source)
+
+
+def _imported(node: ast.AST) -> Iterator[str]:
+    """Every dotted name that is imported at any depth. It may be a module's member."""
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        prefix = "." * node.level + (f"{node.module}." if node.module else "")
+        yield from (prefix + alias.name for alias in node.names)
+    elif not isinstance(node, ast.expr):
+        for child in ast.iter_child_nodes(node):
+            yield from _imported(child)
+
+
+def runtime_imports(sources: Iterable[str]) -> list[str]:
+    """The names that generated sources import from the runtime."""
+    names = {n for source in sources for n in _imported(_parse_past_imports(source))}
+    inner = (name.partition(f".{_NAME}.")[2] for name in names)
+    return sorted({f"{_NAME}.{name}" for name in inner if name})
+
+
 @cache
-def _text(path: str) -> str:
-    return (_FOLDER / path).read_text(encoding="utf-8")
-
-
-def _files(module: PurePosixPath) -> list[str]:
-    """What importing a module runs: its own file, and its packages' files."""
-    packages = [str(folder / "__init__.py") for folder in (module, *module.parents)]
-    return [path for path in (f"{module}.py", *packages) if (_FOLDER / path).is_file()]
+def _paths() -> dict[str, str]:
+    """The file of each runtime module, by its name."""
+    paths = {}
+    for folder, _, names in os.walk(_FOLDER):
+        steps = Path(folder).relative_to(_FOLDER).parts
+        for name in names:
+            if name.endswith(".py"):
+                module = ".".join([_NAME, *steps, name.removesuffix(".py")])
+                paths[module.removesuffix(".__init__")] = "/".join([*steps, name])
+    return paths
 
 
 @cache
-def _imports(path: str) -> tuple[list[str], set[str]]:
-    """The runtime files and the outside packages that a runtime file imports."""
-    files, outside = [], set()
-    for dots, module, names, plain in _IMPORT.findall(_text(path)):
-        if not dots:
-            outside.add((module or plain).partition(".")[0])
-            continue
-        base = PurePosixPath(path).parents[len(dots) - 1] / module.replace(".", "/")
-        for name in names.split(","):
-            files += _files(base / name.strip()) + _files(base)
-    return files, outside
+def _read(path: str) -> tuple[str, list[str]]:
+    """A runtime file's text, and the absolute names that it imports."""
+    text = (_FOLDER / path).read_text(encoding="utf-8")
+    package = ".".join([_NAME, *path.split("/")[:-1]])
+    names = _imported(_parse_past_imports(text))
+    return text, [resolve_name(name, package) for name in names]
 
 
-def runtime_for(sources: Iterable[str]) -> tuple[dict[str, str], list[str]]:
-    """The files that generated sources reach, by path, and their requirements."""
-    modules = {m for source in sources for m in _GENERATED_IMPORT.findall(source)}
-    pending = [
-        file
-        for module in modules
-        for file in _files(PurePosixPath(module.replace(".", "/")))
-    ]
-    found: set[str] = set()
-    outside: set[str] = set()
+def runtime_for(names: Iterable[str]) -> tuple[dict[str, str], list[str]]:
+    """The files that importing these runs, by path, and their requirements."""
+    pending, reached, files = list(names), set(), {}
     while pending:
-        if (path := pending.pop()) not in found:
-            found.add(path)
-            pending += _imports(path)[0]
-            outside |= _imports(path)[1]
-    requirements = [text for name, text in _REQUIREMENTS.items() if name in outside]
-    return {path: _text(path) for path in sorted(found)}, requirements
+        if (name := pending.pop()) and name not in reached:
+            reached.add(name)
+            pending.append(name.rpartition(".")[0])
+            if path := _paths().get(name):
+                files[path], imports = _read(path)
+                pending += imports
+    requirements = [text for name, text in _REQUIREMENTS.items() if name in reached]
+    return dict(sorted(files.items())), requirements

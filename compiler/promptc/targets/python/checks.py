@@ -1,0 +1,105 @@
+"""What a sound spec can still get wrong as a Python package.
+
+The pipeline runs these, also on servers that have errors already.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from promptc.base.diagnostics import Place, Report
+from promptc.base.names import Namespace
+from promptc.ir.server import Argument, Family, Server, ServerHead
+from promptc.targets.python.names import (
+    function_name,
+    named_versions,
+    package_name,
+    parameter_name,
+)
+from promptc.targets.python.reserved import server_name_problem
+
+
+class Claim(NamedTuple):
+    """A name that no other prompt of the server may become."""
+
+    name: str
+    place: Place
+    becomes: str
+
+
+def check_servers(servers: Sequence[Server], report: Report) -> None:
+    check_heads(servers, report)
+    for server in servers:
+        for family in server.families:
+            check_family(family, report)
+        check_claims(map(claims, server.families), report)
+
+
+def check_heads(servers: Iterable[ServerHead], report: Report) -> None:
+    packages = Namespace("server", report)
+    for server in servers:
+        packages.claim(server.name, server.place.at("name"), package_name(server.name))
+        _check_metadata(server, report)
+
+
+def check_family(family: Family, report: Report) -> None:
+    """All that needs no other prompt."""
+    for prompt in family.versions:
+        _check_parameters(
+            "argument", prompt.arguments, prompt.place.at("arguments"), report
+        )
+
+
+def _check_parameters(
+    what: str, arguments: Sequence[Argument], place: Place, report: Report
+) -> None:
+    names = Namespace(what, report)
+    for index, argument in enumerate(arguments):
+        names.claim(
+            argument.name, place.at(index, "name"), parameter_name(argument.name)
+        )
+
+
+def claims(family: Family) -> list[Claim]:
+    name, place = family.name, family.versions[0].place.at("name")
+    function = function_name(name)
+    # The second is the folder of its golden files, which the package ships.
+    found = [Claim(name, place, function), Claim(name, place, name)]
+    # Listed names of versions need no claim: they clash only if the Python names do.
+    for prompt, names in named_versions(family):
+        if (pinned := names.exports[-1]) != function:
+            found.append(Claim(prompt.pinned, prompt.place.at("version"), pinned))
+    return found
+
+
+def check_claims(families: Iterable[Iterable[Claim]], report: Report) -> None:
+    names = Namespace("prompt", report)
+    for family in families:
+        for claim in family:
+            # A clash of bare names would recur for each of their versions.
+            if not names.claim(*claim) and "@" not in claim.name:
+                break
+
+
+def _check_metadata(server: ServerHead, report: Report) -> None:
+    from packaging.version import InvalidVersion, Version
+
+    place = server.place
+    if problem := server_name_problem(server.name):
+        example = f"my-{server.name[:48].strip('_.-')}-prompts"
+        hint = f"choose another name, such as '{example}'"
+        report.error("invalid-name", problem, place.at("name"), hint)
+    try:
+        Version(server.version)
+    except InvalidVersion:
+        message = f"a Python package cannot have the version {server.version!r}"
+        hint = "write one such as 1.2.0 or 1.2.0-rc.1"
+        report.error("invalid-version", message, place.at("version"), hint)
+    for index, text in enumerate(server.dependencies):
+        from packaging.requirements import InvalidRequirement, Requirement
+
+        try:
+            Requirement(text)
+        except InvalidRequirement:
+            where = place.at("dependencies", index)
+            hint = "write one such as 'httpx>=0.28'"
+            report.error("invalid-value", f"{text!r} is not a requirement", where, hint)

@@ -1,0 +1,82 @@
+"""`catalog.json`, with a line for each prompt so that its diffs stay small."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import TypedDict
+
+from promptc.ir.server import Family, Prompt, ServerHead
+from promptc.targets.python import declarations
+from promptc.targets.python.names import named_versions
+
+_SERVER_KEYS = "name version title description instructions tools page_size"
+_dump = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class IndexRows(TypedDict):
+    """One family's lines of each section."""
+
+    listing: list[str]
+    versions: str
+    aliases: list[str]
+    max_input_length: int
+
+
+def index_rows(family: Family) -> IndexRows:
+    by_version = {prompt.version: prompt for prompt in family.versions}
+    functions = {p.version: names.function for p, names in named_versions(family)}
+    versions: dict[str, object] = {"functions": functions, "pins": family.pins}
+    listed = {alias: by_version[version] for alias, version in family.aliases.items()}
+    if family.default:
+        versions["default"] = family.default.version
+        listed = {family.name: family.default, **listed}
+    return IndexRows(
+        listing=[_dump(_listed(prompt, name)) for name, prompt in listed.items()],
+        versions=_member(family.name, versions),
+        aliases=[_member(a, [family.name, v]) for a, v in family.aliases.items()],
+        max_input_length=max(p.guards.max_input_length for p in family.versions),
+    )
+
+
+def emit_index(server: ServerHead, families: Sequence[IndexRows]) -> str:
+    info = {k: value for k in _SERVER_KEYS.split() if (value := getattr(server, k))}
+    if families:
+        info["max_input_length"] = max(f["max_input_length"] for f in families)
+    sections = [
+        _section("server", "{}", (_member(*pair) for pair in info.items())),
+        _section("listing", "[]", (row for f in families for row in f["listing"])),
+        _section("prompts", "{}", (f["versions"] for f in families)),
+        _section("aliases", "{}", (row for f in families for row in f["aliases"])),
+    ]
+    return "{\n" + ",\n".join(sections) + "\n}\n"
+
+
+def _member(key: str, value: object) -> str:
+    return f"{_dump(key)}: {_dump(value)}"
+
+
+def _section(key: str, brackets: str, rows: Iterable[str]) -> str:
+    joined = ",\n    ".join(rows)
+    inside = f"\n    {joined}\n  " if joined else ""
+    return f'  "{key}": {brackets[0]}{inside}{brackets[1]}'
+
+
+def _listed(prompt: Prompt, name: str) -> dict[str, object]:
+    description = prompt.description
+    if prompt.deprecated:
+        description = f"(Deprecated) {description or ''}".rstrip()
+    meta = {"promptc/category": prompt.category, "promptc/tags": prompt.tags}
+    entry = {
+        "name": name,
+        "title": prompt.title,
+        "description": description,
+        "arguments": [
+            {
+                "name": a.name,
+                "description": declarations.described(a),
+                "required": a.required,
+            }
+            for a in prompt.arguments
+        ],
+        "_meta": {key: value for key, value in meta.items() if value},
+    }
+    return {key: value for key, value in entry.items() if value or key == "arguments"}

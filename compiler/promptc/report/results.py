@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import astuple, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from promptc.base.failure import Failure, WrongCall
 from promptc.ir.server import Prompt, Server
+from promptc.report.copies import readable
 from promptc.report.evidence import Estimate
 from promptc.report.totals import RATING_SPAN, Totals, read_totals
 from promptc.report.verdict import Verdict, decide, split_warnings
@@ -86,13 +88,11 @@ def _read(server: str, url: str | None) -> tuple[str, dict[Round, dict[str, Tota
             raise Failure(f"there is no store at {location}")
         return str(location), {}
     try:
-        store = Store(location)
-        try:
+        with readable(location) as source, closing(Store(source)) as store:
             return str(location), read_totals(store, server)
-        finally:
-            store.close()
-    except StoreError as error:
-        raise Failure(f"cannot read the store {location}: {error}") from None
+    except (StoreError, OSError) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise Failure(f"cannot read the store {location}: {reason}") from None
 
 
 def _round(server: Server, prompt: Prompt) -> Round:

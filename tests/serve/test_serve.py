@@ -10,7 +10,7 @@ import mcp_types as types
 import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 
-from support import promptc, write_files
+from support import promptc, read_files, write_files
 
 pytestmark = pytest.mark.anyio
 
@@ -123,6 +123,22 @@ async def test_options_outlive_a_reload_and_a_build_that_cannot_start(tmp_path):
             reply = await listener.client.call_tool("get_prompt", {"name": "p"})
             assert reply.content[0].text == "paid!"
     assert log.read_text().count("still serving") == 1
+
+
+@pytest.mark.parametrize("way", ["no store", "variable", "flag"])
+async def test_drafts_are_recorded_only_on_request(tmp_path, monkeypatch, way):
+    variants = 'variants = [{ name = "a", weight = 1 }, { name = "b", weight = 1, template = "B" }]'
+    write_files(tmp_path, {"specs/s.toml": spec("A", variants)})
+    data = tmp_path / "data"
+    monkeypatch.setenv("XDG_DATA_HOME", str(data))
+    if way != "no store":
+        monkeypatch.setenv("PROMPTS_STORE", str(data / "deployed.db"))
+    options = ["--store", str(data / "drafts.db")] if way == "flag" else []
+    async with Client(over_stdio(tmp_path, sys.__stderr__, *options)) as client:
+        meta = (await client.get_prompt("p")).meta
+    assert meta["promptc/variant"] in ("a", "b")
+    assert ("promptc/exposure" in meta) == (way == "flag")
+    assert list(read_files(data)) == (["drafts.db"] if way == "flag" else [])
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])

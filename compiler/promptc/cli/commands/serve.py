@@ -2,7 +2,8 @@
 
 Each save is compiled, and connected clients are told. A broken edit is reported
 on stderr while the last good build keeps serving. Each option can also be set
-as <PACKAGE>_<OPTION> in the environment, as for a generated server.
+as <PACKAGE>_<OPTION> in the environment, as for a generated server. Drafts are
+no experiment, so exposures are recorded only with --store on the command line.
 
 examples:
   promptc serve specs/
@@ -11,6 +12,7 @@ examples:
 
 import argparse
 import sys
+from dataclasses import replace
 
 from promptc.base.failure import WrongCall
 from promptc.cli.common import add_path, wants_colour
@@ -41,7 +43,10 @@ def run(args: argparse.Namespace) -> int:
     builder = Builder(
         args.path,
         args.server,
-        lambda server: options_from(args, variable_name(server.package)),
+        # The store in the environment is the one of the deployed server.
+        lambda server: replace(
+            options_from(args, variable_name(server.package)), record=bool(args.store)
+        ),
         wants_colour(sys.stderr),
     )
     try:

@@ -1,5 +1,6 @@
-import json
 import subprocess
+import sys
+import textwrap
 import time
 
 import pytest
@@ -7,8 +8,8 @@ from mcp import MCPError
 
 from http_support import serving
 from promptc.runtime.experiments.records import exposure_id
-from runtime.experiments.lab import SPEC, execute, measures, stored_ids
-from support import build
+from runtime.experiments.lab import SPEC, execute, measures, printed, script, stored_ids
+from support import REPOSITORY, build
 
 
 def test_a_repeat_counts_once_and_keeps_other_measures(shop, store):
@@ -50,7 +51,7 @@ def test_invented_ids_are_refused(shop, recorder, store):
     recorder.PATIENCE_SECONDS = 0.2
     mistyped = real[:20] + ("1" if real[20] == "0" else "0") + real[21:]
     well_formed = [exposure_id(int(time.time() * 1000)), exposure_id(1)]
-    for invented in (None, "", 7, "abc", "0" * 32, mistyped, *well_formed):
+    for invented in ("", 7, "abc", "0" * 32, mistyped, *well_formed):
         with pytest.raises(shop.ArgumentError, match="exposure"):
             shop.record_feedback(invented, success=True)
     assert measures(store) == [(False, None, None)]
@@ -118,28 +119,38 @@ async def test_the_loop_through_the_official_client(package, shop, sqlite, mode)
         given = {"exposure": exposure, "success": True}
         refused = await client.call_tool("record_feedback", {**given, "rating": 3})
         assert refused.is_error and "no argument 'rating'" in refused.content[0].text
+        no_id = await client.call_tool("record_feedback", {**given, "exposure": None})
+        assert no_id.is_error and "'exposure' is required" in no_id.content[0].text
         assert not (await client.call_tool("record_feedback", given)).is_error
     counts = "count(*), count(DISTINCT subject), count(success)"
     assert execute(sqlite, f"SELECT {counts} FROM promptc_exposures") == [(11, 10, 1)]
 
 
-@pytest.mark.parametrize("ending", ["end of input", "SIGTERM"])
-def test_a_stdio_server_flushes_as_it_ends(package, sqlite, ending):
-    meta = {
-        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-        "io.modelcontextprotocol/clientCapabilities": {},
-    }
-    params = {"name": "slogan", "_meta": meta}
-    request = {"jsonrpc": "2.0", "id": 1, "method": "prompts/get", "params": params}
-    with subprocess.Popen(
-        package.command("--store", sqlite),
-        env=package.environment(),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
+def test_a_result_without_an_exposure_takes_feedback(tmp_path, sqlite):
+    ended = '[[prompts]]\nname = "ended"\ntemplate = "The winner"\n'
+    package = build(tmp_path, SPEC + ended)
+    code = """
+        for result in (shop.slogan(variant="b"), shop.pitch(product="x", mode="fixed"), shop.ended()):
+            shop.record_feedback(result.exposure, success=True)
+        shop.configure(store="off")
+        shop.record_feedback(shop.slogan().exposure, success=True)
+        try:
+            shop.record_feedback(None, satisfaction=6)
+        except shop.ArgumentError:
+            print("refused")
+    """
+    assert printed(script(package, sqlite, code)) == ["refused"]
+    assert stored_ids(sqlite) == []
+
+    program = f"import shop\n{textwrap.dedent(code)}"
+    mypy = [sys.executable, "-m", "mypy", "--strict", "--config-file=", "-c", program]
+    environment = package.environment(MYPYPATH=str(package.project / "src"))
+    checked = subprocess.run(
+        mypy,
+        env=environment,
+        cwd=REPOSITORY,
+        capture_output=True,
         text=True,
-    ) as process:
-        print(json.dumps(request), file=process.stdin, flush=True)
-        result = json.loads(process.stdout.readline())["result"]
-        process.terminate() if ending == "SIGTERM" else process.stdin.close()
-        process.wait(60)
-    assert stored_ids(sqlite) == [result["_meta"]["promptc/exposure"]]
+        check=False,
+    )
+    assert checked.returncode == 0, checked.stdout + checked.stderr

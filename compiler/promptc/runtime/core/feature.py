@@ -1,16 +1,12 @@
 """How optional parts of the language plug into a catalogue."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import ClassVar, TypeVar
 
 from .errors import UsageError, listed
+from .offers import OfferedResource, OfferedTool
 from .options import Options, library_options, variable_name
-
-if TYPE_CHECKING:
-    from ..protocol.core import PromptServer
 
 T = TypeVar("T")
 
@@ -46,8 +42,15 @@ class Feature:
         """Values for those prompt functions that take them, such as `context`."""
         return {}
 
-    def serve(self, server: PromptServer) -> None:
-        """Add protocol handlers."""
+    def tools(self) -> Sequence[OfferedTool]:
+        return ()
+
+    def resources(self) -> Sequence[OfferedResource]:
+        return ()
+
+    def resource_at(self, uri: str) -> OfferedResource | None:
+        """The one of `resources` that answers for a URI."""
+        return None
 
     def stop(self) -> None:
         """Finish pending work."""

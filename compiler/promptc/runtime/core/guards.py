@@ -1,9 +1,11 @@
 """Limits on what goes into a prompt and what comes out of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from .errors import RenderError
+from .messages import Content, Embedded, Media
 
 
 class Rule(Protocol):
@@ -13,6 +15,12 @@ class Rule(Protocol):
         """What is wrong with the text, as the end of a sentence."""
 
 
+class ContentRule(Protocol):
+    """A rule that can also look into binary content."""
+
+    def objection(self, text: str | bytes) -> str | None: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Guards:
     """Lengths are in characters, and bytes for binary content."""
@@ -20,12 +28,34 @@ class Guards:
     max_input_length: int = 1_000_000
     max_output_length: int = 10_000_000
     deny_input: Rule | None = None
-    deny_output: Rule | None = None
+    deny_output: ContentRule | None = None
 
     def check_length(self, text: str) -> None:
         """Stop a loop as soon as its output is too long."""
         if len(text) > self.max_output_length:
             raise self.too_long()
+
+    def check_output(self, contents: Sequence[Content]) -> None:
+        """All content passes here on its way out, from a prompt or from a resource."""
+        length = 0
+        for content in contents:
+            if type(content) is str:
+                length += len(content)
+            elif isinstance(content, Embedded | Media):
+                length += len(content.data)
+            else:
+                length += len(str(content))
+        if length > self.max_output_length:
+            raise self.too_long()
+        if self.deny_output:
+            # The texts together, as a phrase may run from one into the next.
+            parts: list[str | bytes] = ["\n\n".join(map(str, contents))]
+            embedded = [c for c in contents if isinstance(c, Embedded)]
+            parts += [c.uri for c in embedded]
+            parts += [c.data for c in embedded if isinstance(c.data, bytes)]
+            for part in parts:
+                if why := self.deny_output.objection(part):
+                    raise RenderError(f"The output {why} (deny_output).")
 
     def too_long(self) -> RenderError:
         return RenderError(

@@ -30,8 +30,16 @@ class Deny:
 
     def __init__(self, *phrases: str) -> None:
         self._folded = [fold(phrase) for phrase in phrases]
+        # As `fold` drops NUL, the first finds ASCII in nearly any encoding, UTF-16 too.
+        self._encodings = ["utf-8"]
+        if not all(phrase.isascii() for phrase in self._folded):
+            self._encodings += ["utf-16-le", "utf-16-be", "cp1252"]
 
-    def objection(self, text: str) -> str | None:
+    def objection(self, text: str | bytes) -> str | None:
+        """Bytes do not say how they will be read, so each usual reading counts."""
+        if isinstance(text, bytes):
+            readings = (text.decode(name, "replace") for name in self._encodings)
+            return next(filter(None, map(self.objection, readings)), None)
         # The phrase is not named: an output list may hold secrets.
         folded = fold(text)
         if any(phrase in folded for phrase in self._folded):

@@ -63,22 +63,26 @@ class Experiment:
             experiments.server, prompt.name, prompt.version, variants
         )
 
+    def check(self, forced: str | None, subject: str | None) -> None:
+        """Refuse a wrong request, whether or not a variant will answer it."""
+        if not is_blank(forced) and forced not in self._names:
+            raise PromptError(
+                f"'{self._prompt}' has no variant {quoted(forced)}."
+                f" You can ask for {listed(self._names)}."
+            )
+        if not isinstance(subject, str | None):
+            raise PromptError(f"The subject must be text, but is {quoted(subject)}.")
+
     def assign(
         self, forced: str | None, subject: str | None, *arguments: object
     ) -> Assignment:
         """The forced variant, or else the subject's, or else that of the arguments."""
+        self.check(forced, subject)
         if forced is not None and not is_blank(forced):
-            if forced not in self._names:
-                raise PromptError(
-                    f"'{self._prompt}' has no variant {quoted(forced)}."
-                    f" You can ask for {listed(self._names)}."
-                )
             return Assignment(forced, None)
         self._experiments.ensure_started()
         if is_blank(subject):
             subject = self._experiments.subject or _as_json(arguments)
-        elif not isinstance(subject, str):
-            raise PromptError(f"The subject must be text, but is {quoted(subject)}.")
         identity = f"{self._prompt}\0{subject}".encode(errors="surrogatepass")
         key = blake2b(identity, digest_size=8).digest()
         return Assignment(self._fastest(key), int.from_bytes(key, signed=True))

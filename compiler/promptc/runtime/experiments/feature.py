@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ..core.arguments import is_blank
 from ..core.errors import PromptError, ServerError
 from ..core.feature import Call, Feature
+from ..core.offers import OfferedTool
 from ..core.options import Options
 from .location import OFF, Location, locate
 
 if TYPE_CHECKING:
-    from ..protocol.core import PromptServer
     from .recorder import Recorder
     from .records import Round
 
@@ -46,10 +46,10 @@ class Experiments(Feature):
             "subject": _text(call, "promptc/subject") or self.subject or call.user,
         }
 
-    def serve(self, server: PromptServer) -> None:
-        from .tool import add_feedback_tool
+    def tools(self) -> Sequence[OfferedTool]:
+        from .tool import feedback_tool
 
-        add_feedback_tool(server, self.accept_feedback)
+        return [feedback_tool(self._accept_feedback)]
 
     def stop(self) -> None:
         if self._recorder is not None:
@@ -73,18 +73,22 @@ class Experiments(Feature):
 
         Give at least one measure; `satisfaction` is from 1 to 5. A later call for the
         same exposure replaces the measures that it gives. When this returns, they are
-        stored. Otherwise it raises `PromptError`.
+        stored. Otherwise it raises `PromptError`. A result that was not recorded has
+        `None` for its exposure, and then there is nothing to store.
         """
-        self.accept_feedback(
-            {
-                "exposure": exposure,
-                "success": success,
-                "response_time_ms": response_time_ms,
-                "satisfaction": satisfaction,
-            }
-        )
+        from .records import checked_measures
 
-    def accept_feedback(self, given: Mapping[str, object]) -> None:
+        measures = {
+            "success": success,
+            "response_time_ms": response_time_ms,
+            "satisfaction": satisfaction,
+        }
+        if exposure is None:
+            checked_measures(measures)  # a mistake shows before there is an exposure
+        else:
+            self._accept_feedback({"exposure": exposure, **measures})
+
+    def _accept_feedback(self, given: Mapping[str, object]) -> None:
         """`record_feedback` for values as a client sent them."""
         from .records import checked_feedback
 

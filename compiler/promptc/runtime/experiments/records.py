@@ -10,7 +10,7 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import NamedTuple
 
-from ..core.arguments import Boolean, Invalid, Number, String, is_blank
+from ..core.arguments import Argument, Boolean, Invalid, Number, String, is_blank
 from ..core.catalog import MAX_UNKNOWN_NAMED
 from ..core.errors import ArgumentError, quoted
 from ..core.guards import DEFAULT_GUARDS
@@ -86,7 +86,15 @@ class Feedback:
 
 def checked_feedback(given: Mapping[str, object]) -> Feedback:
     """Feedback from a caller's values, or an `ArgumentError` with every problem."""
-    arguments = {argument.name: argument for argument in (_EXPOSURE, *_MEASURES)}
+    values = checked_measures(given, _EXPOSURE)
+    return Feedback(str(values.pop("exposure")), values)
+
+
+def checked_measures(
+    given: Mapping[str, object], *others: Argument
+) -> dict[str, object]:
+    """The measures that were given, and the values of any other arguments."""
+    arguments = {argument.name: argument for argument in (*others, *_MEASURES)}
     problems = [
         f"There is no argument {quoted(n)}." for n in given if n not in arguments
     ][:MAX_UNKNOWN_NAMED]
@@ -100,5 +108,4 @@ def checked_feedback(given: Mapping[str, object]) -> Feedback:
         problems.append("Give success, response_time_ms or satisfaction.")
     if problems:
         raise ArgumentError(problems)
-    exposure = str(values.pop("exposure"))
-    return Feedback(exposure, {n: v for n, v in values.items() if v is not None})
+    return {name: value for name, value in values.items() if value is not None}

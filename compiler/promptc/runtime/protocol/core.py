@@ -1,6 +1,6 @@
 """A catalogue behind the SDK's low-level server, whatever the transport."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
@@ -11,20 +11,20 @@ from mcp.server.caching import CacheableMethod
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from ..core.catalog import Catalog, Entry
-from ..core.errors import PromptError, did_you_mean, quoted
+from ..core.errors import PromptError, ResourceNotFound, did_you_mean, quoted
 from ..core.feature import Call
 from ..core.messages import Result
+from ..core.offers import OfferedResource, OfferedTool
 from ..core.options import Options
-from .content import Json, dumped
+from .content import Json, dumped, present, resource_contents
 from .handlers import Context, Handler, ToolHandler, Workers, not_found, protocol_error
 from .lists import completion, page
 from .middleware import ListCache, only_while_tracing
 from .prompts import GET_METHODS, Prompts
-from .tools import add_prompt_tools
+from .tools import prompt_tools
 
 Params = TypeVar("Params", bound=types.RequestParams)
-# Takes a resource's URI template, the name of a variable and the text typed so far.
-Completer = Callable[[str, str, str], Awaitable[Sequence[str]]]
+T = TypeVar("T")
 
 
 class PromptServer:
@@ -71,20 +71,13 @@ class PromptServer:
         info = catalog.index["server"]
         self.catalog = catalog
         self.sdk.instructions = info.get("instructions")
-        self.complete_resource: Completer = _no_resource
-        self._tools: dict[str, tuple[types.Tool, ToolHandler]] = {}
         self._lists.pages.clear()
         self.offer("prompts/list", "prompts", catalog.index["listing"])
-        if self._reloadable or self.sdk.get_request_handler("resources/list"):
-            self.offer("resources/list", "resources", [])
-            self.offer("resources/templates/list", "resourceTemplates", [])
-            self.handle("resources/read", types.ReadResourceRequestParams, _no_content)
-        if self._reloadable or self.sdk.get_request_handler("tools/list"):
-            self._offer_tools()
-        if self.options.tools or info.get("tools"):
-            add_prompt_tools(self)
-        for feature in catalog.features.values():
-            feature.serve(self)
+        self._offer_resources(catalog.resources())
+        tools = (
+            list(prompt_tools(self)) if self.options.tools or info.get("tools") else []
+        )
+        self._offer_tools([*tools, *map(self._in_a_thread, catalog.tools())])
 
     def handle(
         self, method: str, params_type: type[Params], handler: Handler[Params]
@@ -119,11 +112,6 @@ class PromptServer:
         hint = hint or self.sdk.cache_hints.get(method, CacheHint())
         return result | {"ttlMs": hint.ttl_ms, "cacheScope": hint.scope}
 
-    def add_tool(self, tool: types.Tool, handler: ToolHandler) -> None:
-        """Offer a tool. A `PromptError` from its handler becomes an error result."""
-        self._tools[tool.name] = tool, handler
-        self._offer_tools()
-
     def user(self, ctx: Context) -> str | None:
         """The authenticated user on HTTP, and the local user and host otherwise."""
         if ctx.request is None:
@@ -140,9 +128,55 @@ class PromptServer:
             return await self.workers.run(owner, self.catalog.render, entry, call)
         return self.catalog.render(entry, call)
 
-    def _offer_tools(self) -> None:
-        self.offer("tools/list", "tools", [dumped(t) for t, _ in self._tools.values()])
-        self.handle("tools/call", types.CallToolRequestParams, self._call_tool)
+    def _offer_resources(self, resources: Sequence[OfferedResource]) -> None:
+        self._resources = {resource.uri: resource for resource in resources}
+        if resources or self._reloadable:
+            fixed = [_listed(r, "uri") for r in resources if not r.is_template]
+            templates = [_listed(r, "uriTemplate") for r in resources if r.is_template]
+            self.offer("resources/list", "resources", fixed)
+            self.offer("resources/templates/list", "resourceTemplates", templates)
+            self.handle("resources/read", types.ReadResourceRequestParams, self._read)
+
+    async def _run(
+        self, resource: OfferedResource, work: Callable[..., T], *arguments: str
+    ) -> T:
+        if not resource.blocking:
+            return work(*arguments)
+        return await self.workers.run(f"resource {resource.name}", work, *arguments)
+
+    async def _read(
+        self, ctx: Context, params: types.ReadResourceRequestParams
+    ) -> Json:
+        try:
+            resource = self.catalog.resource_at(params.uri)
+            content = await self._run(resource, resource.read, params.uri)
+        except ResourceNotFound as error:
+            raise not_found(ctx, params.uri, str(error)) from None
+        result = {"contents": [resource_contents(content)]}
+        # What a folder or a provider gives may change at any time, and may be private.
+        hint = CacheHint() if resource.blocking else None
+        return self.cacheable(ctx.method, result, hint)
+
+    def _offer_tools(self, tools: Sequence[tuple[types.Tool, ToolHandler]]) -> None:
+        """A `PromptError` from a tool's handler becomes an error result."""
+        self._tools = {tool.name: handler for tool, handler in tools}
+        if tools or self._reloadable:
+            self.offer("tools/list", "tools", [dumped(tool) for tool, _ in tools])
+            self.handle("tools/call", types.CallToolRequestParams, self._call_tool)
+
+    def _in_a_thread(self, tool: OfferedTool) -> tuple[types.Tool, ToolHandler]:
+        async def call(ctx: Context, given: Json) -> types.CallToolResult:
+            text = await self.workers.run(f"tool {tool.name}", tool.call, given)
+            return types.CallToolResult(content=[types.TextContent(text=text)])
+
+        listed = types.Tool(
+            name=tool.name,
+            title=tool.title,
+            description=tool.description,
+            input_schema=dict(tool.input_schema),
+            annotations=types.ToolAnnotations.model_validate(tool.hints),
+        )
+        return listed, call
 
     async def _call_tool(
         self, ctx: Context, params: types.CallToolRequestParams
@@ -150,9 +184,8 @@ class PromptServer:
         if params.name not in self._tools:
             hint = did_you_mean(params.name, self._tools)
             raise PromptError(f"There is no tool {quoted(params.name)}.{hint}")
-        _, handler = self._tools[params.name]
         try:
-            return await handler(ctx, params.arguments or {})
+            return await self._tools[params.name](ctx, params.arguments or {})
         except PromptError as error:
             text = types.TextContent(text=str(error))
             return types.CallToolResult(content=[text], is_error=True)
@@ -162,19 +195,26 @@ class PromptServer:
     ) -> Json:
         name, typed = params.argument.name, params.argument.value
         if isinstance(params.ref, types.ResourceTemplateReference):
-            return completion(await self.complete_resource(params.ref.uri, name, typed))
+            return completion(await self._complete_uri(params.ref.uri, name, typed))
         meta: Mapping[str, object] = ctx.meta or {}
         entry = self.catalog.find(params.ref.name, meta.get("promptc/version"))
         named = [a for a in entry.prompt.arguments if a.name == name]
         return completion(named[0].complete(typed) if named else [])
 
+    async def _complete_uri(self, uri: str, variable: str, typed: str) -> list[str]:
+        if (resource := self._resources.get(uri)) is None:
+            raise ResourceNotFound(uri)
+        values = await self._run(resource, resource.complete, variable, typed)
+        # A file's name may hold bytes that JSON cannot carry.
+        return [v for v in values if v.encode(errors="replace").decode() == v]
 
-async def _no_resource(uri: str, variable: str, typed: str) -> Sequence[str]:
-    raise PromptError(f"There is no resource {quoted(uri)}.")
 
-
-async def _no_content(ctx: Context, params: types.ReadResourceRequestParams) -> Json:
-    raise not_found(ctx, params.uri, f"There is no resource {quoted(params.uri)}.")
+def _listed(resource: OfferedResource, uri_key: str) -> Json:
+    return {uri_key: resource.uri} | present(
+        name=resource.name,
+        description=resource.description,
+        mimeType=resource.mime_type,
+    )
 
 
 @cache

@@ -1,10 +1,7 @@
 """`prompts/get` and its aliases."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import mcp_types as types
 from mcp.server import CallNext, HandlerResult
@@ -16,10 +13,7 @@ from ..core.messages import Result
 from . import forms
 from .clients import ADAPTERS, flatten
 from .content import Json, as_typed, block, result_meta, wire_role
-from .handlers import Context, is_admitted, protocol_error
-
-if TYPE_CHECKING:
-    from .core import PromptServer
+from .handlers import Context, Renderer, is_admitted, protocol_error
 
 GET_METHODS = (
     "prompts/get",
@@ -33,7 +27,7 @@ _PLAIN_PARAMETERS = frozenset({"name", "arguments", "_meta"})
 
 
 class Prompts:
-    def __init__(self, server: PromptServer) -> None:
+    def __init__(self, server: Renderer) -> None:
         self._server = server
 
     async def get(

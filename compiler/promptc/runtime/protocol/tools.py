@@ -1,11 +1,8 @@
 """The prompts as two read-only tools, for clients that have no prompts."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Mapping
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import mcp_types as types
 import pydantic_core
@@ -16,10 +13,7 @@ from ..core.guards import DEFAULT_GUARDS
 from ..core.messages import Content, Result
 from .clients import flatten
 from .content import Json, as_typed, block, result_meta, wire_role
-from .handlers import Context
-
-if TYPE_CHECKING:
-    from .core import PromptServer
+from .handlers import Context, Renderer, ToolHandler
 
 MAX_LISTED = 100
 _OFFSET = Integer("offset", default=0, min=0)
@@ -40,7 +34,7 @@ _GET_PARAMETERS: Json = {
 }
 
 
-def add_prompt_tools(server: PromptServer) -> None:
+def prompt_tools(server: Renderer) -> Iterator[tuple[types.Tool, ToolHandler]]:
     async def list_prompts(ctx: Context, given: Json) -> types.CallToolResult:
         _refuse_unknown(given, _LIST_PARAMETERS)
         found = _search(server.catalog.index["listing"], as_typed(given))
@@ -63,9 +57,9 @@ def add_prompt_tools(server: PromptServer) -> None:
     summary = (
         "List this server's prompts and their arguments. Use get_prompt to get one."
     )
-    server.add_tool(_tool("list_prompts", summary, _LIST_PARAMETERS), list_prompts)
+    yield _tool("list_prompts", summary, _LIST_PARAMETERS), list_prompts
     summary = "Get one of this server's prompts, filled in with your arguments."
-    server.add_tool(_tool("get_prompt", summary, _GET_PARAMETERS, "name"), get_prompt)
+    yield _tool("get_prompt", summary, _GET_PARAMETERS, "name"), get_prompt
 
 
 def _tool(name: str, description: str, parameters: Json, *required: str) -> types.Tool:

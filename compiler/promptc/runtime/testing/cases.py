@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, cast
 from urllib.parse import unquote
 
 from ..core.catalog import Catalog
@@ -97,15 +96,6 @@ class Case:
         ]
 
 
-# To import the real classes would copy them into packages that have no resources.
-class _Resource(Protocol):
-    blocking: bool
-
-
-class _Resources(Protocol):
-    def find(self, uri: str) -> tuple[_Resource, object]: ...
-
-
 @dataclass(eq=False)
 class _Placeholders(Mapping[str, str]):
     """A stand-in for every root file and provider, as their content may vary."""
@@ -113,9 +103,8 @@ class _Placeholders(Mapping[str, str]):
     catalog: Catalog
 
     def __getitem__(self, uri: str) -> str:
-        resources = cast(_Resources, self.catalog.features["resources"])
         try:
-            resource, _ = resources.find(uri)
+            resource = self.catalog.resource_at(uri)
         except PromptError:
             raise KeyError(uri) from None
         if not resource.blocking:

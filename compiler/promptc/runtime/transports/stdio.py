@@ -8,6 +8,7 @@ import anyio
 from mcp.server import NotificationOptions
 
 from ..core.guards import DEFAULT_GUARDS
+from ..core.processes import terminate_on_hangup
 from ..protocol.core import PromptServer
 from ..protocol.wire import LINE_LIMIT, Wire
 from .express import Express
@@ -37,6 +38,7 @@ def serve_stdio(
             stop = tasks.cancel_scope.cancel
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
+            terminate_on_hangup()
             if background:
                 tasks.start_soon(background)
             settings = server.sdk.create_initialization_options(notifications)

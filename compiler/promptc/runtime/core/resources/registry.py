@@ -1,28 +1,20 @@
 """The declared resources of a server. Nothing else can be embedded or read."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, ClassVar
+from functools import partial
+from typing import ClassVar
 
-from ..errors import PromptError, quoted
+from ..arguments import Invalid, String
+from ..errors import ArgumentError, ResourceNotFound
 from ..feature import Feature, by_declared_name
+from ..guards import DEFAULT_GUARDS, Guards
 from ..messages import Embedded, Link
+from ..offers import OfferedResource
 from ..options import Options
 
-if TYPE_CHECKING:
-    from ...protocol.core import PromptServer
-
-
-class ResourceNotFound(PromptError):
-    """No declared resource has this URI, or its file is missing or out of bounds."""
-
-    def __init__(self, uri: str, reason: str = "") -> None:
-        problem = f"There is no resource {quoted(uri)}"
-        super().__init__(f"{problem}: {reason}." if reason else f"{problem}.")
-        self.uri = uri
+_ANY_TEXT = String(required=False)
 
 
 @dataclass
@@ -58,6 +50,10 @@ class Resource(ABC):
         """Values for one of the URI's variables."""
         return []
 
+    def refusal(self, variable: str, invalid: Invalid) -> ArgumentError:
+        subject = f"In {self.uri}, the variable"
+        return ArgumentError(invalid.sentences(subject, variable))
+
     def holding(self, uri: str, data: str | bytes) -> Embedded:
         usual = "text/plain" if isinstance(data, str) else "application/octet-stream"
         return Embedded(uri, self.mime_type or usual, data)
@@ -69,29 +65,46 @@ def precedence(uri: str) -> int:
 
 
 class Resources(Feature):
+    """A prompt guards what it embeds. The server's `guards` hold for what clients read."""
+
     name = "resources"
 
-    def __init__(self, declared: Sequence[Resource]) -> None:
-        self.declared = declared
+    def __init__(
+        self, declared: Sequence[Resource], guards: Guards = DEFAULT_GUARDS
+    ) -> None:
+        self._declared = declared
+        self._guards = guards
         self._fixed = {r.uri: r for r in declared if not r.is_template}
         templates = [resource for resource in declared if resource.is_template]
         self._templates = sorted(templates, key=lambda r: precedence(r.uri))
         self._stand_ins: Mapping[str, str] = {}
 
     def start(self, options: Options) -> None:
-        names = [resource.name for resource in self.declared if resource.needs_root]
+        names = [resource.name for resource in self._declared if resource.needs_root]
         given = by_declared_name("--root", options.roots, names)
-        for resource in self.declared:
+        for resource in self._declared:
             resource.start({name: str(folder) for name, folder in given.items()})
         self._stand_ins = options.stand_ins
         super().start(options)
 
-    def serve(self, server: PromptServer) -> None:
-        from ...protocol.resources import serve_resources  # it imports the SDK
+    def resources(self) -> Sequence[OfferedResource]:
+        return [self._offer(resource) for resource in self._declared]
 
-        serve_resources(server, self)
+    def resource_at(self, uri: str) -> OfferedResource | None:
+        try:
+            return self._offer(self._find(uri)[0])
+        except ResourceNotFound:
+            return None
 
-    def find(self, uri: str) -> tuple[Resource, Mapping[str, object]]:
+    def embed(self, uri: str) -> Embedded:
+        """The content at a URI, for a prompt."""
+        return self._content(uri, *self._find(uri))
+
+    def link(self, uri: str) -> Link:
+        resource, _ = self._find(uri)
+        return Link(uri, resource.name, resource.description, resource.mime_type)
+
+    def _find(self, uri: str) -> tuple[Resource, Mapping[str, object]]:
         """The resource with this very URI, or else the best template that matches."""
         if uri in self._fixed:
             return self._fixed[uri], {}
@@ -100,17 +113,41 @@ class Resources(Feature):
                 return resource, variables
         raise ResourceNotFound(uri)
 
-    def embed(self, uri: str) -> Embedded:
-        """The content at a URI."""
+    def _offer(self, resource: Resource) -> OfferedResource:
+        return OfferedResource(
+            name=resource.name,
+            uri=resource.uri,
+            is_template=resource.is_template,
+            description=resource.description,
+            mime_type=resource.mime_type,
+            blocking=resource.blocking,
+            read=self._read,
+            complete=partial(self._complete, resource),
+        )
+
+    def _read(self, uri: str) -> Embedded:
+        resource, variables = self._find(uri)
+        for name, value in variables.items():
+            try:
+                _ANY_TEXT.accept(value, self._guards)
+            except Invalid as invalid:
+                raise resource.refusal(name, invalid) from None
+        content = self._content(uri, resource, variables)
+        self._guards.check_output([content])
+        return content
+
+    def _complete(self, resource: Resource, variable: str, typed: str) -> list[str]:
+        deny = self._guards.deny_output
+        values = resource.complete(variable, typed)
+        return [value for value in values if not (deny and deny.objection(value))]
+
+    def _content(
+        self, uri: str, resource: Resource, variables: Mapping[str, object]
+    ) -> Embedded:
         self.ensure_started()
-        resource, variables = self.find(uri)
         if self._stand_ins and (text := self._stand_in(uri)) is not None:
             return resource.holding(uri, text)
         return resource.read(uri, variables)
-
-    def link(self, uri: str) -> Link:
-        resource, _ = self.find(uri)
-        return Link(uri, resource.name, resource.description, resource.mime_type)
 
     def _stand_in(self, uri: str) -> str | None:
         from urllib.parse import unquote

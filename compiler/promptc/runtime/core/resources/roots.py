@@ -2,18 +2,20 @@
 
 import os
 import stat
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path, PurePath
 
-from ..errors import PromptError, ServerError, UsageError, quoted
+from ..errors import PromptError, ResourceNotFound, ServerError, UsageError, quoted
 from ..messages import Embedded
 from .media_types import as_text, guess_mime_type
-from .registry import ResourceNotFound
 from .templated import Templated
 
 DEFAULT_MAX_BYTES = 5_000_000
 MAX_PATH_LENGTH = 4096
+# The files among which completion looks for a reason to name their folder.
+MAX_SEARCHED = 10_000
 # Should the file be swapped after its check, neither follow a link nor wait on a pipe.
 _OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
@@ -48,7 +50,7 @@ class Root(Templated):
             )
         (name,) = variables.values()
         file = self._locate(self._folder, str(name))
-        if file is None or not self._serves(self._folder, file):
+        if file is None or not os.path.isfile(file):
             # One answer for all, so that it does not reveal what exists.
             raise ResourceNotFound(uri, f"the root '{self.name}' serves no such file")
         data = self._read(uri, file)
@@ -73,22 +75,32 @@ class Root(Templated):
             f" {self.max_bytes:,} (max_bytes)."
         )
 
-    @staticmethod
-    def _locate(folder: Path, name: str) -> Path | None:
-        """The real path of `name`, if that is inside the folder and not hidden."""
+    def _locate(self, root: Path, name: str) -> Path | None:
+        """The real path of a file or folder, if clients may know of it.
+
+        Reading, embedding and completing all ask here.
+        """
         from mcp.shared.path_security import safe_join
 
-        if len(name) > MAX_PATH_LENGTH or _is_hidden(PurePath(name)):
+        named = PurePath(name)
+        if len(name) > MAX_PATH_LENGTH or _is_hidden(named):
             return None
         try:
-            path = safe_join(folder, name)
+            path = safe_join(root, name)
         except (ValueError, OSError, RuntimeError):  # an escape, or a loop of links
             return None
-        return None if _is_hidden(path.relative_to(folder)) else path
+        real = path.relative_to(root)
+        if os.path.isdir(path):
+            is_included = self._includes(real, "/") and self._includes(named, "/")
+        else:
+            # A link counts as its target, unless it lies in a folder that is kept out.
+            is_included = self._includes(real) and self._includes(named.parent, "/")
+        return path if is_included and not _is_hidden(real) else None
 
-    def _serves(self, folder: Path, file: Path) -> bool:
-        name = file.relative_to(folder).as_posix()
-        return os.path.isfile(file) and (self.include is None or self.include(name))
+    def _includes(self, path: PurePath, ending: str = "") -> bool:
+        if self.include is None or not path.parts:
+            return True
+        return self.include(path.as_posix() + ending)
 
     def complete(self, variable: str, typed: str) -> list[str]:
         """The files and folders that continue a path."""
@@ -104,11 +116,24 @@ class Root(Templated):
         offers = []
         for name in (parent + slash + name for name in names):
             path = self._locate(root, name)
-            if path and os.path.isdir(path):
-                offers.append(f"{name}/")
-            elif path and self._serves(root, path):
+            if path and os.path.isfile(path):
                 offers.append(name)
+            elif path and os.path.isdir(path) and self._holds_a_file(root, path):
+                offers.append(f"{name}/")
         return offers
+
+    def _holds_a_file(self, root: Path, folder: Path) -> bool:
+        """A folder of which `include` admits nothing is as private as its files."""
+        return self.include is None or any(
+            self._includes(path) and self._locate(root, str(path))
+            for path in islice(self._files(root, folder), MAX_SEARCHED)
+        )
+
+    def _files(self, root: Path, folder: Path) -> Iterator[PurePath]:
+        for parent, folders, files in os.walk(folder):
+            inside = PurePath(parent).relative_to(root)
+            yield from (inside / name for name in files)
+            folders[:] = [n for n in folders if self._locate(root, str(inside / n))]
 
 
 def _open_carefully(path: str, flags: int) -> int:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..arguments import Argument, Invalid
-from ..errors import ArgumentError, RenderError
+from ..errors import RenderError
 from ..guards import DEFAULT_GUARDS
 from ..messages import Embedded
 from .registry import Resource
@@ -38,8 +38,7 @@ class Templated(Resource):
             try:
                 values.append(variable.accept(given.get(variable.name), DEFAULT_GUARDS))
             except Invalid as invalid:
-                subject = f"In {self.uri}, the variable"
-                raise ArgumentError(invalid.sentences(subject, variable.name)) from None
+                raise self.refusal(variable.name, invalid) from None
         return values
 
     def complete(self, variable: str, typed: str) -> list[str]:

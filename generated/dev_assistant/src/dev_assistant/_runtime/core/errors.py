@@ -21,6 +21,14 @@ class RenderError(PromptError):
     """The arguments are valid, but the template or an output guard refuses them."""
 
 
+class ResourceNotFound(PromptError):
+    """No declared resource has this URI, or its file is missing or out of bounds."""
+
+    def __init__(self, uri: str, reason: str = "") -> None:
+        problem = f"There is no resource {quoted(uri)}"
+        super().__init__(f"{problem}: {reason}." if reason else f"{problem}.")
+
+
 class ServerError(PromptError):
     """The fault lies with the server or its configuration, not with the request."""
 

@@ -6,9 +6,9 @@ from operator import call
 from typing import TypeVarTuple
 
 from .arguments import Argument, Invalid, Missing
-from .errors import ArgumentError, RenderError
+from .errors import ArgumentError
 from .guards import DEFAULT_GUARDS, Guards
-from .messages import Embedded, Media, Message, Result
+from .messages import Message, Result
 
 Values = TypeVarTuple("Values")
 
@@ -61,17 +61,5 @@ class Prompt:
 
     def result(self, messages: list[Message]) -> Result:
         """The messages as a result, if they pass the output guards."""
-        length = 0
-        for message in messages:
-            content = message.content
-            if type(content) is str:
-                length += len(content)
-            elif isinstance(content, Embedded | Media):
-                length += len(content.data)
-        guards = self.guards
-        if length > guards.max_output_length:
-            raise guards.too_long()
-        result = Result(messages, self.version, self.deprecated)
-        if guards.deny_output and (why := guards.deny_output.objection(result.text)):
-            raise RenderError(f"The output {why} (deny_output).")
-        return result
+        self.guards.check_output([message.content for message in messages])
+        return Result(messages, self.version, self.deprecated)

@@ -3,8 +3,8 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, Protocol, TypeVar
 
 import anyio.to_thread
 import mcp_types as types
@@ -12,7 +12,10 @@ from mcp import MCPError
 from mcp.server import HandlerResult, ServerRequestContext
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
+from ..core.catalog import Catalog, Entry
 from ..core.errors import PromptError, ServerError
+from ..core.messages import Result
+from ..core.options import Options
 from .content import Json
 
 T = TypeVar("T")
@@ -24,6 +27,19 @@ THREADS_EACH = 64
 _RESOURCE_NOT_FOUND = -32002
 
 logger = logging.getLogger(__name__)
+
+
+class Renderer(Protocol):
+    """What the handlers of prompts need of their server."""
+
+    # A reload replaces it.
+    catalog: Catalog
+    options: Options
+    identity: Json
+
+    async def render(
+        self, ctx: Context, entry: Entry, arguments: Json, meta: Mapping[str, object]
+    ) -> Result: ...
 
 
 def protocol_error(method: str, error: Exception) -> MCPError:

@@ -11,9 +11,17 @@ from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from .arguments import is_blank
-from .errors import PromptError, RenderError, did_you_mean, listed, quoted
+from .errors import (
+    PromptError,
+    RenderError,
+    ResourceNotFound,
+    did_you_mean,
+    listed,
+    quoted,
+)
 from .feature import Call, Feature, by_declared_name
 from .messages import Result
+from .offers import OfferedResource, OfferedTool
 from .options import Options, library_options, variable_name
 from .prompt import Prompt
 
@@ -108,6 +116,18 @@ class Catalog:
     def stop(self) -> None:
         for feature in self.features.values():
             feature.stop()
+
+    def tools(self) -> list[OfferedTool]:
+        return [tool for feature in self.features.values() for tool in feature.tools()]
+
+    def resources(self) -> list[OfferedResource]:
+        return [r for feature in self.features.values() for r in feature.resources()]
+
+    def resource_at(self, uri: str) -> OfferedResource:
+        for feature in self.features.values():
+            if resource := feature.resource_at(uri):
+                return resource
+        raise ResourceNotFound(uri)
 
     def find(self, name: str, version: object = None) -> Entry:
         """The prompt `name` or `name@pin`. `version` is a pin given separately."""

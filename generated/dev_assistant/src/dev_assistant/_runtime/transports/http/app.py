@@ -20,6 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...core.catalog import Catalog
 from ...core.options import Options, variable_name
+from ...core.processes import terminate_on_hangup
 from ...protocol.core import PromptServer
 from ..flags import given_values, options_from
 from . import direct
@@ -114,6 +115,7 @@ def create_app(
 ) -> Starlette:
     """An app whose lifespan runs `background`, and stops the catalogue at its end."""
     configure_logging(settings.log_level)
+    terminate_on_hangup()
     _hint_at_caching(server, settings)
     server.sdk.middleware.insert(0, note_call)
     transport = _Transport(server, settings)

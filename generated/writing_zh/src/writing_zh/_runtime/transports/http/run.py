@@ -2,11 +2,9 @@
 """Runs the app under uvicorn, in this process or in workers."""
 
 import importlib
-import multiprocessing
 import signal
 import socket
 import sys
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -20,6 +18,7 @@ from uvicorn.supervisors import Multiprocess
 from ...core.catalog import Catalog
 from ...core.errors import UsageError
 from ...core.options import Options
+from ...core.processes import end_with_parent
 from ...protocol.core import PromptServer
 from .access import bracketed
 from .app import Background, create_app, started_app
@@ -76,15 +75,8 @@ def serve(
         Server(_config(lambda: app, settings)).run([listener])
 
 
-def _end_with_supervisor() -> None:
-    """If it is killed, nothing else would stop its workers or free their port."""
-    if supervisor := multiprocessing.parent_process():
-        supervisor.join()
-        signal.raise_signal(signal.SIGTERM)
-
-
 def _worker_app(package: str, options: Options, settings: HttpSettings) -> ASGIApp:
-    threading.Thread(target=_end_with_supervisor, daemon=True).start()
+    end_with_parent(lambda: signal.raise_signal(signal.SIGTERM))
     catalog = importlib.import_module(f"{package}._catalog").CATALOG
     return started_app(catalog, options, settings)
 

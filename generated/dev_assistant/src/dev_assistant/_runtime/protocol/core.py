@@ -129,9 +129,13 @@ class PromptServer:
             return await self.workers.run(owner, self.catalog.render, entry, call)
         return self.catalog.render(entry, call)
 
+    def _claims(self, method: str) -> bool:
+        """Whether clients may have been promised it, whatever this catalogue holds."""
+        return self._reloadable or self.sdk.get_request_handler(method) is not None
+
     def _offer_resources(self, resources: Sequence[OfferedResource]) -> None:
         self._resources = {resource.uri: resource for resource in resources}
-        if resources or self._reloadable:
+        if resources or self._claims("resources/list"):
             fixed = [_listed(r, "uri") for r in resources if not r.is_template]
             templates = [_listed(r, "uriTemplate") for r in resources if r.is_template]
             self.offer("resources/list", "resources", fixed)
@@ -161,7 +165,7 @@ class PromptServer:
     def _offer_tools(self, tools: Sequence[tuple[types.Tool, ToolHandler]]) -> None:
         """A `PromptError` from a tool's handler becomes an error result."""
         self._tools = {tool.name: handler for tool, handler in tools}
-        if tools or self._reloadable:
+        if tools or self._claims("tools/list"):
             self.offer("tools/list", "tools", [dumped(tool) for tool, _ in tools])
             self.handle("tools/call", types.CallToolRequestParams, self._call_tool)
 

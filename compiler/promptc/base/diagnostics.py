@@ -92,6 +92,20 @@ class SpecError(Exception):
         self.diagnostic = Diagnostic(code, message, place, hint)
 
 
+@dataclass(frozen=True, slots=True)
+class Reported:
+    """Proof that an error has been reported. Only a `Report` gives one out."""
+
+    error: Diagnostic
+
+
+class AlreadyReported(Exception):
+    """Ends the work on a part that depends on a wrong one, with no second message."""
+
+    def __init__(self, proof: Reported) -> None:
+        self.proof = proof
+
+
 @dataclass
 class Report:
     """All findings of a run. A fault in a shared part is listed once."""
@@ -99,11 +113,29 @@ class Report:
     _found: dict[tuple[Place, str, str], Diagnostic] = field(default_factory=dict)
     # Counts repeats too, so that a stage can tell whether its own work failed.
     error_count: int = 0
+    _proof: Reported | None = None
 
     def add(self, diagnostic: Diagnostic) -> None:
         key = (diagnostic.place, diagnostic.code, diagnostic.message)
         self._found.setdefault(key, diagnostic)
-        self.error_count += diagnostic.severity == "error"
+        if diagnostic.severity == "error":
+            self.error_count += 1
+            self._proof = Reported(diagnostic)
+
+    def proof(self) -> Reported:
+        """What it takes to leave something out. Without an error, that is a bug."""
+        if self._proof is None:
+            raise AssertionError("a part of the spec would be lost without an error")
+        return self._proof
+
+    def record(self, failure: SpecError | AlreadyReported) -> Reported:
+        """Either kind counts as an error, so work that left something out has failed."""
+        if isinstance(failure, SpecError):
+            self.add(failure.diagnostic)
+        else:
+            self.error_count += 1
+            self._proof = failure.proof
+        return self.proof()
 
     def error(self, code: str, message: str, place: Place, hint: str) -> None:
         self.add(Diagnostic(code, message, place, hint))
@@ -112,7 +144,7 @@ class Report:
         self.add(Diagnostic(code, message, place, hint, "warning"))
 
     def catching(self) -> _Catching:
-        """A `with` block that records a `SpecError` and carries on after it."""
+        """A `with` block that records a failure and carries on after it."""
         return _Catching(self)
 
     @property
@@ -128,9 +160,10 @@ class _Catching:
         return None
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
-        if isinstance(error, SpecError):
-            self.report.add(error.diagnostic)
-        return isinstance(error, SpecError)
+        if not isinstance(error, SpecError | AlreadyReported):
+            return False
+        self.report.record(error)
+        return True
 
 
 def _printable(text: str) -> str:

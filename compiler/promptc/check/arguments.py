@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from pydantic_core import SchemaError
 
-from promptc.base.diagnostics import Place, Report, SpecError
-from promptc.check.names import Namespace, argument_identifier
+from promptc.base.diagnostics import Place, Report, Reported, SpecError
+from promptc.check.names import Namespace, argument_identifier, variable_name
 from promptc.check.values import with_values
 from promptc.ir import types
 from promptc.ir.server import Argument
@@ -59,7 +59,6 @@ class ArgumentChecker:
         self, shared: Mapping[str, Declared], complete: bool, report: Report
     ) -> None:
         self._shared, self._complete, self._report = shared, complete, report
-        self._checked: dict[str, Argument] = {}
 
     def check_list(
         self,
@@ -88,15 +87,17 @@ class ArgumentChecker:
             name_place = (
                 entry_place if isinstance(entry, str) else entry_place.at("name")
             )
-            if names.claim(name, name_place, argument.identifier):
+            # A template reads `true` as `true_`, but a field keeps its name.
+            spelled = argument.identifier
+            if names.claim(
+                name, name_place, spelled if parents else variable_name(spelled)
+            ):
                 arguments.append(argument)
         return tuple(arguments)
 
     def shared(self, name: str) -> Argument:
-        if name not in self._checked:
-            model, file, place = self._shared[name]
-            self._checked[name] = self.check(model, name, file, place)
-        return self._checked[name]
+        model, file, place = self._shared[name]
+        return self.check(model, name, file, place)
 
     def _unknown(self, name: str, place: Place) -> Argument:
         if self._complete:
@@ -105,7 +106,7 @@ class ArgumentChecker:
             self._report.error(
                 "unknown-name", message, place, suggest(name, self._shared, hint)
             )
-        return _invalid(name or "unnamed", place)
+        return _invalid(name or "unnamed", place, self._report.proof())
 
     def check(
         self,
@@ -124,7 +125,7 @@ class ArgumentChecker:
                 argument = self._shape(model, name, file, place, parents, deny)
                 if self._report.error_count == errors:
                     return with_values(argument, model)
-        return _invalid(name, place)
+        return _invalid(name, place, self._report.proof())
 
     def _check_keys(self, model: models.Item, place: Place, depth: int) -> None:
         if depth > MAX_NESTING:
@@ -170,7 +171,6 @@ class ArgumentChecker:
         deny, path = (*deny, *(model.deny or ())), (*parents, name)
         items = None
         fields: tuple[Argument, ...] = ()
-        value_type = _SCALARS.get(model.type, types.INVALID)
         if model.type == "array":
             item = model.items or "string"
             if isinstance(item, str):
@@ -178,8 +178,9 @@ class ArgumentChecker:
             if model.suggest:
                 item = item.model_copy(update={"suggest": model.suggest})
             items = self.check(item, "", file, place.at("items"), path, deny)
-            if items.value_type.kind != "invalid":
-                value_type = types.list_of(items.value_type)
+            value_type = items.value_type
+            if not value_type.error:
+                value_type = types.list_of(value_type)
         elif model.fields:
             fields = self.check_list(
                 model.fields, file, place.at("fields"), "field", path, deny
@@ -187,6 +188,8 @@ class ArgumentChecker:
             words = re.findall("[A-Za-z0-9]+", " ".join(p or "item" for p in path))
             title = template_name("".join(word[0].upper() + word[1:] for word in words))
             value_type = record_type(title, fields)
+        else:
+            value_type = _SCALARS.get(model.type) or types.invalid(self._report.proof())
         return Argument(
             name=name,
             identifier=argument_identifier(name) if name else "",
@@ -215,12 +218,12 @@ def record_type(title: str, fields: Sequence[Argument]) -> Type:
     )
 
 
-def _invalid(name: str, place: Place) -> Argument:
+def _invalid(name: str, place: Place, proof: Reported) -> Argument:
     return Argument(
         name=name,
         identifier=argument_identifier(name) if name else "",
         type="string",
-        value_type=types.INVALID,
+        value_type=types.invalid(proof),
         place=place,
     )
 

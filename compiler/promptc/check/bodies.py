@@ -2,23 +2,23 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import replace
 from hashlib import sha256
 
-from promptc.base.diagnostics import Place, SpecError
+from promptc.base.diagnostics import AlreadyReported, Place, SpecError
 from promptc.check import comparisons
 from promptc.check.library import Library, one_of
 from promptc.check.uris import check_uri
 from promptc.ir.code import Const, Template
 from promptc.ir.server import Asset, Body, Message, Provided, Resource, Rooted, When
-from promptc.ir.types import INVALID
 from promptc.runtime.core.errors import listed
 from promptc.spec import models
 from promptc.spec.discovery import SpecFile
 from promptc.template.compiler import compile_template, compile_test, digest, new_scope
+from promptc.template.flow import Flow
 from promptc.template.parsing import TemplateSource
-from promptc.template.scope import Globals, Scope
-from promptc.template.values import AlreadyReported, Facts, Value
+from promptc.template.scope import FAILURES, Globals, Scope
+from promptc.template.values import Value, failed
 
 _FILE_NAME = re.compile(r"[\w./\\-]{1,200}\.(md|txt|j2|jinja2?|tmpl)")
 _BODY_KEYS = ("template", "template_file", "messages")
@@ -36,11 +36,12 @@ class BodyCompiler:
         resources: Sequence[Resource] | None,
         file: SpecFile,
         globals_: Globals,
+        names: Sequence[str],
     ) -> None:
-        """`resources` is `None` if a declaration was wrong."""
+        """`resources` is `None` if a declaration was wrong. `names` are the arguments'."""
         self._library, self._resources, self._file = library, resources, file
         self._report = library.report
-        self.globals = globals_
+        self.globals, self._names = globals_, names
         # What the messages so far may embed.
         self._embeds: list[Resource] = []
 
@@ -49,68 +50,72 @@ class BodyCompiler:
         """Whether a message may embed something that takes time to read."""
         return any(isinstance(r.content, Rooted | Provided) for r in self._embeds)
 
-    def _scope(self, source: TemplateSource, facts: Facts) -> Scope:
-        return new_scope(source, self.globals, facts, self._report)
+    def _scope(self, source: TemplateSource, flow: Flow) -> Scope:
+        return new_scope(source, self.globals, flow, self._report)
 
     def _inline(self, text: str, place: Place) -> TemplateSource:
         return TemplateSource(text, place, self._file.path)
 
-    def template(self, text: str, place: Place, facts: Facts) -> Template:
-        return compile_template(self._scope(self._inline(text, place), facts))
+    def template(self, text: str, place: Place, flow: Flow) -> Template:
+        return _if_it_runs(
+            compile_template(self._scope(self._inline(text, place), flow)), flow
+        )
 
-    def _template_file(self, name: str, place: Place, facts: Facts) -> Template:
+    def _template_file(self, name: str, place: Place, flow: Flow) -> Template:
         source = self._library.template_file(name, self._file.path, place)
-        return compile_template(self._scope(source, facts))
+        return _if_it_runs(compile_template(self._scope(source, flow)), flow)
 
     def when(
-        self, model: str | models.Comparison, place: Place, facts: Facts
+        self, model: str | models.Comparison, place: Place, flow: Flow
     ) -> tuple[When, Value]:
         text = model if isinstance(model, str) else comparisons.describe(model)
-        scope = self._scope(self._inline(text, place), facts)
-        test = Value(Const(None), INVALID, place)
+        scope = self._scope(self._inline(text, place), flow)
         if self._file.is_damaged(place):
-            pass
+            test = failed(self._report.proof(), place)
         elif isinstance(model, str):
             test = compile_test(scope)
         else:
-            with self._report.catching(), suppress(AlreadyReported):
-                test = comparisons.lower_comparison(model, scope, place)
-        return When(test.code, text, place), test
+            try:
+                test = comparisons.lower_comparison(model, scope, place, self._names)
+            except FAILURES as failure:
+                test = scope.give_up(failure, place)
+        decided = test.code if test.truth is None else Const(test.truth)
+        return When(decided, text, place), test
 
     def optional_when(
-        self, model: str | models.Comparison | None, place: Place, facts: Facts
-    ) -> tuple[When | None, Facts]:
+        self, model: str | models.Comparison | None, place: Place, flow: Flow
+    ) -> tuple[When | None, Flow]:
         """The `when` of a message or modifier, and what holds where it applies."""
         if model is None:
-            return None, facts
-        when, test = self.when(model, place.at("when"), facts)
+            return None, flow
+        when, test = self.when(model, place.at("when"), flow)
         if test.truth is False:
             self.warn_unreachable(when, "it contradicts what is known here")
-        return (None if test.truth else when), {**facts, **test.if_true}
+        return (None if test.truth else when), flow.then(test.given(True))
 
     def warn_unreachable(self, when: When, reason: str) -> None:
         message = f"this test never holds: {reason}"
         self._report.warn("unreachable", message, when.place, "remove or reorder it")
 
-    def body(self, model: models.Body, place: Place, facts: Facts) -> Body:
+    def body(self, model: models.Body, place: Place, flow: Flow) -> Body:
         messages, embedded_before = [], len(self._embeds)
         with self._report.catching():
             key = one_of(model, _BODY_KEYS, place)
             if model.template is not None:
-                template = self.template(model.template, place.at("template"), facts)
+                template = self.template(model.template, place.at("template"), flow)
                 messages.append(Message(role="user", kind="text", content=template))
             elif model.template_file is not None:
                 where = place.at("template_file")
-                template = self._template_file(model.template_file, where, facts)
+                template = self._template_file(model.template_file, where, flow)
                 messages.append(Message(role="user", kind="text", content=template))
             elif not model.messages and not self._file.is_damaged(place):
                 hint = f"add {listed(map(repr, _BODY_KEYS))}"
                 problem = "'messages' is empty" if key else "there is no body here"
                 raise SpecError("missing-key", problem, place, hint)
         for index, message in enumerate(model.messages or ()):
-            with self._report.catching(), suppress(AlreadyReported):
+            with self._report.catching():
                 messages.append(
-                    self._message(message, place.at("messages", index), facts)
+                    self._message(message, place.at("messages", index), flow)
                 )
         self._warn_about_body(model, place, messages)
         parts = [part for message in messages for part in _fingerprint(message)]
@@ -133,12 +138,12 @@ class BodyCompiler:
             problem = "every message has a 'when', so there may be none"
             warn("messages", problem, "make one of them unconditional")
 
-    def _message(self, model: models.Message, place: Place, facts: Facts) -> Message:
-        when, facts = self.optional_when(model.when, place, facts)
+    def _message(self, model: models.Message, place: Place, flow: Flow) -> Message:
+        when, flow = self.optional_when(model.when, place, flow)
         key = one_of(model, _CONTENT_KEYS, place)
         if key is None:
             if self._file.is_damaged(place):
-                raise AlreadyReported
+                raise AlreadyReported(self._report.proof())
             hint = f"add {listed(map(repr, _CONTENT_KEYS))}"
             raise SpecError("missing-key", "this message has no content", place, hint)
         if model.mime_type and key not in ("image", "audio"):
@@ -153,11 +158,11 @@ class BodyCompiler:
                 asset = self._media(key, value, place, model.mime_type)
                 return Message(role=role, kind=key, content=asset, when=when)
             case "resource" | "link":
-                uri = self._uri(value, place, facts, is_read=key == "resource")
+                uri = self._uri(value, place, flow, is_read=key == "resource")
                 return Message(role=role, kind=key, content=uri, when=when)
         compile_ = self.template if key == "text" else self._template_file
         return Message(
-            role=role, kind="text", content=compile_(value, place, facts), when=when
+            role=role, kind="text", content=compile_(value, place, flow), when=when
         )
 
     def _media(
@@ -170,9 +175,9 @@ class BodyCompiler:
             raise SpecError("invalid-value", message, place, hint)
         return asset
 
-    def _uri(self, text: str, place: Place, facts: Facts, is_read: bool) -> Template:
+    def _uri(self, text: str, place: Place, flow: Flow, is_read: bool) -> Template:
         errors, source = self._report.error_count, self._inline(text, place)
-        template = compile_template(self._scope(source, facts))
+        template = compile_template(self._scope(source, flow))
         if self._resources is None or self._report.error_count > errors:
             return template
         template, possible = check_uri(
@@ -180,7 +185,11 @@ class BodyCompiler:
         )
         if is_read:
             self._embeds += possible
-        return template
+        return _if_it_runs(template, flow)
+
+
+def _if_it_runs(template: Template, flow: Flow) -> Template:
+    return template if flow.reachable else replace(template, body=())
 
 
 def _fingerprint(message: Message) -> list[str]:

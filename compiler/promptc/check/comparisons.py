@@ -3,8 +3,11 @@
 import datetime
 import json
 import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from promptc.base.diagnostics import Place, SpecError
+from promptc.check.names import variable_name
 from promptc.ir import code
 from promptc.ir.types import Type, list_of
 from promptc.spec import models
@@ -31,15 +34,32 @@ def describe(model: models.Comparison) -> str:
     return f"{model.field} {_OPERATORS[model.operator]} {value}"
 
 
-def lower_comparison(model: models.Comparison, scope: Scope, place: Place) -> Value:
-    field = _field(model.field, scope, place.at("field"))
-    if model.operator in ("eq", "neq"):
+def lower_comparison(
+    model: models.Comparison, scope: Scope, place: Place, arguments: Sequence[str]
+) -> Value:
+    name, *steps = _path(model.field, arguments, scope, place.at("field"))
+    start = scope.read(variable_name(name or "_"), place.at("field"))
+    test = _holds(start, steps, model, place)
+    return operators.negation(test) if model.operator == "neq" else test
+
+
+def _holds(
+    field: Value, steps: Sequence[str], model: models.Comparison, place: Place
+) -> Value:
+    """The test, with `neq` as `eq`. It is false if anything on the way is absent."""
+    sound(field)
+    if not steps and model.operator in ("eq", "neq"):
         value = _literal(model.value, field.type, place.at("value"))
-        return operators.comparison(field, _OPERATORS[model.operator], value)
-    # An absent field matches only `neq`.
+        return operators.comparison(field, "==", value)
     exists = operators.negation(operators.is_missing(field))
-    with scope.assuming(exists.if_true):
-        field = _field(model.field, scope, place.at("field"))
+    if exists.truth is False:
+        return exists
+    field = replace(field, type=field.type.present)
+    if steps:
+        inner = members.member(field, steps[0], field.place)
+        return combined(
+            "and", exists, _holds(inner, steps[1:], model, place), test=True
+        )
     value = _literal(model.value, field.type, place.at("value"))
     if model.operator == "contains":
         test = operators.comparison(value, "in", field)
@@ -51,13 +71,33 @@ def lower_comparison(model: models.Comparison, scope: Scope, place: Place) -> Va
     return combined("and", exists, test, test=True)
 
 
-def _field(path: str, scope: Scope, place: Place) -> Value:
-    whole = members.template_name(path or "_")
-    name, *steps = [whole] if scope.find(whole) else path.split(".")
-    sound(value := scope.read(members.template_name(name or "_"), place))
-    for step in steps:
-        sound(value := members.member(value, step, place))
-    return value
+def _path(text: str, arguments: Sequence[str], scope: Scope, place: Place) -> list[str]:
+    """The names in `a.b.c`. A declared name may have dots of its own."""
+    variables = scope.globals.variables
+    roots = {name: variable.type for name, variable in variables.items()}
+    roots |= {name: roots[variable_name(name)] for name in arguments}
+    readings = list(_readings(text, roots))
+    if len(readings) > 1:
+        first, second = (".".join(map(variable_name, r)) for r in readings[:2])
+        message = f"{text!r} can mean two things"
+        hint = f"rename one, or write the test in Jinja, with {first} or {second}"
+        raise SpecError("name-clash", message, place, hint)
+    if readings:
+        return readings[0]
+    steps = text.split(".")
+    is_one_name = variable_name(steps[0] or "_") not in roots and scope.find(
+        variable_name(text or "_")
+    )
+    return [text] if is_one_name else steps
+
+
+def _readings(text: str, known: Mapping[str, Type]) -> Iterator[list[str]]:
+    for name, type_ in known.items():
+        if text == name:
+            yield [name]
+        elif text.startswith(f"{name}."):
+            fields = dict(zip(type_.names, type_.members))
+            yield from ([name, *r] for r in _readings(text[len(name) + 1 :], fields))
 
 
 def _literal(value: object, beside: Type, place: Place) -> Value:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from promptc.base.diagnostics import Place, Report, SpecError
+from promptc.base.diagnostics import AlreadyReported, Place, Report, SpecError
 from promptc.base.files import unify_line_ends
 from promptc.check.arguments import ArgumentChecker, Declared, check_phrases
 from promptc.check.names import Namespace, argument_identifier
@@ -16,7 +16,7 @@ from promptc.spec import models
 from promptc.spec.discovery import Project, ServerFiles
 from promptc.spec.parsing import read_bytes, read_source
 from promptc.template.parsing import TemplateSource
-from promptc.template.values import AlreadyReported, suggest
+from promptc.template.values import suggest
 
 _SHARED_KEYS = ("arguments", "partials", "context", "resources")
 
@@ -126,7 +126,7 @@ class Library:
             if error.diagnostic.code != "missing-file":
                 raise
             if not self.complete:
-                raise AlreadyReported from None
+                raise AlreadyReported(self.report.proof()) from None
             hint = error.diagnostic.hint if "." in name else "declare it in [partials]"
             raise SpecError(
                 "unknown-partial",

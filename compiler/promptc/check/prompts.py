@@ -24,9 +24,10 @@ from promptc.ir.types import TEXT
 from promptc.spec import models
 from promptc.spec.discovery import SpecFile
 from promptc.template.branches import MAX_ARMS
+from promptc.template.flow import ALWAYS, Flow
 from promptc.template.members import template_name
 from promptc.template.scope import Globals
-from promptc.template.values import Facts, suggest
+from promptc.template.values import suggest
 
 
 def check_prompt(
@@ -58,12 +59,14 @@ def check_prompt(
         and not file.has_lost_names(place.at("arguments"))
     )
     globals_ = Globals(names, library.include, slots, complete=is_complete)
-    bodies = BodyCompiler(library, resources, file, globals_)
-    conditions, facts = _conditions(model, place, bodies, report)
-    own_body = _own_body(model, place, bodies, facts)
+    bodies = BodyCompiler(
+        library, resources, file, globals_, [a.name for a in arguments]
+    )
+    conditions, flow = _conditions(model, place, bodies, report)
+    own_body = _own_body(model, place, bodies, flow)
     modifiers = tuple(_modifiers(model, place, bodies, report))
     shared = Shared(own_body, modifiers, arguments, library.context, context)
-    variants = check_variants(model.variants, place, bodies, facts, shared, report)
+    variants = check_variants(model.variants, place, bodies, flow, shared, report)
     if report.error_count == errors and is_complete and not file.is_damaged(place):
         _check_slots(modifiers, globals_, report)
         _warn_about_arguments(arguments, variables, place.at("arguments"), report)
@@ -103,37 +106,35 @@ def check_prompt(
 
 
 def _own_body(
-    model: models.Prompt, place: Place, bodies: BodyCompiler, facts: Facts
+    model: models.Prompt, place: Place, bodies: BodyCompiler, flow: Flow
 ) -> Body:
     if not has_body(model) and model.variants and all(map(has_body, model.variants)):
         return Body((), "", place)
-    return bodies.body(model, place, facts)
+    return bodies.body(model, place, flow)
 
 
 def _conditions(
     model: models.Prompt, place: Place, bodies: BodyCompiler, report: Report
-) -> tuple[tuple[Condition, ...], Facts]:
+) -> tuple[tuple[Condition, ...], Flow]:
     """The conditions, and what is known when none of them holds."""
     if max(len(model.conditions), len(model.variants)) > MAX_ARMS:
         message = f"a prompt has at most {MAX_ARMS} conditions and as many variants"
         report.error("limit", message, place, "split the prompt")
     conditions: list[Condition] = []
-    facts: Facts = {}
-    is_open = True
+    flow = ALWAYS
     for index, condition in enumerate(model.conditions[:MAX_ARMS]):
         where = place.at("conditions", index)
-        when, test = bodies.when(condition.when, where.at("when"), facts)
-        body = bodies.body(condition, where, {**facts, **test.if_true})
+        when, test = bodies.when(condition.when, where.at("when"), flow)
+        body = bodies.body(condition, where, flow.then(test.given(True)))
         is_repeat = any(when.test == earlier.when.test for earlier in conditions)
-        if test.type.kind == "invalid":
+        if test.type.error:
             continue
-        if test.truth is False or is_repeat or not is_open:
+        if test.truth is False or is_repeat or not flow.reachable:
             bodies.warn_unreachable(when, "earlier conditions or the types rule it out")
             continue
         conditions.append(Condition(when, body))
-        facts = {**facts, **test.if_false}
-        is_open = not test.truth
-    return tuple(conditions), facts
+        flow = flow.then(test.given(False))
+    return tuple(conditions), flow
 
 
 def _modifiers(
@@ -153,10 +154,10 @@ def _modifiers(
             report.error("misplaced-key", message, where.key("position"), hint)
         # Inserts are worked out before the slots exist.
         bodies.globals = replace(shared, slots=None) if is_insert else shared
-        when, facts = bodies.optional_when(modifier.when, where, {})
+        when, flow = bodies.optional_when(modifier.when, where, ALWAYS)
         yield Modifier(
             action=modifier.action,
-            content=bodies.template(modifier.content, where.at("content"), facts),
+            content=bodies.template(modifier.content, where.at("content"), flow),
             place=where,
             when=when,
             position=modifier.position and template_name(modifier.position),

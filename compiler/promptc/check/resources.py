@@ -16,6 +16,7 @@ from promptc.runtime.core.errors import listed
 from promptc.spec import models
 from promptc.spec.discovery import SpecFile
 from promptc.template.compiler import compile_template, digest, new_scope
+from promptc.template.flow import ALWAYS
 from promptc.template.parsing import TemplateSource
 from promptc.template.scope import Globals
 
@@ -182,7 +183,9 @@ def _rendered(
         variable_name(v.name): Variable(v.identifier, v.value_type, 1)
         for v in variables
     }
-    scope = new_scope(source, Globals(parameters, library.include), {}, library.report)
+    scope = new_scope(
+        source, Globals(parameters, library.include), ALWAYS, library.report
+    )
     template = compile_template(scope)
     function = Function(
         argument_identifier(name), tuple(parameters.values()), template.body

@@ -42,7 +42,7 @@ def with_values(argument: Argument, model: models.Item) -> Argument:
         argument = replace(argument, choices=choices)
         checker = checker_of(argument)
         if argument.type != "number":
-            type_ = replace(type_, choices=choices, possible=frozenset(choices))
+            type_ = replace(type_, choices=choices)
     offers = [
         runtime.spelled(
             _converted(checker, value, "a suggestion", place.at("suggest", i))

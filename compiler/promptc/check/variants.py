@@ -12,7 +12,7 @@ from promptc.ir.server import Argument, Body, Modifier, Variant
 from promptc.spec import models
 from promptc.template.branches import MAX_ARMS
 from promptc.template.compiler import digest
-from promptc.template.values import Facts
+from promptc.template.flow import Flow
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def check_variants(
     entries: Sequence[models.Variant],
     prompt: Place,
     bodies: BodyCompiler,
-    facts: Facts,
+    flow: Flow,
     shared: Shared,
     report: Report,
 ) -> tuple[Variant, ...]:
@@ -54,7 +54,7 @@ def check_variants(
     for index, model in enumerate(entries[:MAX_ARMS]):
         place = prompt.at("variants", index)
         names.claim(model.name, place.at("name"), model.name)
-        body = bodies.body(model, place, facts) if has_body(model) else None
+        body = bodies.body(model, place, flow) if has_body(model) else None
         compiled.append((model, body, place))
     if compiled and not any(model.weight for model in entries):
         place = prompt.at("variants", 0, "weight")

@@ -34,6 +34,14 @@ class Branch:
 class Const:
     value: Literal
 
+    def __eq__(self, other: object) -> bool:
+        """`1`, `1.0` and `true` print differently, as do `0.0` and `-0.0`."""
+        return (
+            isinstance(other, Const)
+            and self.value == other.value
+            and repr(self.value) == repr(other.value)
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Read:
@@ -234,7 +242,7 @@ class Template:
 
 
 def walk(node: object) -> Iterator[Expression | Statement]:
-    """Every node in some code, without entering the functions that it calls."""
+    """Every node in some code, last first, without entering the functions it calls."""
     pending = [node]
     while pending:
         node = pending.pop()

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
+
+from promptc.base.diagnostics import Reported
 
 Kind = Literal[
     "text",
@@ -38,15 +40,19 @@ Scalar = str | int | float
 class Type:
     kind: Kind
     gap: Gap | None = None
-    # The declared choices, and the values that earlier tests have left possible.
     choices: tuple[Scalar, ...] = ()
-    possible: frozenset[Scalar] | None = None
     # One for a list, view, iterator or loop; a key and a value for a mapping; else all.
     members: tuple[Type, ...] = ()
     # A record's field names, beside `members`, or keys that a mapping is sure to have.
     names: tuple[str, ...] = ()
     # The name of a record's class.
     title: str = ""
+    # Why it is invalid.
+    error: Reported | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.kind == "invalid" and not self.error:
+            raise AssertionError("only a reported error makes a type invalid")
 
     @property
     def present(self) -> Type:
@@ -66,7 +72,10 @@ DURATION = Type("duration")
 NEVER = Type("never")
 NONE = Type("never", "none")
 UNDEFINED = Type("never", "undefined")
-INVALID = Type("invalid")
+
+
+def invalid(proof: Reported) -> Type:
+    return Type("invalid", error=proof)
 
 
 def list_of(item: Type) -> Type:

@@ -7,7 +7,7 @@ from jinja2 import nodes
 
 from promptc.base.diagnostics import Place, SpecError
 from promptc.ir.code import Assign, Capture, If, Statement, Variable
-from promptc.ir.types import INVALID, Type
+from promptc.ir.types import NEVER, UNDEFINED, Type, invalid
 from promptc.template.scope import Scope
 from promptc.template.typerules import join
 from promptc.template.values import Value, guarded, mismatch, storable, unsupported
@@ -16,8 +16,7 @@ from promptc.template.values import Value, guarded, mismatch, storable, unsuppor
 def unpack(target: nodes.Node, value: Value, scope: Scope) -> list[tuple[str, Type]]:
     """Each name that a target binds, with its type. Errors leave them invalid."""
     names = target.items if isinstance(target, nodes.Tuple) else [target]
-    types = [INVALID] * len(names)
-    with scope.report.catching():
+    try:
         if not all(isinstance(name, nodes.Name) for name in names):
             hint = "assign to a name, or to several names side by side"
             raise unsupported("this target", scope.place(target), hint)
@@ -27,15 +26,19 @@ def unpack(target: nodes.Node, value: Value, scope: Scope) -> list[tuple[str, Ty
             )
         if not isinstance(target, nodes.Tuple):
             types = [storable(value).type]
-        elif value.type.kind not in ("invalid", "never"):
+        elif value.type.error or value.type == NEVER:
+            types = [value.type] * len(names)
+        else:
             types = _parts(guarded(value), len(names))
+    except SpecError as error:
+        types = [invalid(scope.report.record(error))] * len(names)
     return [(n.name, t) for n, t in zip(names, types) if isinstance(n, nodes.Name)]
 
 
 def _parts(value: Value, count: int) -> list[Type]:
     members = value.type.members
     if count > 1 and value.type.kind == "list":
-        return [members[0]] * count
+        return [UNDEFINED if members[0] == NEVER else members[0]] * count
     if count > 1 and value.type.kind in ("tuple", "group") and len(members) == count:
         return list(members)
     raise mismatch(value, f"{count} values", "to get keys and values, add .items()")
@@ -64,15 +67,15 @@ def assign(name: str, type_: Type, scope: Scope, place: Place) -> Variable:
     is_alike = variable.assignments and _plain(variable.type) == _plain(type_)
     if not frame.open_ifs and not is_alike:
         return declare(name, type_, scope)
-    if not scope.dead:
+    if scope.flow.reachable:
         variable.type = join(variable.type, _plain(type_))
         variable.assignments += 1
-    scope.facts[variable] = type_
+    scope.learn(variable, type_)
     return variable
 
 
 def _plain(type_: Type) -> Type:
-    return replace(type_, possible=None, choices=())
+    return replace(type_, choices=())
 
 
 def names_set_in(body: Sequence[nodes.Node]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """`if` statements."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from functools import reduce
 
 from jinja2 import nodes
 
@@ -9,10 +9,12 @@ from promptc.ir import code
 from promptc.ir.code import Arm, Assign, Branch, Const, If, Statement, Variable
 from promptc.ir.types import NEVER, UNDEFINED
 from promptc.template.assignments import always_assigns, names_set_in
+from promptc.template.effects import has_effect
 from promptc.template.expressions import lower
+from promptc.template.flow import ALWAYS, Flow
 from promptc.template.scope import Scope, TooLarge
-from promptc.template.typerules import join, join_all
-from promptc.template.values import Facts, Value
+from promptc.template.typerules import join
+from promptc.template.values import Value
 
 MAX_ARMS = 200
 
@@ -48,47 +50,47 @@ def _declare_ahead(node: nodes.If, scope: Scope) -> dict[Variable, Value]:
         if own is None and isinstance(scope.find(name), Variable):
             value = scope.read(name, place)
         variable = scope.frame.names[name] = Variable(name, NEVER)
-        scope.facts[variable] = value.type
+        scope.learn(variable, value.type)
         initial[variable] = value
     return initial
 
 
 def _lower_arms(node: nodes.If, scope: Scope) -> list[Statement]:
     arms: list[Arm] = []
-    endings: list[Facts] = []
-    is_open = True  # whether no earlier test is known to hold
+    endings: list[Flow] = []
 
     def lower_arm(
-        test: Value | None, body: Sequence[nodes.Node], branch: Branch
-    ) -> None:
-        is_live = is_open and (test is None or test.truth is not False)
-        with scope.assuming(test.if_true if test else {}, is_live):
-            statements = tuple(scope.lower_block(body, scope))
-            if is_live:
-                is_certain = test is None or test.truth
-                arms.append(
-                    Arm(
-                        None if not test or is_certain else test.code,
-                        statements,
-                        branch,
-                    )
-                )
-                endings.append(scope.facts)
+        test: code.Expression | None,
+        flow: Flow,
+        body: Sequence[nodes.Node],
+        branch: Branch,
+    ) -> Arm:
+        with scope.assuming(flow):
+            statements = scope.lower_block(body, scope)
+            if not flow.reachable:
+                return Arm(test, ())
+            endings.append(scope.flow)
+        return Arm(test, tuple(statements), branch)
 
-    with ExitStack() as earlier_tests:
-        for part in [node, *node.elif_]:
+    rest = ALWAYS  # where no test so far has held
+    for part in [node, *node.elif_]:
+        with scope.assuming(rest):
             test = lower(part.test, scope, test=True)
-            lower_arm(
-                test, part.body, Branch(test.place, "if" if part is node else "elif")
-            )
-            is_open = is_open and not test.truth
-            earlier_tests.enter_context(scope.assuming(test.if_false, is_open))
-        lower_arm(None, node.else_, Branch(scope.place(node), "else"))
-    for variable in {variable for ending in endings for variable in ending}:
-        before = scope.type_of(variable)
-        scope.facts[variable] = join_all(e.get(variable, before) for e in endings)
+        must_run = test.truth is None or has_effect(test.code)
+        branch = Branch(test.place, "if" if part is node else "elif")
+        taken = rest.then(test.given(True))
+        arm = lower_arm(test.code if must_run else None, taken, part.body, branch)
+        if rest.reachable and (must_run or test.truth):
+            arms.append(arm)
+        rest = rest.then(test.given(False))
+    otherwise = lower_arm(None, rest, node.else_, Branch(scope.place(node), "else"))
+    if not arms or arms[-1].test is not None:
+        arms.append(otherwise)
+    scope.flow = reduce(Flow.either, endings)
     return list(arms[0].body) if len(arms) == 1 else [If(tuple(arms))]
 
 
-def only_if(test: code.Expression, body: Sequence[Statement], branch: Branch) -> If:
+def only_if(
+    test: code.Expression, body: Sequence[Statement], branch: Branch | None
+) -> If:
     return If((Arm(test, tuple(body), branch), Arm(None, ())))

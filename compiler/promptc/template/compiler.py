@@ -3,14 +3,14 @@
 import hashlib
 from collections.abc import Iterable
 
-from promptc.base.diagnostics import Report
-from promptc.ir.code import Const, Template
-from promptc.ir.types import INVALID
+from promptc.base.diagnostics import Report, SpecError
+from promptc.ir.code import Template
 from promptc.template.expressions import lower
+from promptc.template.flow import Flow
 from promptc.template.parsing import TemplateSource
 from promptc.template.scope import Globals, Scope, TooLarge
 from promptc.template.statements import lower_block, lower_source
-from promptc.template.values import Facts, Value
+from promptc.template.values import Value
 
 
 def digest(parts: Iterable[str]) -> str:
@@ -20,9 +20,9 @@ def digest(parts: Iterable[str]) -> str:
 
 
 def new_scope(
-    source: TemplateSource, globals_: Globals, facts: Facts, report: Report
+    source: TemplateSource, globals_: Globals, flow: Flow, report: Report
 ) -> Scope:
-    return Scope(globals_, source, facts, report, lower_block)
+    return Scope(globals_, source, flow, report, lower_block)
 
 
 def compile_template(scope: Scope) -> Template:
@@ -40,9 +40,9 @@ def compile_template(scope: Scope) -> Template:
 
 def compile_test(scope: Scope) -> Value:
     """The scope's source as an expression whose truth matters."""
-    with scope.report.catching():
-        try:
-            return lower(scope.source.expression, scope, test=True)
-        except TooLarge as limit:
-            raise limit.error from None
-    return Value(Const(None), INVALID, scope.source.place)
+    try:
+        return lower(scope.source.expression, scope, test=True)
+    except TooLarge as limit:
+        return scope.give_up(limit.error, scope.source.place)
+    except SpecError as error:
+        return scope.give_up(error, scope.source.place)

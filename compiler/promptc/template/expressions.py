@@ -12,7 +12,6 @@ from promptc.ir.code import Branch, Const
 from promptc.ir.types import (
     BOOLEAN,
     INTEGER,
-    INVALID,
     TEXT,
     UNDEFINED,
     Type,
@@ -21,15 +20,15 @@ from promptc.ir.types import (
     view_of,
 )
 from promptc.template import calls, members, operators
+from promptc.template.effects import is_effect, misplaced_effect
 from promptc.template.filters.table import FILTERS, apply_filter, find_filter
 from promptc.template.logic import chained, combined
 from promptc.template.macros import call_macro
 from promptc.template.methods import call_method
 from promptc.template.predicates import TESTS
-from promptc.template.scope import Counter, Macro, Scope
-from promptc.template.typerules import MixedGaps, join, join_all
+from promptc.template.scope import FAILURES, Counter, Macro, Scope
+from promptc.template.typerules import join, join_all
 from promptc.template.values import (
-    AlreadyReported,
     Value,
     as_test,
     as_text,
@@ -37,7 +36,6 @@ from promptc.template.values import (
     constant,
     expect,
     helper,
-    mixed_gaps,
     sound,
     storable,
     suggest,
@@ -71,13 +69,8 @@ def lower(
             return guard
         value = _lower(node, scope, place, block, test)
         return as_test(value) if test else value
-    except SpecError as error:
-        scope.report.add(error.diagnostic)
-    except MixedGaps:
-        scope.report.add(mixed_gaps(place).diagnostic)
-    except AlreadyReported:
-        pass
-    return Value(Const(None), INVALID, place)
+    except FAILURES as failure:
+        return scope.give_up(failure, place)
 
 
 def _guard(node: nodes.Node, scope: Scope, place: Place) -> Value | None:
@@ -96,9 +89,9 @@ def _guard(node: nodes.Node, scope: Scope, place: Place) -> Value | None:
     if subject.type.gap != "absent" or subject.type.kind == "never":
         return None
     missing = operators.is_missing(subject)
-    with scope.assuming(missing.if_true):
+    with scope.assuming(missing.given(True)):
         without = _lower(node, scope, place, None, True).truth
-    with scope.assuming(missing.if_false):
+    with scope.assuming(missing.given(False)):
         test = as_test(_lower(node, scope, place, None, True))
     if without is None:
         return None
@@ -146,7 +139,10 @@ def _lower(
         case nodes.Getitem():
             return _item(node, scope, place)
         case nodes.Call():
-            return _call(node, scope, place)
+            value = _call(node, scope, place)
+            if scope.flow.reachable and is_effect(value.code):
+                scope.effects.append(value.code)
+            return value
         case nodes.CondExpr():
             return _conditional(node, scope, place)
         case nodes.And() | nodes.Or():
@@ -194,11 +190,15 @@ def _arguments(
 ) -> tuple[list[Value], dict[str, Value]]:
     if spread := node.dyn_args or node.dyn_kwargs:
         raise unsupported("* or **", scope.place(spread), "pass each argument")
+    effects = len(scope.effects)
     arguments = [*leading, *(lower(argument, scope) for argument in node.args)]
     keywords = {str(pair.key): lower(pair.value, scope) for pair in node.kwargs}
     if len(keywords) < len(node.kwargs):
         message = "an argument is given twice"
         raise SpecError("bad-call", message, scope.place(node), "remove one")
+    # A filter's argument may be worked out for each item, or only if it is needed.
+    if isinstance(node, nodes.Filter) and len(scope.effects) > effects:
+        raise misplaced_effect(scope.place(node))
     sound(*arguments, *keywords.values())
     return arguments, keywords
 
@@ -230,7 +230,7 @@ def _collection(
 
 
 def _loose(type_: Type) -> Type:
-    return replace(type_, choices=(), possible=None)
+    return replace(type_, choices=())
 
 
 def _is_slots(node: nodes.Node, scope: Scope) -> bool:
@@ -334,9 +334,9 @@ def _range(place: Place, arguments: list[Value], keywords: dict[str, Value]) -> 
 
 def _conditional(node: nodes.CondExpr, scope: Scope, place: Place) -> Value:
     test = lower(node.test, scope, test=True)
-    with scope.assuming(test.if_true, test.truth is not False):
+    with scope.assuming(test.given(True)):
         then = lower(node.expr1, scope)
-    with scope.assuming(test.if_false, test.truth is not True):
+    with scope.assuming(test.given(False)):
         otherwise = Value(Const(None), UNDEFINED, place)
         if node.expr2:
             otherwise = lower(node.expr2, scope)
@@ -350,8 +350,6 @@ def _conditional(node: nodes.CondExpr, scope: Scope, place: Place) -> Value:
 
 def _logic(node: nodes.And | nodes.Or, scope: Scope, test: bool) -> Value:
     left = as_test(lower(node.left, scope, test=test))
-    is_and = isinstance(node, nodes.And)
-    goes_on = left.if_true if is_and else left.if_false
-    with scope.assuming(goes_on, left.truth in (None, is_and)):
+    with scope.assuming(left.given(isinstance(node, nodes.And))):
         right = lower(node.right, scope, test=test)
     return combined(node.operator, left, right, test)

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from promptc.ir import code
 from promptc.ir.code import Const
 from promptc.ir.types import BOOLEAN
+from promptc.template.effects import has_effect
 from promptc.template.operators import comparison
 from promptc.template.typerules import join
-from promptc.template.values import Facts, Value, builtin, common_facts, sound, storable
+from promptc.template.values import Value, builtin, sound, storable
 
 
 def combined(operator: str, left: Value, right: Value, test: bool) -> Value:
@@ -16,16 +17,12 @@ def combined(operator: str, left: Value, right: Value, test: bool) -> Value:
     if left.truth is not None and left.truth != is_and:
         return left
     sound(left, right)
-    if_true: Facts
-    if_false: Facts
-    if is_and:
-        if_true = {**left.if_true, **right.if_true}
-        if_false = common_facts(left.if_false, {**left.if_true, **right.if_false})
-    else:
-        if_true = common_facts(left.if_true, {**left.if_false, **right.if_true})
-        if_false = {**left.if_false, **right.if_false}
+    goes_on = left.given(is_and)
+    both = goes_on.then(right.given(is_and))
+    one = left.given(not is_and).either(goes_on.then(right.given(not is_and)))
+    if_true, if_false = (both, one) if is_and else (one, both)
     result: code.Expression = code.Binary(operator, left.code, right.code)
-    if left.truth is not None:
+    if left.truth is not None and not has_effect(left.code):
         result, type_ = right.code, right.type
     elif test:
         type_ = BOOLEAN
@@ -33,7 +30,7 @@ def combined(operator: str, left: Value, right: Value, test: bool) -> Value:
             case code.Call(code.Library(".core.templating.sequences")):
                 # Else mypy would infer a generic function's type from the left side.
                 result = code.Binary(operator, left.code, builtin("bool", right.code))
-        if right.truth is not None:
+        if right.truth is not None and not has_effect(result):
             result = left.code if right.truth == is_and else Const(right.truth)
     else:
         type_ = join(left.type if is_and else left.type.present, storable(right).type)

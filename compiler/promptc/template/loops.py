@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from jinja2 import nodes
 
+from promptc.base.diagnostics import SpecError
 from promptc.ir import code
 from promptc.ir.code import (
     Assign,
@@ -17,11 +18,13 @@ from promptc.ir.code import (
     Statement,
     Variable,
 )
-from promptc.ir.types import INTEGER, INVALID, NEVER, Type, list_of
+from promptc.ir.types import INTEGER, NEVER, Type, list_of
 from promptc.template.assignments import declare, unpack
 from promptc.template.branches import only_if
+from promptc.template.effects import has_effect, misplaced_effect
 from promptc.template.expressions import lower
 from promptc.template.filters.sequences import to_list
+from promptc.template.flow import ALWAYS, UNREACHABLE
 from promptc.template.scope import Counter, Frame, Scope
 from promptc.template.values import (
     Value,
@@ -59,16 +62,21 @@ def lower_for(node: nodes.For, scope: Scope) -> list[Statement]:
     uses = set(_loop_uses(node.body))
     names = unpack(node.target, item, scope)
     # `loop` and `else` see only the items that pass, so those are picked beforehand.
-    if node.test and (uses or node.else_) and item.type != NEVER:
-        items, names = _passing(node.test, node, items, names, scope)
+    test = node.test
+    if test and (uses or node.else_) and item.type != NEVER:
+        items, names, is_settled = _passing(test, node, items, names, scope)
+        test = None if is_settled else test
     statements: list[Statement] = []
     if node.else_ and item.type != NEVER and not isinstance(items.code, Read):
         kept = Variable("items", list_of(item.type), assignments=1)
-        if items.type.kind != "invalid":
+        if not items.type.error:
             statements.append(Assign((kept,), to_list(items).code))
         items = items.becomes(Read(kept), kept.type)
-    with scope.entering(Frame("loop", scope.frame), node) as frame:
-        loop = _loop(node, items, names, uses, scope)
+    with (
+        scope.assuming(UNREACHABLE if item.type == NEVER else ALWAYS),
+        scope.entering(Frame("loop", scope.frame), node) as frame,
+    ):
+        loop = _loop(node, test, items, names, uses, scope)
     if frame.steps:
         statements.append(Assign((frame.steps,), helper("limits.Steps")))
     if item.type != NEVER:
@@ -90,12 +98,13 @@ def _items(node: nodes.For, scope: Scope) -> tuple[Value, Value]:
         message = f"{value.subject} is text, so this loops over its characters"
         hint = 'declare it with type = "array", or write | list to mean characters'
         scope.report.warn("suspicious", message, value.place, hint)
-    if value.type.kind != "invalid":
-        with scope.report.catching():
+    if not value.type.error:
+        try:
             items = value.becomes(as_items(value), value.type.present)
             return items, value.becomes(Const(None), item_type(value))
-    invalid = value.becomes(Const(None), INVALID)
-    return invalid, invalid
+        except SpecError as error:
+            value = scope.give_up(error, value.place)
+    return value, value
 
 
 def _passing(
@@ -104,25 +113,34 @@ def _passing(
     items: Value,
     names: list[tuple[str, Type]],
     scope: Scope,
-) -> tuple[Value, list[tuple[str, Type]]]:
+) -> tuple[Value, list[tuple[str, Type]], bool]:
+    """The items that pass, their names, and whether the body needs no test of its own.
+
+    It needs one if the test proves something about a variable outside the loop.
+    """
     with scope.entering(Frame("block", scope.frame), node):
         targets = tuple(declare(name, type_, scope) for name, type_ in names)
         test = lower(test_node, scope, test=True)
+    if has_effect(test.code):  # it would run ahead of the body
+        scope.give_up(misplaced_effect(test.place), test.place)
     reads = tuple(map(Read, targets))
     element = reads[0] if len(reads) == 1 else code.TupleOf(reads)
     passing = code.Each(
         element, targets, _counted(items.code, scope), test.code, lazy=False
     )
-    facts = test.if_true if test.truth is not False else {}
-    narrowed = [(target.name, facts.get(target, target.type)) for target in targets]
-    if items.type.kind != "invalid":
+    flow = test.given(True)
+    proven = flow.types if flow.reachable else {}
+    narrowed = [(target.name, proven.get(target, target.type)) for target in targets]
+    if not items.type.error:
         item = narrowed[0][1] if len(narrowed) == 1 else item_type(items)
         items = items.becomes(passing, list_of(item))
-    return items, narrowed
+    news = [v for v in proven if v not in targets and proven[v] != scope.type_of(v)]
+    return items, narrowed, flow.reachable and not news
 
 
 def _loop(
     node: nodes.For,
+    test_node: nodes.Node | None,
     items: Value,
     names: list[tuple[str, Type]],
     uses: set[str],
@@ -131,9 +149,11 @@ def _loop(
     frame, place = scope.frame, scope.place(node)
     source = _counted(items.code, scope, frame.parent)
     targets = tuple(declare(name, type_, scope) for name, type_ in names)
+    # The test's `loop` is the outer one, so this one is declared after it.
+    test = lower(test_node, scope, test=True) if test_node else None
     counter = None
     if uses - _COUNTED:
-        item = item_type(items) if items.type.kind != "invalid" else INVALID
+        item = items.type if items.type.error else item_type(items)
         counter = declare("loop", Type("loop", members=(item,)), scope)
         source = helper("loops.Loop", source)
     elif uses:
@@ -141,17 +161,13 @@ def _loop(
         counter = Variable("index", INTEGER, assignments=1)
         frame.names["loop"] = Counter(counter, start)
         source = builtin("enumerate", source, *[Const(1)] * start)
-    if node.test and not uses and not node.else_:
-        # The filter's `loop` is the outer one, and this frame declares none.
-        test = lower(node.test, scope, test=True)
-        with scope.assuming(test.if_true, test.truth is not False):
-            body = scope.lower_block(node.body, scope)
-        if test.truth is None:
-            body = [only_if(test.code, body, Branch(test.place, "for ... if"))]
-        elif not test.truth:
-            body = []
-    else:
+    with scope.assuming(test.given(True) if test else ALWAYS):
         body = scope.lower_block(node.body, scope)
+    if test and test.truth is None:
+        branch = None if uses or node.else_ else Branch(test.place, "for ... if")
+        body = [only_if(test.code, body, branch)]
+    elif test and not test.truth:
+        body = []
     return For(targets, source, tuple(body), Branch(place, "for"), counter)
 
 

@@ -1,9 +1,9 @@
 """Macros. Each call is checked with its own argument types, and becomes a function."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from jinja2 import nodes
+from jinja2.compiler import find_undeclared
 
 from promptc.base.diagnostics import Place, SpecError
 from promptc.ir import code
@@ -11,6 +11,24 @@ from promptc.ir.code import Variable
 from promptc.ir.types import TEXT, UNDEFINED
 from promptc.template.scope import Frame, Macro, Scope
 from promptc.template.values import Value, constant, storable, unsupported
+
+
+def define_macro(node: nodes.Macro, scope: Scope) -> None:
+    name = node.name
+    scope.frame.names[name] = Macro(node, scope.source, scope.frame)
+    if scope.frame.open_ifs or name in (*scope.globals.variables, "loop"):
+        hint = "define it outside any {% if %}, and not with an argument's name"
+        raise unsupported(f"defining '{name}' here", scope.place(node), hint)
+    parameters = {parameter.name for parameter in node.args}
+    special = find_undeclared(
+        node.body, {"caller", *{"kwargs", "varargs"} - parameters}
+    )
+    if any(frame.kind == "loop" for frame in scope.frame.outwards()):
+        special |= parameters & {"loop"}
+    for use in node.find_all(nodes.Name) if special else ():
+        if use.name in special:
+            hint = "Jinja has its own use for it; pass the value under another name"
+            raise unsupported(f"'{use.name}' in a macro", scope.place(use), hint)
 
 
 def call_macro(
@@ -30,9 +48,14 @@ def call_macro(
         raise SpecError("bad-call", message, place, hint)
     given = {**dict(zip(names, arguments)), **keywords}
     frame = Frame("macro", macro.frame)
-    computed_defaults = []
+    computed_defaults: list[nodes.Node] = []
     for name, default in zip(names[len(names) - len(node.defaults) :], node.defaults):
-        if name not in given and isinstance(default, nodes.Const):
+        # To an earlier default that reads it, this parameter is still undefined.
+        if (
+            name not in given
+            and isinstance(default, nodes.Const)
+            and not computed_defaults
+        ):
             given[name] = constant(default.value, place)
         elif name not in given:
             target = nodes.Name(name, "store", lineno=default.lineno)
@@ -42,13 +65,15 @@ def call_macro(
     passed = {}
     for name in names:
         if name in given:
-            type_ = replace(storable(given[name]).type, possible=None)
+            type_ = storable(given[name]).type
             frame.names[name] = parameter = Variable(name, type_, assignments=1)
             passed[parameter] = given[name].code
         else:
             frame.names[name] = Variable(name, UNDEFINED)
+    effects = len(scope.effects)
     with scope.entering(frame, node, macro):
         body = scope.lower_block([*computed_defaults, *node.body], scope)
+    del scope.effects[effects:]  # from here on, the call stands for them
     for outer, parameter in frame.captures.items():
         passed[parameter] = scope.pass_on(outer, macro, place).code
     function = code.Function(node.name, tuple(passed), tuple(body))

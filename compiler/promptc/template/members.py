@@ -8,9 +8,9 @@ from promptc.ir import code
 from promptc.ir.code import Const, Index
 from promptc.ir.types import BOOLEAN, INTEGER, Type, list_of
 from promptc.runtime.core.errors import closest
+from promptc.template.flow import Flow
 from promptc.template.typerules import are_comparable, describe, join, join_all
 from promptc.template.values import (
-    Facts,
     Value,
     constant,
     existing,
@@ -104,7 +104,7 @@ def field_of(owner: Value, name: str, place: Place) -> Value:
         # No test could guard it, so it behaves as any missing item does.
         return Value(read, type_.lacking("undefined" if type_.gap else None), place)
 
-    def narrow(narrowed: Type) -> Facts:
+    def narrow(narrowed: Type) -> Flow:
         members = list(record.members)
         members[position] = narrowed
         return owner.knowing(replace(record, members=tuple(members)))
@@ -144,9 +144,9 @@ def check_key(mapping: Value, key: Value) -> None:
 
 def _entry(mapping: Value, key: Value) -> Value:
     check_key(mapping, key)
-    possible = {key.code.value} if isinstance(key.code, Const) else key.type.possible
+    possible = [key.code.value] if isinstance(key.code, Const) else key.type.choices
     values = mapping.type.members[1]
-    if possible is not None and possible <= set(mapping.type.names):
+    if possible and all(name in mapping.type.names for name in possible):
         return key.becomes(Index(mapping.code, key.code), values)
     return key.becomes(method(mapping.code, "get", key.code), _or_undefined(values))
 

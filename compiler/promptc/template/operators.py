@@ -1,7 +1,6 @@
 """Arithmetic and comparisons."""
 
 import datetime
-from dataclasses import replace
 from operator import ge, gt, le, lt
 
 from promptc.base.diagnostics import SpecError
@@ -109,9 +108,8 @@ def negation(value: Value) -> Value:
             result = Const(not value.truth)
         case Compare(left, [(operator, right)]) if operator in _OPPOSITES:
             result = Compare(left, ((_OPPOSITES[operator], right),))
-    return Value(
-        result, BOOLEAN, value.place, if_true=value.if_false, if_false=value.if_true
-    )
+    if_true, if_false = value.given(False), value.given(True)
+    return Value(result, BOOLEAN, value.place, if_true=if_true, if_false=if_false)
 
 
 def is_missing(value: Value) -> Value:
@@ -227,22 +225,12 @@ def _check_choices(value: Value, wanted: list[Scalar], written: Value) -> None:
 def _among(
     value: Value, test: Expression, options: list[Scalar] | None, written: Value
 ) -> Value:
-    """A test of whether a value is one of `options`, decided now if it can be."""
-    type_ = value.type
+    """A test of whether a value is one of `options`. If it is, it exists."""
     if options is None:
         return value.becomes(test, BOOLEAN)
     _check_choices(value, options, written)
-    possible = frozenset(_scalars((value.code,)) or ()) or type_.possible
-    hits = frozenset(options) if possible is None else possible & frozenset(options)
-    misses = None if possible is None else possible - hits
-    if not hits or type_.kind == "never":
+    if not options or value.type.kind == "never":
         test = Const(False)
-    elif misses == frozenset() and not type_.gap:
-        test = Const(True)
-    return Value(
-        test,
-        BOOLEAN,
-        value.place,
-        if_true=value.knowing(replace(type_, gap=None, possible=hits)),
-        if_false=value.knowing(replace(type_, possible=misses)),
-    )
+    elif known := _scalars((value.code,)):
+        test = Const(known[0] in options)
+    return Value(test, BOOLEAN, value.place, if_true=value.knowing(value.type.present))

@@ -4,21 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Literal
 
 from jinja2 import nodes
 
-from promptc.base.diagnostics import Place, Report, SpecError
-from promptc.ir.code import Statement, Variable
-from promptc.ir.types import Type
+from promptc.base.diagnostics import AlreadyReported, Place, Report, SpecError
+from promptc.ir.code import Const, Expression, Statement, Variable
+from promptc.ir.types import NEVER, Type
+from promptc.template.flow import Flow, NeverRuns
 from promptc.template.parsing import TemplateSource
-from promptc.template.values import AlreadyReported, Facts, Value, reading, suggest
+from promptc.template.typerules import MixedGaps
+from promptc.template.values import Value, failed, mixed_gaps, reading, suggest
 
 MAX_NESTING = 16
 MAX_EXPANDED_NODES = 20_000
 MAX_CHARACTERS = 20_000_000
+
+# What ends the work on one expression or statement.
+FAILURES = (SpecError, AlreadyReported, MixedGaps, NeverRuns)
 
 
 @dataclass
@@ -87,7 +92,7 @@ class Scope:
         self,
         globals_: Globals,
         source: TemplateSource,
-        facts: Facts,
+        flow: Flow,
         report: Report,
         lower_block: Callable[[Sequence[nodes.Node], Scope], list[Statement]],
     ) -> None:
@@ -97,9 +102,9 @@ class Scope:
         # Macros are called from expressions, which so need to lower statements.
         self.lower_block = lower_block
         self.frame = Frame("template", None)
-        self.facts = dict(facts)
-        # Whether the code being lowered can never run. It is checked, then dropped.
-        self.dead = False
+        self.flow = flow
+        # The calls of `loop.changed()` that can run, in order.
+        self.effects: list[Expression] = []
         # Each partial that was included, in order.
         self.included: dict[TemplateSource, None] = {}
         # The includes and macros that are being expanded.
@@ -143,37 +148,53 @@ class Scope:
         origin: TemplateSource | Macro | None = None,
     ) -> Iterator[Frame]:
         """An inner frame, perhaps of an include or a macro. No fact outlives it."""
-        saved = self.frame, self.source, self.facts, self.expanding
+        saved = self.frame, self.source, self.flow, self.expanding
         with self.nested(node):
-            self.frame, self.facts = frame, dict(self.facts)
+            self.frame = frame
             if origin:
                 self.source = origin.source if isinstance(origin, Macro) else origin
                 self.expanding = [*self.expanding, origin]
             try:
                 yield frame
             finally:
-                self.frame, self.source, self.facts, self.expanding = saved
+                self.frame, self.source, self.flow, self.expanding = saved
 
     @contextmanager
-    def assuming(self, facts: Facts, possible: bool = True) -> Iterator[None]:
-        saved = self.facts, self.dead
-        self.facts, self.dead = {**self.facts, **facts}, self.dead or not possible
+    def assuming(self, flow: Flow) -> Iterator[None]:
+        saved = self.flow
+        self.flow = saved.then(flow)
         try:
             yield
         finally:
-            self.facts, self.dead = saved
+            self.flow = saved
+
+    def learn(self, variable: Variable, type_: Type) -> None:
+        self.flow = self.flow.then(Flow({variable: type_}))
+
+    def give_up(self, failure: Exception, place: Place) -> Value:
+        """The one way to leave code out: it has an error, or it can never run."""
+        if isinstance(failure, MixedGaps):
+            failure = mixed_gaps(place)
+        if isinstance(failure, SpecError | AlreadyReported):
+            return failed(self.report.record(failure), place)
+        if self.flow.reachable:
+            raise AssertionError(f"{place}: code that can run would be lost")
+        return Value(Const(None), NEVER, place)
 
     def find(self, name: str) -> Binding | None:
         """What a name means here, without counting that as a read."""
-        for frame in self.frame.outwards():
+        frames = self.frame.outwards()
+        for frame in frames:
             if name in frame.names:
                 return frame.names[name]
-            if name == "loop" and frame.kind in ("template", "macro"):
-                break
+            is_edge = name == "loop" and frame.kind in ("template", "macro")
+            # In Jinja, an outer `loop` may hide an argument of that name from here.
+            if is_edge and any(f.kind == "loop" or name in f.names for f in frames):
+                return None
         return self.globals.variables.get(name)
 
     def type_of(self, variable: Variable) -> Type:
-        return self.facts.get(variable, variable.type)
+        return self.flow.types.get(variable, variable.type)
 
     def read(self, name: str, place: Place) -> Value:
         binding = self.find(name)
@@ -207,7 +228,7 @@ class Scope:
         for frame in reversed(passed):
             if frame.kind == "macro":
                 if variable not in frame.captures:
-                    type_ = replace(self.type_of(variable), possible=None)
+                    type_ = self.type_of(variable)
                     frame.captures[variable] = Variable(variable.name, type_, 1)
                 variable = frame.captures[variable]
         return reading(variable, self.type_of(variable), place)
@@ -221,7 +242,7 @@ class Scope:
 
     def unknown(self, name: str, place: Place) -> SpecError:
         if not self.globals.complete:
-            raise AlreadyReported
+            raise AlreadyReported(self.report.proof())
         frames = self.frame.outwards()
         known = [*self.globals.variables, *(n for f in frames for n in f.names)]
         choices = [c for v in self.globals.variables.values() for c in v.type.choices]

@@ -9,19 +9,18 @@ from promptc.ir.code import Assign, Capture, Const, Read, Statement, Variable, W
 from promptc.ir.types import TEXT
 from promptc.template.assignments import assign, declare, unpack
 from promptc.template.branches import lower_if
+from promptc.template.effects import are_kept, misplaced_effect
 from promptc.template.expressions import lower
 from promptc.template.loops import lower_for
+from promptc.template.macros import define_macro
 from promptc.template.parsing import TemplateSource
-from promptc.template.scope import Frame, Macro, Scope
-from promptc.template.typerules import MixedGaps
+from promptc.template.scope import FAILURES, Frame, Scope
 from promptc.template.values import (
-    AlreadyReported,
     Value,
     as_text,
     concat,
     expect,
     literal_text,
-    mixed_gaps,
     sound,
     unsupported,
 )
@@ -52,15 +51,22 @@ def lower_block(body: Sequence[nodes.Node], scope: Scope) -> list[Statement]:
     statements: list[Statement] = []
     for node in body:
         for part in node.nodes if isinstance(node, nodes.Output) else [node]:
-            try:
-                statements += _lower(part, scope)
-            except SpecError as error:
-                scope.report.add(error.diagnostic)
-            except MixedGaps:
-                scope.report.add(mixed_gaps(scope.place(part)).diagnostic)
-            except AlreadyReported:
-                pass
+            statements += _lower_or_give_up(part, scope)
     return merged(statements)
+
+
+def _lower_or_give_up(node: nodes.Node, scope: Scope) -> list[Statement]:
+    errors, effects = scope.report.error_count, len(scope.effects)
+    try:
+        statements = _lower(node, scope)
+        written = scope.effects[effects:]
+        is_whole = scope.report.error_count == errors
+        if written and is_whole and not are_kept(written, statements):
+            raise misplaced_effect(scope.place(node))
+        return statements
+    except FAILURES as failure:
+        scope.give_up(failure, scope.place(node))
+        return []
 
 
 def merged(statements: Iterable[Statement]) -> list[Statement]:
@@ -104,11 +110,8 @@ def _lower(node: nodes.Node, scope: Scope) -> list[Statement]:
             return _with(node, scope)
         case nodes.Include():
             return _include(node, scope)
-        case nodes.Macro(name=name):
-            scope.frame.names[name] = Macro(node, scope.source, scope.frame)
-            if scope.frame.open_ifs or name in scope.globals.variables:
-                hint = "define it outside any {% if %}, and not with an argument's name"
-                raise unsupported(f"defining '{name}' here", scope.place(node), hint)
+        case nodes.Macro():
+            define_macro(node, scope)
             return []
     tag, hint = _INSTEAD.get(type(node).__name__, ("this tag", "remove it"))
     raise unsupported(f"'{tag}'", scope.place(node), hint)

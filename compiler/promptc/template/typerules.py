@@ -78,13 +78,9 @@ def _join_present(first: Type, second: Type) -> Type:
     if not _same_shape(first, second):
         options = [t.members if t.kind == "mixed" else (t,) for t in (first, second)]
         return Type("mixed", members=tuple(dict.fromkeys(options[0] + options[1])))
-    possible = None
-    if first.possible is not None and second.possible is not None:
-        possible = first.possible | second.possible
     return replace(
         first,
         choices=first.choices if first.choices == second.choices else (),
-        possible=possible,
         members=tuple(map(join, first.members, second.members)),
         names=tuple(name for name in first.names if name in second.names),
     )

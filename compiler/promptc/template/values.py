@@ -2,42 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
-from promptc.base.diagnostics import Place, SpecError
+from promptc.base.diagnostics import AlreadyReported, Place, Reported, SpecError
 from promptc.ir import code
 from promptc.ir.code import Call, Const, Expression, Library, Variable
 from promptc.ir.types import (
     BOOLEAN,
     DATE,
     INTEGER,
-    INVALID,
+    NEVER,
     NONE,
     NUMBER,
     TEXT,
     Kind,
     Type,
+    invalid,
 )
 from promptc.runtime.core.errors import closest, listed
 from promptc.runtime.core.templating.limits import MAX_WIDTH
+from promptc.template.flow import ALWAYS, UNREACHABLE, Flow, NeverRuns
 from promptc.template.typerules import (
     COLLECTIONS,
     NUMERIC,
     describe,
     is_printable,
-    join,
     join_all,
 )
 
-# What is known about variables at some point, beyond their declared types.
-Facts = Mapping[Variable, Type]
-
 _LITERAL_TYPES = {str: TEXT, int: INTEGER, float: NUMBER, bool: BOOLEAN}
-
-
-class AlreadyReported(Exception):
-    """An operand is invalid, so nothing more can be said about this expression."""
 
 
 @dataclass(slots=True)
@@ -47,9 +41,10 @@ class Value:
     place: Place
     # For a variable or one of its fields: its spelling, and how to narrow its type.
     name: str | None = None
-    narrow: Callable[[Type], Facts] | None = None
-    if_true: Facts = field(default_factory=dict)
-    if_false: Facts = field(default_factory=dict)
+    narrow: Callable[[Type], Flow] | None = None
+    # What its truth proves. Read them through `given`.
+    if_true: Flow = ALWAYS
+    if_false: Flow = ALWAYS
 
     @property
     def subject(self) -> str:
@@ -60,21 +55,32 @@ class Value:
     @property
     def truth(self) -> bool | None:
         """Whether it is true, if that is known now."""
-        if self.type.kind == "invalid":
+        if self.type.error:
             return None
         if isinstance(self.code, Const):
             return bool(self.code.value)
-        return False if self.type.kind == "never" else None
+        if self.type.kind == "never" or not self.if_true.reachable:
+            return False
+        return None if self.if_false.reachable else True
+
+    def given(self, outcome: bool) -> Flow:
+        """What holds where it came out true, or false."""
+        proven = self.if_true if outcome else self.if_false
+        return Flow(proven.types, self.truth in (None, outcome))
 
     def becomes(self, expression: Expression, type_: Type) -> Value:
         """A value that is computed from this one."""
         return Value(expression, type_, self.place)
 
-    def knowing(self, type_: Type) -> Facts:
-        """The facts that follow from its having this type."""
-        # Only dead code sees a value of no type, and nothing is wrong there.
-        is_impossible = type_.kind == "never" and not type_.gap
-        return self.narrow(INVALID if is_impossible else type_) if self.narrow else {}
+    def knowing(self, type_: Type) -> Flow:
+        """What follows from its having this type."""
+        flow = self.narrow(type_) if self.narrow else ALWAYS
+        return flow.then(UNREACHABLE) if type_ == NEVER else flow
+
+
+def failed(proof: Reported, place: Place) -> Value:
+    """Stands for an expression that has an error."""
+    return Value(Const(None), invalid(proof), place)
 
 
 def constant(value: code.Literal, place: Place) -> Value:
@@ -84,12 +90,11 @@ def constant(value: code.Literal, place: Place) -> Value:
 
 def reading(variable: Variable, type_: Type, place: Place) -> Value:
     variable.is_read = True
-    return nameable(
-        Value(code.Read(variable), type_, place), variable.name, lambda t: {variable: t}
-    )
+    value = Value(code.Read(variable), type_, place)
+    return nameable(value, variable.name, lambda narrowed: Flow({variable: narrowed}))
 
 
-def nameable(value: Value, name: str, narrow: Callable[[Type], Facts]) -> Value:
+def nameable(value: Value, name: str, narrow: Callable[[Type], Flow]) -> Value:
     """The value as something that a test can narrow."""
     value.name, value.narrow = name, narrow
     if value.type.gap:
@@ -98,13 +103,12 @@ def nameable(value: Value, name: str, narrow: Callable[[Type], Facts]) -> Value:
 
 
 def sound(*values: Value) -> None:
-    if any(value.type.kind == "invalid" for value in values):
-        raise AlreadyReported
-
-
-def common_facts(first: Facts, second: Facts) -> Facts:
-    """What is known if one of the two holds."""
-    return {v: join(type_, second[v]) for v, type_ in first.items() if v in second}
+    """Ends the work on an expression if nothing can be said about an operand."""
+    for value in values:
+        if value.type.error:
+            raise AlreadyReported(value.type.error)
+    if any(value.type == NEVER for value in values):
+        raise NeverRuns
 
 
 def builtin(name: str, *arguments: Expression, **keywords: Expression) -> Call:
@@ -266,7 +270,9 @@ def item_type(value: Value) -> Type:
     if type_.kind == "mapping":
         return type_.members[0]
     if type_.kind in COLLECTIONS or type_.kind == "never":
-        return join_all(type_.members)
+        item = join_all(type_.members)
+        # As the pairs of an empty object.
+        return NEVER if item.kind == "tuple" and NEVER in item.members else item
     raise mismatch(value, "an array", "only arrays, objects and text have items")
 
 

@@ -104,7 +104,7 @@ def selecting(*, keep: bool, by_attribute: bool) -> Lowering:
             lowering = calls.look_up(TESTS, "test", name, place)
             test = calls.apply(lowering, name, place, (test, *rest[1:]), keywords)
         test = as_test(test) if keep else negation(test)
-        kept = test.if_true.get(variable, variable.type)
+        kept = test.given(True).types.get(variable, variable.type)
         each = Each(item.code, (variable,), as_items(value), test.code)
         return value.becomes(
             each, iterator_of(variable.type if test.truth is False else kept)

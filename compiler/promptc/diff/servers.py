@@ -6,7 +6,7 @@ from dataclasses import replace
 from promptc.diff.prompts import compare_descriptions, compare_families
 from promptc.diff.resources import compare_resources
 from promptc.diff.rules import Change
-from promptc.diff.values import Finding, compare_values
+from promptc.diff.values import Finding, compare_guards, compare_values
 from promptc.ir.server import Server
 
 
@@ -60,5 +60,7 @@ def _compare_settings(old: Server, new: Server) -> Iterator[Finding]:
         yield "tools-removed", "the prompts are no longer offered as tools"
     elif new.tools and not old.tools:
         yield "tools-added", "the prompts are now offered as tools"
+    if old.resources and new.resources:  # each prompt reports its own
+        yield from compare_guards(old.guards, new.guards)
     yield from compare_values("context", old.context, new.context)
     yield from compare_descriptions(old, new, "title", "description", "instructions")

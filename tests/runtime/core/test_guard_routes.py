@@ -4,7 +4,7 @@ import pytest
 from mcp.types import ResourceTemplateReference
 
 from http_support import HANDSHAKE, serving
-from runtime.core.asking import refusal, result_of
+from runtime.core.asking import failure, refusal, result_of
 from support import write_files
 
 pytestmark = pytest.mark.anyio
@@ -110,6 +110,19 @@ async def offers(client, scheme, typed):
     reference = ResourceTemplateReference(type="ref/resource", uri=uri)
     result = await client.complete(reference, {"name": "path", "value": typed})
     return result.completion.values
+
+
+async def test_reading_refuses(client):
+    for uri, reason in REFUSED.items():
+        assert reason in (await failure(client.read_resource(uri))).message, uri
+    (content,) = (await client.read_resource("echo://public")).contents
+    assert content.text == "BEGIN public KEY"
+    assert (await client.read_resource("all://fine.txt")).contents[0].blob
+
+
+async def test_completion_leaves_out_a_denied_name(client):
+    assert await offers(client, "all", "B") == []
+    assert await offers(client, "all", "f") == ["fine.txt", "forbidden.txt"]
 
 
 async def test_a_prompt_and_its_tool_refuse(client):

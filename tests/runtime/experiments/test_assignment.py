@@ -98,11 +98,17 @@ def test_forced_fixed_and_replaced_requests_are_no_exposures(shop, sqlite):
     assert stored_ids(sqlite) == [counted.exposure]
 
 
-def test_bad_variants_and_subjects_are_named(shop):
+@pytest.mark.parametrize("mode", ["usual", "fixed", "replaced"])
+def test_bad_variants_and_subjects_are_named_whatever_answers(package, shop, mode):
     with pytest.raises(shop.PromptError, match="no variant 'lod'.*plain or loud"):
-        shop.pitch(product="tea", variant="lod")
+        shop.pitch(product="tea", mode=mode, variant="lod")
     with pytest.raises(shop.PromptError, match="subject must be text, but is 7"):
-        shop.pitch(product="tea", subject=7)
+        shop.pitch(product="tea", mode=mode, subject=7)
+    given = ["pitch", "product=tea", f"mode={mode}", "--variant"]
+    assert promptc("render", specs_of(package), *given, "loud").status == 0
+    assert (
+        "no variant 'lod'" in promptc("render", specs_of(package), *given, "lod").stderr
+    )
 
 
 def test_test_and_render_record_nothing(package, tmp_path, monkeypatch):

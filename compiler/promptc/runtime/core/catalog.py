@@ -13,7 +13,6 @@ from .arguments import is_blank
 from .errors import (
     PromptError,
     RenderError,
-    ResourceNotFound,
     did_you_mean,
     listed,
     quoted,
@@ -122,11 +121,11 @@ class Catalog:
     def resources(self) -> list[OfferedResource]:
         return [r for feature in self.features.values() for r in feature.resources()]
 
-    def resource_at(self, uri: str) -> OfferedResource:
+    def resource_at(self, uri: str) -> OfferedResource | None:
         for feature in self.features.values():
             if resource := feature.resource_at(uri):
                 return resource
-        raise ResourceNotFound(uri)
+        return None
 
     def find(self, name: str, version: object = None) -> Entry:
         """The prompt `name` or `name@pin`. `version` is a pin given separately."""

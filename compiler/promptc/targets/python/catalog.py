@@ -50,9 +50,11 @@ def emit_catalog(
         features.append("RESOURCES")
         declared = listing(_resource(r, module) for r in server.resources)
         registry = module.use(".core.resources.registry", "Resources")
+        guards = declarations.guards(server.guards, module)
+        options = {"guards": guards} if guards else {}
         blocks += [
             *module.macro_definitions,
-            lay_out(call(f"RESOURCES = {registry}", declared), 0),
+            lay_out(call(f"RESOURCES = {registry}", declared, **options), 0),
         ]
     if has_variants:
         features.append("EXPERIMENTS")

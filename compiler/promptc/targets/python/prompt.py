@@ -203,6 +203,7 @@ class _PromptWriter:
             self._usual_body()
             return
         if self.variant:
+            body.add(call(f"{_EXPERIMENT}.check", self.variant, self.subject))
             body.add(f"{self.assignment} = None")
         for index, condition in enumerate(prompt.conditions):
             when = condition.when

@@ -153,7 +153,8 @@ class PromptServer:
         self, ctx: Context, params: types.ReadResourceRequestParams
     ) -> Json:
         try:
-            resource = self.catalog.resource_at(params.uri)
+            if (resource := self.catalog.resource_at(params.uri)) is None:
+                raise ResourceNotFound(params.uri)
             content = await self._run(resource, resource.read, params.uri)
         except ResourceNotFound as error:
             raise not_found(ctx, params.uri, str(error)) from None

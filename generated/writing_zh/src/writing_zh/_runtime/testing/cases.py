@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from ..core.catalog import Catalog
-from ..core.errors import PromptError, listed
+from ..core.errors import listed
 from ..core.messages import Embedded, Result
 from ..core.options import Options
 from .golden import format_golden
@@ -104,11 +104,8 @@ class _Placeholders(Mapping[str, str]):
     catalog: Catalog
 
     def __getitem__(self, uri: str) -> str:
-        try:
-            resource = self.catalog.resource_at(uri)
-        except PromptError:
-            raise KeyError(uri) from None
-        if not resource.blocking:
+        resource = self.catalog.resource_at(uri)
+        if resource is None or not resource.blocking:
             raise KeyError(uri)
         return f"<the content of {uri}>"
 

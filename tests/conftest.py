@@ -25,7 +25,7 @@ def anyio_backend():
 @pytest.fixture(scope="session", autouse=True)
 def private_user_folders(tmp_path_factory):
     """Keep caches and experiment data out of the real home folder."""
-    for variable in ("XDG_CACHE_HOME", "XDG_DATA_HOME"):
+    for variable in ("XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
         os.environ[variable] = str(tmp_path_factory.mktemp(variable.lower()))
 
 

@@ -1,5 +1,6 @@
 """Reads a whole library, and writes its specs all at once or not at all."""
 
+import os
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -80,7 +81,7 @@ def _check_destination(out: Path) -> None:
 
 def write(library: Library, out: Path) -> None:
     _check_destination(out)
-    out.mkdir(parents=True, exist_ok=True)
+    Path(os.path.realpath(out)).mkdir(parents=True, exist_ok=True)
     # The compiler ignores dot-folders, so an import that is killed leaves no specs.
     with tempfile.TemporaryDirectory(prefix=".promptc-", dir=out) as staging:
         Path(staging, "prompts").mkdir()

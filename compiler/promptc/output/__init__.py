@@ -1,1 +1,1 @@
-"""Formats emitted files and brings an output folder in line with them."""
+"""Plans and writes the files of any target."""

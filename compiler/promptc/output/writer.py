@@ -1,92 +1,166 @@
-"""Carries out a plan so that no failure leaves what the next build cannot mend."""
+"""Carries out a plan: all of it or, after any failure, none.
 
+A killed process can undo nothing, so the order of the steps lets the next run mend.
+"""
+
+import hashlib
 import os
 import shutil
-from collections.abc import Iterable
-from contextlib import suppress
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import count
 from pathlib import Path
 
+from promptc.base.failure import Failure
+from promptc.output.named import blaming
 from promptc.output.plan import Plan
-from promptc.spec.discovery import MANIFEST
+from promptc.runtime.core.errors import listed
 
 STAGING = ".promptc-staging"
 
 
-def apply(plan: Plan, out: Path) -> None:
-    """Every byte is written aside first, so a full disk changes nothing."""
-    staging = out / STAGING
-    shutil.rmtree(staging, ignore_errors=True)
+@contextmanager
+def turn() -> Iterator[None]:
+    """Hold this from making a plan until it is applied."""
+    from filelock import FileLock
+
+    # One for each user, and outside the output, so that it leaves no litter there.
+    user = hashlib.sha256(os.fsencode(os.path.expanduser("~"))).hexdigest()[:20]
+    with FileLock(Path(tempfile.gettempdir(), f"promptc-{user}.lock")):
+        yield
+
+
+def apply(plan: Plan, by_products: Sequence[str] = ()) -> None:
+    """`by_products` were derived from files that change, and are deleted afterwards."""
+    out = plan.out
+    if plan.in_the_way:
+        names = listed([(out / path).as_posix() for path in plan.in_the_way[:5]], "and")
+        raise Failure(
+            f"promptc did not generate {names}, and will not overwrite it;"
+            " move it away, or choose another --out"
+        )
+    shutil.rmtree(out / STAGING, ignore_errors=True)
     writes = plan.missing | plan.changed
     if not writes and not plan.stale:
         return
-    manifests = {
-        path: writes.pop(path) for path in list(writes) if path.endswith(MANIFEST)
-    }
-    _check_writable(out, [*writes, *manifests, *plan.stale])
-    is_new = not out.exists()
-    staging.mkdir(parents=True)
-    try:
+    manifests = {path: writes.pop(path) for path in plan.manifests & writes.keys()}
+    with ExitStack() as undo:
+        _make_folder(Path(os.path.realpath(out)), undo)
+        stage = _Stage(plan, undo)
+        # Every byte is written aside first, so a full disk changes nothing.
+        claims, contents, lists = map(stage.drafts, (plan.interim, writes, manifests))
         # A file is listed before it exists, and is gone before it is struck out.
-        claims, contents, lists = [
-            _stage(files, staging / str(number), out)
-            for number, files in enumerate((plan.interim, writes, manifests))
-        ]
-        _move(claims)
-        for path in plan.stale:
-            (out / path).unlink(missing_ok=True)
-        _move(contents)
-        _move(lists)
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
-        if is_new:
-            with suppress(OSError):
-                out.rmdir()
-    _forget_bytecode(out / path for path in (*plan.changed, *plan.stale))
-    _remove_empty_folders(out, plan.stale)
+        stage.move_in(claims)
+        stage.move_out(path for path in plan.stale if path not in plan.manifests)
+        stage.move_in(contents)
+        stage.move_in(lists)
+        stage.move_out(path for path in plan.stale if path in plan.manifests)
+        undo.pop_all()
+    stage.clear()
+    for path in by_products:
+        with suppress(OSError):
+            (out / path).unlink()
+    _remove_empty_folders(out, [*plan.stale, *by_products])
 
 
-def _check_writable(out: Path, paths: Iterable[str]) -> None:
-    for name in sorted({os.path.dirname(path) for path in paths}):
-        folder = next(f for f in (out / name, *(out / name).parents) if f.exists())
-        if not folder.is_dir():
-            raise NotADirectoryError(0, "this is not a folder", str(folder))
-        if not os.access(folder, os.W_OK):
-            raise PermissionError(0, "this folder is read-only", str(folder))
+class _Stage:
+    """Holds new files until they move in, and old ones in case they must come back."""
 
+    def __init__(self, plan: Plan, undo: ExitStack) -> None:
+        self._plan, self._undo, self._numbers = plan, undo, count()
+        self._leaving = {plan.out / path for path in plan.stale}
+        self._by_folder: dict[str, Path] = {}
+        self._by_device: dict[int, Path] = {}
+        undo.callback(self.clear)
+        self._staging("")
 
-def _stage(files: dict[str, bytes], prefix: Path, out: Path) -> dict[str, str]:
-    """Write the files, and say where each one is to go."""
-    moves = {}
-    for number, (path, data) in enumerate(files.items()):
-        draft, target = f"{prefix}-{number}", os.path.join(out, path)
-        try:
-            with open(draft, "wb") as file:
+    def clear(self) -> None:
+        for staging in self._by_device.values():
+            shutil.rmtree(staging, ignore_errors=True)
+
+    def drafts(self, files: Mapping[str, bytes]) -> dict[str, str]:
+        """Write the files aside, and say where each path's draft is."""
+        drafts = {}
+        for path, data in files.items():
+            drafts[path] = draft = self._aside(path)
+            mode = 0o777 if path in self._plan.executable else 0o666
+            opener = partial(os.open, mode=mode)
+            with (
+                blaming(self._plan.out, path),
+                open(draft, "xb", opener=opener) as file,
+            ):
                 file.write(data)
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, target) from None
-        moves[draft] = target
-    return moves
+        return drafts
+
+    def move_in(self, drafts: Mapping[str, str]) -> None:
+        out = self._plan.out
+        for folder in sorted({os.path.dirname(path) for path in drafts}):
+            _make_folder(out / folder, self._undo)
+        for path, draft in drafts.items():
+            file = os.path.join(out, path)
+            with blaming(out, path):
+                if os.path.isfile(file):
+                    # A copy, so that the file is never absent.
+                    old = shutil.copy2(file, self._aside(path))
+                    os.replace(draft, file)
+                    self._undo.callback(os.replace, old, file)
+                else:
+                    os.replace(draft, file)
+                    self._undo.callback(os.unlink, file)
+
+    def move_out(self, paths: Iterable[str]) -> None:
+        out, gone = self._plan.out, []
+        for path in paths:
+            old = self._aside(path)
+            os.replace(out / path, old)
+            self._undo.callback(_put_back, old, out / path)
+            gone.append(path)
+        # A file may be about to take a folder's place.
+        _remove_empty_folders(out, gone)
+
+    def _aside(self, path: str) -> str:
+        return f"{self._staging(os.path.dirname(path))}/{next(self._numbers)}"
+
+    def _staging(self, name: str) -> Path:
+        """A folder on the same file system as this one, as a rename needs."""
+        if name not in self._by_folder:
+            folder = self._plan.out / name
+            while folder in self._leaving or not folder.exists():
+                folder = folder.parent
+            if not folder.is_dir():
+                raise NotADirectoryError(0, "this is not a folder", str(folder))
+            if name and not os.access(folder, os.W_OK):
+                raise PermissionError(0, "this folder is read-only", str(folder))
+            device = folder.stat().st_dev
+            if device not in self._by_device:
+                self._by_device[device] = folder / STAGING
+                shutil.rmtree(folder / STAGING, ignore_errors=True)
+                with blaming(folder):
+                    (folder / STAGING).mkdir()
+            self._by_folder[name] = self._by_device[device]
+        return self._by_folder[name]
 
 
-def _move(moves: dict[str, str]) -> None:
-    for folder in {os.path.dirname(target) for target in moves.values()}:
-        os.makedirs(folder, exist_ok=True)
-    for draft, target in moves.items():
-        os.replace(draft, target)
+def _make_folder(folder: Path, undo: ExitStack) -> None:
+    if not folder.exists():
+        _make_folder(folder.parent, undo)
+        folder.mkdir()
+        undo.callback(_remove_if_empty, folder)
 
 
-def _forget_bytecode(files: Iterable[Path]) -> None:
-    """Python misses an edit that keeps a module's size and its second of writing."""
-    modules = {(file.parent, file.stem) for file in files if file.suffix == ".py"}
-    for folder in {folder for folder, _ in modules}:
-        for compiled in folder.glob("__pycache__/*.pyc"):
-            if (folder, compiled.name.partition(".")[0]) in modules:
-                compiled.unlink(missing_ok=True)
+def _put_back(old: str, file: Path) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    os.replace(old, file)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def _remove_empty_folders(out: Path, removed: Iterable[str]) -> None:
     folders = {folder for path in removed for folder in Path(path).parents[:-1]}
     for folder in sorted(folders, reverse=True):
-        for empty in (out / folder / "__pycache__", out / folder):
-            with suppress(OSError):
-                empty.rmdir()
+        _remove_if_empty(out / folder)

@@ -36,36 +36,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from promptc.base.diagnostics import counted
-    from promptc.output.build import build
+    from promptc.building.packages import package
+    from promptc.building.placing import place
 
     servers = checked_servers(args.path)
-    plan = build(servers, args.out, progress, write=not args.check, prune=args.prune)
-    for name in plan.others if args.path.is_dir() else ():
+    packages = [package(server, args.out, progress) for server in servers]
+    plan, others = place(packages, args.out, write=not args.check, prune=args.prune)
+    for name in others if args.path.is_dir() else ():
         note = f"{args.out / name} is not built from {args.path}; --prune removes it"
         print(f"note: {note}", file=sys.stderr)
     if args.check:
-        findings = {
-            "changed": [*plan.changed, *plan.in_the_way],
-            "missing": list(plan.missing),
-            "stale": plan.stale,
-        }
-        for finding, paths in findings.items():
-            for path in sorted(paths):
-                print(f"{finding}: {(args.out / path).as_posix()}")
-        count = sum(map(len, findings.values()))
+        for finding, path in (findings := plan.findings):
+            print(f"{finding}: {(args.out / path).as_posix()}")
+        count = len(findings)
         state = (
             f"has {counted(count, 'file')} out of date" if count else "is up to date"
         )
         print(f"{args.out} {state}" + ("; run `promptc build`" if count else ""))
         return int(count > 0)
-    for server in servers:
-        prefix = f"{server.package}/"
+    for server, built in zip(servers, packages):
+        prefix = built.tree.prefix
         written = sum(
             path.startswith(prefix) for path in (*plan.missing, *plan.changed)
         )
         state = f"{counted(written, 'file')} written" if written else "up to date"
         prompts = counted(len(server.families), "prompt")
-        print(f"{(args.out / server.package).as_posix()}: {prompts}, {state}")
+        print(f"{(args.out / built.tree.folder).as_posix()}: {prompts}, {state}")
     if plan.stale:
         print(f"removed {counted(len(plan.stale), 'stale file')}")
     return 0

@@ -13,8 +13,9 @@ import sys
 from pathlib import Path
 
 from promptc.base.failure import WrongCall
-from promptc.base.files import read_text, write_atomically
+from promptc.base.files import read_text
 from promptc.cli.common import print_diagnostics
+from promptc.output.named import write_named
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,9 +33,10 @@ def run(args: argparse.Namespace) -> int:
     target = {".toml": ".json", ".json": ".toml"}.get(args.file.suffix.lower())
     if target is None or not args.file.is_file():
         raise WrongCall(f"{args.file} is not a .toml or .json file")
-    if args.out and args.out.suffix.lower() != target:
+    # A pipe or a device holds nothing to lose, and its name says nothing.
+    if args.out and not args.out.exists() and args.out.suffix.lower() != target:
         raise WrongCall(f"the name after --out must end in {target}")
-    if args.out and (args.out.exists() or args.out.is_symlink()):
+    if args.out and args.out.is_file():
         raise WrongCall(f"{args.out} exists already; nothing was written")
     try:
         spec = parse(args.file)
@@ -46,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         text = to_toml(spec)
     if args.out:
-        write_atomically(args.out, text.encode())
+        write_named(args.out, text.encode())
     else:
         print(text, end="")
     return 0

@@ -10,7 +10,7 @@ examples:
 import argparse
 from pathlib import Path
 
-from promptc.base.files import write_atomically
+from promptc.output.named import write_named
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> int:
     from promptc.spec.schema import spec_schema
 
     if args.out:
-        write_atomically(args.out, spec_schema().encode())
+        write_named(args.out, spec_schema().encode())
     else:
         print(spec_schema(), end="")
     return 0

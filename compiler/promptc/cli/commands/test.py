@@ -18,9 +18,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from promptc.base.diagnostics import counted
-from promptc.base.files import write_atomically
 from promptc.base.terminal import Painter, prints_to_stderr
 from promptc.cli.common import add_path, checked_servers, progress, wants_colour
+from promptc.output.named import write_named
 from promptc.runtime.testing.golden import visible
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def run(args: argparse.Namespace) -> int:
     _print_summary(outcome, args.coverage, paint)
     if args.junit:
         report = format_junit(outcome.verdicts, outcome.orphans, unreached)
-        write_atomically(args.junit, report)
+        write_named(args.junit, report)
     return int(outcome.failed)
 
 

@@ -1,0 +1,1 @@
+"""`promptc build`: from checked servers to packages in an output folder."""

@@ -44,7 +44,7 @@ def test_convert_carries_the_schema_hint_and_drops_null_keys(tmp_path):
     write_files(tmp_path, {"a.JSON": json.dumps(spec)})
     toml = promptc("convert", tmp_path / "a.JSON").stdout
     assert toml.startswith("#:schema ../s.json\n")
-    assert '"""\na\nb"""' in toml
+    assert "'''\na\nb'''" in toml
     assert tomllib.loads(toml) == {"prompts": [{"template": "a\nb"}]}
     write_files(tmp_path, {"b.toml": toml})
     assert '"$schema": "../s.json"' in promptc("convert", tmp_path / "b.toml").stdout
@@ -79,3 +79,18 @@ def test_convert_refuses_and_loses_nothing(tmp_path, files, options, status, mes
     assert (outcome.status, outcome.stdout) == (status, "")
     assert message in outcome.stderr
     assert read_files(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    "text, written",
+    [
+        ("plain", '"plain"'),
+        ('C:\\new "file"', "'C:\\new \"file\"'"),
+        ("it's \\d", "'''it's \\d'''"),
+        ('{"a": "\\n"}\nb', "'''\n{\"a\": \"\\n\"}\nb'''"),
+        ("\\b\b\f", r'"\\b\u0008\u000C"'),
+    ],
+)
+def test_convert_writes_text_as_it_is_where_toml_can(tmp_path, text, written):
+    write_files(tmp_path, {"a.json": json.dumps({"text": text})})
+    assert promptc("convert", tmp_path / "a.json").stdout == f"text = {written}\n"

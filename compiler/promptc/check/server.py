@@ -2,6 +2,7 @@
 
 from promptc.base.diagnostics import Place, Report
 from promptc.base.progress import Progress
+from promptc.check.escapes import check_escapes
 from promptc.check.library import Library
 from promptc.check.names import Namespace, package_name, package_problem
 from promptc.check.prompts import check_prompt
@@ -32,6 +33,8 @@ def _check_server(
     model = first.spec.server or models.Server(name="prompts")
     place = first.place.at("server")
     _check_packaging(model, place, report)
+    for file in files.files:
+        check_escapes(file, report)
     library = Library(project, files, report)
     resources, are_sound = check_resources(library)
     entries = [

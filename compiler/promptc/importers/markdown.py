@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import yaml
 
@@ -9,7 +10,13 @@ from promptc.importers.model import Draft, Note, Part
 
 _OPENING = re.compile(r"\s*+---[ \t]*\n(?=(?:[ \t]*(?:#.*)?\n)*+(?:---|\S.*:))")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$(?:[ \t]*\n)*+", re.MULTILINE)
-_KEY = re.compile(r"""^["']?([A-Za-z_][\w.-]*)["']?[ \t]*:""", re.MULTILINE)
+_KEY = re.compile(r"""^["']?([^\W\d][\w.-]*)["']?[ \t]*:(?!//)""", re.MULTILINE)
+# In front matter, these alone start a line: a key, a comment, an item and a bracket.
+_TEXT_LINE = re.compile(r"^[^\s#\]}]", re.MULTILINE)
+_TEXT_BESIDE_ITEMS = re.compile(r"^(?!- )[^\s#\]}]", re.MULTILINE)
+# A heading has the shape of a comment.
+_HEADING = re.compile(r"^#+ ", re.MULTILINE)
+_HEADING_AT_END = re.compile(r"^#+ (?![\w-]+: ).*\n\n++\Z", re.MULTILINE)
 _FENCE = re.compile(r"\s*(```+|~~~+)([^`]*)")
 _LONGEST_YAML_VALUE = 10_000
 _LONGEST_DESCRIPTION = 200
@@ -41,11 +48,14 @@ class Document:
         if not opening:
             return
         closing = _CLOSING.search(text, opening.end())
-        before, *entries = _KEY.split(
-            text[opening.end() : closing.start() if closing else None]
-        )
-        if re.search(r"^[^#\n]", before.replace(" ", ""), re.MULTILINE) or not closing:
+        inside = text[opening.end() : closing.start() if closing else None]
+        before, *entries = _KEY.split(inside)
+        if re.search(r"^[^#\n]", before.replace(" ", ""), re.MULTILINE):
             self._notes.append(Note("What looks like front matter stays in the body"))
+            return
+        if not closing or _runs_into_body(inside, entries):
+            topic = "Front matter that no --- closes before the text stays in the body"
+            self._notes.append(Note(topic))
             return
         self._written = dict(zip(map(str.lower, entries[::2]), entries[1::2]))
         self.body = text[closing.end() :]
@@ -57,13 +67,8 @@ class Document:
     def value(self, key: str) -> object:
         """A string, or a list or mapping of them. An absent key gives ""."""
         self._used.add(key)
-        written = self._written.get(key, "")
-        if len(written) <= _LONGEST_YAML_VALUE:
-            try:
-                return yaml.load(f"key: {written}", yaml.BaseLoader)["key"]
-            except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
-                pass
-        return self._as_written(key)
+        value = _as_yaml(self._written.get(key, ""))
+        return self._as_written(key) if value is None else value
 
     def text(self, key: str) -> str:
         value = self.value(key)
@@ -90,6 +95,31 @@ class Document:
         text = " ".join(self._written.get(key, "").split())
         quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
         return text[1:-1] if quoted else text
+
+
+def _as_yaml(written: str) -> object:
+    """What follows a key, or `None` if YAML does not take it as one value."""
+    if len(written) <= _LONGEST_YAML_VALUE:
+        with suppress(yaml.YAMLError, RecursionError, ValueError, OverflowError):
+            (value,) = yaml.load(f"key: {written}", yaml.BaseLoader).values()
+            return value
+    return None
+
+
+def _runs_into_body(inside: str, entries: Sequence[str]) -> bool:
+    """Whether what stands before a `---` holds prose, so that the `---` is a rule."""
+    keys, values = entries[::2], entries[1::2]
+    # A paragraph such as "Note: be brief" has the shape of a key.
+    for earlier, key in zip(values, keys[1:]):
+        is_paragraph = earlier.endswith("\n\n") or _HEADING.search(earlier)
+        if is_paragraph and keys[0][0].islower() and not key[0].islower():
+            return True
+    for written in values:
+        first, _, rest = written.partition("\n")
+        stray = _TEXT_LINE if first.strip() else _TEXT_BESIDE_ITEMS
+        if stray.search(rest) and _as_yaml(written) is None:
+            return True
+    return bool(_HEADING_AT_END.search(inside))
 
 
 def prose_lines(text: str) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Writes drafts as spec files that a person would want to edit."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,11 +9,11 @@ from promptc.importers.markdown import opening_words, shortened
 from promptc.importers.model import Draft, Note, Placeholder, placeholders
 from promptc.importers.names import argument_names
 from promptc.importers.templates import template
+from promptc.spec.spelling import fits_literal_string, respelled
 
 _MOST_INLINE_LINES = 12
 _MOST_INLINE_CHARACTERS = 800
 _MOST_EXAMPLES = 3
-_NOT_IN_LITERAL_STRING = re.compile(r"'''|[\x00-\x08\x0b-\x1f\x7f]")
 
 
 def server_files(name: str) -> dict[str, str]:
@@ -104,14 +103,14 @@ def _fits_inline(text: str) -> bool:
     return (
         len(text) <= _MOST_INLINE_CHARACTERS
         and text.count("\n") <= _MOST_INLINE_LINES
-        and not _NOT_IN_LITERAL_STRING.search(text)
+        and fits_literal_string(text)
     )
 
 
 def _entries(keys: Mapping[str, object], separator: str = "\n") -> str:
     """The keys that are not empty, as TOML."""
     return separator.join(
-        tomli_w.dumps({key: value}, indent=2).removesuffix("\n")
+        respelled(tomli_w.dumps({key: value}, indent=2)).removesuffix("\n")
         for key, value in keys.items()
         if value not in ("", [])
     )

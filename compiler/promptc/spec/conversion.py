@@ -11,6 +11,7 @@ from typing import Any
 import tomli_w
 
 from promptc.base.failure import Failure
+from promptc.spec.spelling import respelled
 
 _SCHEMA_HINT = re.compile(r"\s*#:schema[ \t]+(\S[^\n]*)")
 # tomli-w gives each item a line, even inside an inline table.
@@ -33,13 +34,24 @@ def to_toml(spec: Mapping[str, Any]) -> str:
     hint = ""
     if isinstance(url := keys.get("$schema"), str) and url and url.isprintable():
         hint = f"#:schema {keys.pop('$schema')}\n\n"
+    return hint + respelled(_basic_form(keys))
+
+
+def is_in_basic_form(toml: str) -> bool:
+    """Whether a file is as `to_toml` lays it out, but with every string in "quotes"."""
+    hint = _SCHEMA_HINT.match(toml)
+    text = toml[hint.end() if hint else 0 :].strip()
+    return text == _basic_form(tomllib.loads(toml)).strip()
+
+
+def _basic_form(keys: Mapping[str, Any]) -> str:
     text = tomli_w.dumps(keys, multiline_strings=True, indent=2)
     # The most readable form that means the same. A template may hold what looks like
     # an array, and multi-line strings lose their carriage returns.
     for form in (_TALL_ARRAY.sub(_on_one_line, text), text):
         if tomllib.loads(form) == keys:
-            return hint + form
-    return hint + tomli_w.dumps(keys, indent=2)
+            return form
+    return tomli_w.dumps(keys, indent=2)
 
 
 def _on_one_line(array: re.Match[str]) -> str:

@@ -13,23 +13,27 @@ from promptc.base.diagnostics import KeyPath, Place
 
 Stretch = tuple[int, int]
 
+BASIC_STRING = r'"""(?:[^\\"]+|\\[\s\S]|"(?!""))*+"{3,5}|"(?:[^\\"]+|\\.)*+"'
+_LITERAL_STRING = r"'{3}[\s\S]*?'{3,5}|'[^']*'"
+_STRING = re.compile(rf"#.*|{_LITERAL_STRING}|(?P<basic>{BASIC_STRING})")
 _TOKEN = re.compile(
-    r"""
-    \s+ | \#[^\n]*
-    | (?P<token>
-        \"\"\"(?:[^\\"]+|\\[\s\S]|"(?!""))*+"{3,5} | '''[\s\S]*?'{3,5}
-        | "(?:[^\\"]+|\\.)*+" | '[^']*'
-        | [][{},=:.]
-        | [\w+-]+
-    )
-    """,
-    re.VERBOSE,
+    rf"\s+|#.*|(?P<token>{BASIC_STRING}|{_LITERAL_STRING}|[][{{}},=:.]|[\w+-]+)"
 )
 # An escape stands for one character, and a line continuation for none.
 _ESCAPE = re.compile(
     r"\\(?:(?P<continuation>[ \t]*\n\s*)|u[dD][89abAB]..\\u....|u....|U.{8}|.)"
 )
 _SCALAR = re.compile(r"\d{4}-\d\d-\d\d \d[\w:.+-]*|[\w:.+-]+")
+
+
+def basic_strings(toml: str) -> Iterator[re.Match[str]]:
+    """Each key and value in double quotes, where a backslash is an escape."""
+    return (string for string in _STRING.finditer(toml) if string["basic"])
+
+
+def string_value(written: str) -> str:
+    """What a TOML string, given with its quotes, stands for."""
+    return str(tomllib.loads(f"value = {written}")["value"])
 
 
 class Locator:
@@ -54,7 +58,7 @@ class Locator:
         start, end = values.get(keys, (0, 1))
         if place.stretch and keys == place.keys and self._text[start] in "\"'":
             first, last = place.stretch
-            return self._in_string((start, end), first), self._in_string(
+            return self.in_string((start, end), first), self.in_string(
                 (start, end), last
             )
         return start, end
@@ -63,7 +67,13 @@ class Locator:
         """Each JSON key that its object already has."""
         return self._repeats if self._scanned else []
 
-    def _in_string(self, string: Stretch, offset: int) -> int:
+    @cached_property
+    def paths(self) -> dict[Stretch, KeyPath]:
+        """The path of the value that fills each stretch."""
+        values = self._scanned.items()
+        return {at: path for path, at in values if at != self._keys.get(path)}
+
+    def in_string(self, string: Stretch, offset: int) -> int:
         """Where character `offset` of the string's value was written."""
         if string not in self._runs:
             self._runs[string] = list(self._plain_runs(*string))
@@ -132,7 +142,7 @@ class Locator:
             if self._is_json:
                 name = json.loads(name)
             elif name[0] in "\"'":
-                name = tomllib.loads(f"key = {name}")["key"]
+                name = string_value(name)
             yield name, (self._start, self._end)
             self._advance()
             if self._token != ".":

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -168,6 +169,19 @@ class TemplateSource:
             self.at(min(offset, max(len(self._unified) - 1, 0))),
             self.actions_hint(offset) or hint,
         )
+
+
+def tag_bounds(template: str) -> list[int]:
+    """Where each tag or comment starts and ends, in turn. A broken one has no end."""
+    bounds = []
+    # As a blank, a carriage return moves no offset.
+    with suppress(TemplateSyntaxError):
+        for start, kind, value in _Tokens(template.replace("\r", " "), None):
+            if kind.endswith("_begin") or kind == "raw_end":
+                bounds.append(start)
+            if kind.endswith("_end") or kind == "raw_begin":
+                bounds.append(start + len(value.rstrip()))
+    return bounds
 
 
 def _in_jinja(sign: str | None, word: str | None, subject: str | None) -> str:

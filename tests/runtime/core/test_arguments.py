@@ -28,6 +28,18 @@ TYPES = {
             {"name": "pets", "type": "array", "required": False},
         ],
     },
+    "grid": {"type": "array", "items": {"type": "array"}},
+    "documents": {
+        "type": "array",
+        "items": {
+            "type": "object",
+            "fields": [
+                {"name": "text"},
+                {"name": "by", "default": "us"},
+                {"name": "id", "pattern": "[0-9]+", "required": False},
+            ],
+        },
+    },
     "short": {"min_length": 2, "max_length": 3},
     "pattern": {"pattern": "(a+)+b|c"},
 }
@@ -66,7 +78,17 @@ ACCEPTED = [
     *[("boolean", word, True) for word in ("true", "YES", "On", "1")],
     *[("boolean", word, False) for word in ("False", "no", " off ", "0")],
     ("date", "2026-02-28", "2026-02-28"),
-    ("array", '["a, b", " c ", "", 1.50]', ["a, b", "c", "1.50"]),
+    ("array", '["a, b", " c ", "", 1.50]', ["a, b", " c ", "", "1.50"]),
+    ("array", '["    indented", "", "x\\n"]', ["    indented", "", "x\n"]),
+    ("grid", '[[" a", ""], [], "b, ,c"]', [[" a", ""], [], ["b", "c"]]),
+    (
+        "documents",
+        '[{"text": "a"}, {"text": " "}]',
+        [{"text": "a", "by": "us"}, {"text": " ", "by": "us"}],
+    ),
+    ("documents", '[{"text": "", "by": "", "id": " "}]', [{"text": "", "by": ""}]),
+    ("object", '{"name": " A\\n", "age": "", "pets": " "}', {"name": " A\n", "age": 1}),
+    ("integers", "1, ,2,", [1, 2]),
     ("array", "a, b\r\n\r\n c\n", ["a, b", "c"]),
     ("array", "a, b,,c\n", ["a", "b", "c"]),
     ("array", "[WIP] fix, [x] done", ["[WIP] fix", "[x] done"]),
@@ -93,6 +115,9 @@ REFUSED = [
     ("array", '["a", "b"', "is not valid JSON"),
     ("array", "['a', 'b']", "is not valid JSON"),
     ("integers", "1, x", "'v[1]' takes an integer, but got 'x'"),
+    ("integers", '[1, ""]', "'v[1]' takes an integer, but got ''"),
+    ("array", '["a", null]', "'v[1]' takes text, but got None"),
+    ("documents", '[{"text": null}]', "'v[0].text' is required"),
     ("integers", "1,2,3,4", "takes at most 3 items, but got 4"),
     ("object", "[1]", "takes a JSON object with name"),
     ("object", "{}", "'v.name' is required"),
@@ -162,11 +187,23 @@ def test_the_library_checks_as_the_server_does(library):
         (library.number, float("nan")),
         (library.string, 3),
         (library.array, ["x" * 600_000] * 2),
+        (library.array, [""] * 1_000_001),
     ]:
         with pytest.raises(library.ArgumentError):
             function(v=value)
     with pytest.raises(TypeError):
         library.review("x")
+
+
+def test_real_items_and_fields_are_passed_unchanged(library):
+    @given(st.lists(st.text(" \n\t\xa0a,")))
+    def check(texts):
+        documents = [{"text": text, "by": text} for text in texts]
+        for function, value in [(library.array, texts), (library.documents, documents)]:
+            for form in (value, tuple(value), json.dumps(value)):
+                assert json.loads(function(v=form).text) == value
+
+    check()
 
 
 def test_the_library_imports_only_what_it_uses(package):

@@ -4,6 +4,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from .arguments import (
@@ -54,11 +55,11 @@ def _decode(text: str) -> object:
 
 
 def _size(values: Iterable[object]) -> int:
-    """The characters in checked values, counting one for any other scalar."""
+    """The characters in checked values, and one for each scalar that has none."""
     size = 0
     for value in values:
         if type(value) is str:
-            size += len(value)
+            size += len(value) or 1
         elif type(value) is dict:
             size += _size(value.values())
         else:
@@ -70,11 +71,8 @@ def _check_each(given: Iterable[object], check_item: Check) -> list[object]:
     items = []
     problems: list[tuple[str, str]] = []
     for index, item in enumerate(given):
-        if isinstance(item, str):
-            item = item.strip() or None
         try:
-            if item is not None:
-                items.append(check_item(item))
+            items.append(check_item(item))
         except Invalid as invalid:
             problems += invalid.inside(f"[{index}]")
             if len(problems) >= MAX_PROBLEMS:
@@ -82,6 +80,22 @@ def _check_each(given: Iterable[object], check_item: Check) -> list[object]:
     if problems:
         raise Invalid(problems)
     return items
+
+
+def _field_checker(member: Argument, guards: Guards) -> Check:
+    """Blank text is a field's value. Where the field cannot hold that, it is absent."""
+    check = member.checker(guards)
+    if not isinstance(member, String):
+        return check
+    convert = member.converter(guards)
+
+    def check_text(value: object) -> object:
+        if isinstance(value, str) and not value.strip():
+            with suppress(Invalid):
+                return convert(value)
+        return check(value)
+
+    return check_text
 
 
 class _Structure(Argument):
@@ -122,8 +136,8 @@ class Array(_Structure):
         return f"a list ({form}{limits}) where each item is {self.items.takes}"
 
     def converter(self, guards: Guards) -> Check:
-        check_item = self.items.checker(guards)
-        # Then an item needs only trimming, which is done for all at once.
+        check_item = self.items.converter(guards)
+        # Then only the items' types need a look, which is had for all at once.
         is_any_text = self.items == String(suggest=self.items.suggest)
         is_any_text = is_any_text and not guards.deny_input
 
@@ -133,13 +147,9 @@ class Array(_Structure):
                 not isinstance(given, Sequence) or isinstance(given, str | bytes)
             ):
                 raise self.refusal(value)
-            items: Sequence[object] | None = None
-            if is_any_text:
-                try:
-                    items = list(filter(None, map(str.strip, given)))
-                except TypeError:
-                    pass  # an item is not text
-            if items is None:
+            if is_any_text and {*map(type, given)} <= {str}:
+                items = list(given)
+            else:
                 items = _check_each(given, check_item)
             if not within(len(items), self.min_length, self.max_length):
                 raise Invalid(f"takes {self.limits}, but got {len(items)}")
@@ -148,13 +158,15 @@ class Array(_Structure):
         return convert
 
     def _split(self, text: str) -> object:
+        """JSON's items as they are, or else those of a text box, which are trimmed."""
         if text.startswith("[") or not self.is_flat:
             try:
                 return _decode(text)
             except Invalid:
                 if not self.is_flat or _LOOKS_LIKE_JSON.match(text):
                     raise
-        return _LINE_END.split(text) if _LINE_END.search(text) else text.split(",")
+        typed = _LINE_END.split(text) if _LINE_END.search(text) else text.split(",")
+        return list(filter(None, map(str.strip, typed)))
 
     def complete(self, typed: str) -> list[str]:
         """Completes the last item of a comma-separated list."""
@@ -180,7 +192,7 @@ class Object(_Structure):
         return f"{self.noun} with {listed(names, 'and')}"
 
     def converter(self, guards: Guards) -> Check:
-        checks = [(member.name, member.checker(guards)) for member in self.fields]
+        checks = [(f.name, _field_checker(f, guards)) for f in self.fields]
         names = {member.name for member in self.fields}
 
         def convert(value: object) -> object:

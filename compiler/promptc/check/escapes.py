@@ -1,0 +1,107 @@
+"""Backslashes in TOML strings that were probably meant as text."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from promptc.base.diagnostics import Place, Report
+from promptc.spec.discovery import SpecFile
+from promptc.spec.positions import Locator, basic_strings, string_value
+from promptc.template.parsing import tag_bounds
+
+_BODY = r"prompts/\d+/(?:(?:conditions|variants|modifiers)/\d+/)?(?:messages/\d+/)?"
+_TEMPLATE = re.compile(
+    rf"partials/.*|resources/\d+/template|{_BODY}(?:template|text|content|resource|link)",
+    re.DOTALL,
+)
+_EXPRESSION = re.compile(rf"{_BODY}when")
+_SERVED = re.compile(
+    r"server/instructions|resources/\d+/text"
+    r"|(?:prompts/\d+/)?(?:arguments|context)/\d+/(?:.*/)?default(?:/.*)?"
+)
+_DOUBTFUL = re.compile(r'\\[bf]|\A""".*?\\[ntr"]', re.DOTALL)
+# Escaped on purpose: three quotes in a row, one after `\\`, and one before the end.
+_MARK = re.compile(r'(?P<meant>\\"""|""\\"|(?:\\"){3}|\\{3}"|\\"\Z)|\\.|"', re.DOTALL)
+# As in a regular expression, LaTeX or a path. Not even `convert` vouches for these.
+_LIKE_A_WORD = re.compile(r"(?<!\w)\\(?:b[\w(\[]|f[a-z])")
+_MEANINGS = {
+    r"\b": ("a backspace", r"write \u0008"),
+    r"\f": ("a form feed", r"write \u000C"),
+    r"\r": ("a carriage return", r"write \u000D"),
+    r"\n": ("a line break", "start a new line"),
+    r"\t": ("a tab", r"type one or write \u0009"),
+    r"\"": ("a plain quote", "leave out the backslash"),
+}
+
+
+def check_escapes(file: SpecFile, report: Report) -> None:
+    source = file.place.source
+    if file.path.suffix.lower() != ".toml" or "\\" not in source.text:
+        return
+    locator = Locator(source.text, is_json=False)
+    is_converted = cache(lambda: _is_converted(source.text))
+    for string in basic_strings(source.text):
+        if not _DOUBTFUL.search(string[0]):
+            continue
+        firsts: dict[str, int] = {}
+        for escape, offset in _slips(string, locator, is_converted):
+            firsts.setdefault(escape, offset)
+        for escape, offset in firsts.items():
+            _explain(escape, string[0], file.place.inside(offset, offset + 2), report)
+
+
+def _slips(
+    string: re.Match[str], locator: Locator, is_converted: Callable[[], bool]
+) -> Iterator[tuple[str, int]]:
+    """Each escape that changes the text by surprise, with its offset in the file."""
+    text, path = string.string, locator.paths.get(string.span(), ())
+    keys = "/".join(map(str, path))
+    if not path or _EXPRESSION.fullmatch(keys):
+        return
+    is_template = bool(_TEMPLATE.fullmatch(keys))
+    is_served = is_template or bool(_SERVED.fullmatch(keys))
+    is_block = is_served and string[0].startswith('"""')
+    # `import` copies descriptions and defaults, and writes no template in this form.
+    if text.startswith("# Imported from ") and not (is_template or is_block):
+        return
+    bounds = tag_bounds(string_value(string[0])) if is_template else []
+    bounds = [locator.in_string(string.span(), bound) for bound in bounds]
+    quotes = 3 if is_block else 1
+    marks = [
+        (mark[0], mark.start())
+        for mark in _MARK.finditer(text, string.start() + quotes, string.end() - quotes)
+        if not mark["meant"] and bisect_right(bounds, mark.start()) % 2 == 0
+    ]
+    has_plain_quote = any(mark == '"' for mark, _ in marks)
+    for mark, offset in marks:
+        if mark in (r"\b", r"\f") or (is_block and mark == r"\r"):
+            is_slip = bool(_LIKE_A_WORD.match(text, offset)) or not is_converted()
+        elif mark == r"\"":
+            is_slip = is_block and has_plain_quote
+        else:
+            is_slip = is_block and mark in (r"\n", r"\t")
+        if is_slip:
+            yield mark, offset
+
+
+def _is_converted(toml: str) -> bool:
+    """Whether `convert` once wrote this file, with short escapes for real controls."""
+    from promptc.spec.conversion import is_in_basic_form
+
+    return is_in_basic_form(toml)
+
+
+def _explain(escape: str, written: str, place: Place, report: Report) -> None:
+    meaning, instead = _MEANINGS[escape]
+    doubled = "\\" + escape
+    literal = "put the text in '''three single quotes''', where nothing is an escape"
+    as_typed = (
+        f"write {doubled}" if "'''" in written else f"{literal}, or write {doubled}"
+    )
+    report.error(
+        "escape",
+        f"between double quotes, TOML turns {escape} into {meaning}",
+        place,
+        f"to keep it as typed, {as_typed}; for {meaning}, {instead}",
+    )

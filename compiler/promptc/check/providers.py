@@ -3,6 +3,7 @@
 import ast
 import re
 import sys
+import warnings
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
@@ -89,6 +90,12 @@ def _imports_neighbour(node: ast.AST, path: Path, files: Files) -> bool:
 def _functions(source: Source, path: Path, files: Files) -> dict[str, _Function]:
     try:
         tree = ast.parse(source.text, feature_version=(3, 11))
+        # As an import would: this also heeds a declared encoding, and finds more faults.
+        with warnings.catch_warnings(action="ignore"):
+            compile(source.text.encode(), "<provider>", "exec", dont_inherit=True)
+    except (RecursionError, MemoryError):
+        message = "this file nests too deeply for Python"
+        raise SpecError("limit", message, Place(source), "simplify it") from None
     except SyntaxError as error:
         place = _at(source, error.lineno or 1, max((error.offset or 1) - 1, 0))
         message = f"invalid Python: {error.msg}"

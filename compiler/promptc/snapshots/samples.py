@@ -5,24 +5,29 @@ from collections.abc import Iterable
 
 from promptc.ir.server import Argument
 
+# A value that must be larger than this is left too short, so its case is skipped.
+_ROOM = 10_000_000
 
-def samples(arguments: Iterable[Argument]) -> dict[str, object]:
+
+def samples(arguments: Iterable[Argument], room: int = _ROOM) -> dict[str, object]:
     """Each example, and an invented value for what is required and has none."""
     return {
-        argument.name: _sample(argument, argument.name)
+        argument.name: _sample(argument, argument.name, room)
         for argument in arguments
         if argument.example is not None or argument.required
     }
 
 
-def _sample(argument: Argument, name: str) -> object:
+def _sample(argument: Argument, name: str, room: int) -> object:
     if argument.example is not None:
         return argument.example
     if offers := argument.choices or argument.suggest:
         return offers[0]
+    length = argument.min_length or 1
+    length = length if length <= room else 1
     match argument.type:
         case "string":
-            text = f"<{name}>".ljust(argument.min_length or 0, ".")
+            text = f"<{name}>".ljust(length, ".")
             return text[: argument.max_length]
         case "integer" | "number":
             low = -math.inf if argument.min is None else argument.min
@@ -36,7 +41,8 @@ def _sample(argument: Argument, name: str) -> object:
         case "date":
             return "2026-01-31"
         case "array":
-            item = _sample(argument.items, name) if argument.items else f"<{name}>"
-            return [item] * (argument.min_length or 1)
+            if not argument.items:
+                return [f"<{name}>"] * length
+            return [_sample(argument.items, name, room // length)] * length
         case "object":
-            return samples(argument.fields)
+            return samples(argument.fields, room)

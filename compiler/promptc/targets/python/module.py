@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from itertools import groupby
 
+from promptc.base.names import underscored
 from promptc.targets.python.layout import (
     LINE_LENGTH,
     Code,
@@ -79,7 +80,10 @@ def _shared_import_lines(*imports: tuple[tuple[str, str], str]) -> Lines:
 
 
 def unique_name(wanted: str, is_taken: Callable[[str], bool]) -> str:
-    name = safe_identifier(unicodedata.normalize("NFKC", wanted))
+    name = unicodedata.normalize("NFKC", wanted)
+    if not name.isidentifier():  # a slot's name may be any text
+        name = underscored(re.sub("[^A-Za-z0-9]", "_", name))
+    name = safe_identifier(name)
     while is_taken(name):
         name += "_"
     return name

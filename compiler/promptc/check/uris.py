@@ -140,16 +140,10 @@ class _Encoder:
                 parts.append(part)
             return code.Concat(tuple(parts)), before
         match text:
-            case code.Call(
-                code.Library(".core.templating.jinja"), [Const("urlencode"), _]
-            ):
+            case code.Apply("jinja.text", [Const("urlencode"), _]):
                 return text, f"{before}x"
         is_path = any(pattern.fullmatch(before) for pattern in self._paths)
-        safe = (("safe", Const("/" if is_path else "")),)
-        return (
-            code.Call(code.Library("urllib.parse", "quote"), (text,), safe),
-            f"{before}x",
-        )
+        return code.apply("uri.path" if is_path else "uri.segment", text), f"{before}x"
 
 
 def _path_pattern(lead: str) -> re.Pattern[str]:

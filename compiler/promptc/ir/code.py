@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from promptc.base.diagnostics import Place
+from promptc.ir.operations import OPERATIONS
 from promptc.ir.types import Type
 
 Literal = str | int | float | bool | datetime.date | None
@@ -49,14 +50,6 @@ class Read:
 
 
 @dataclass(frozen=True, slots=True)
-class Library:
-    """A function or class. A module that starts with a dot is in the runtime."""
-
-    module: str
-    name: str
-
-
-@dataclass(frozen=True, slots=True)
 class Printed:
     """A value that is not text, as text."""
 
@@ -85,7 +78,7 @@ class MappingOf:
 
 @dataclass(frozen=True, slots=True)
 class Unary:
-    """`-`, `+`, `not`, or `*` to spread items into a list."""
+    """`-`, `+`, `not`, `missing`, `present`, or `spread` among the items of a list."""
 
     operator: str
     operand: Expression
@@ -98,6 +91,8 @@ class Binary:
     operator: str
     left: Expression
     right: Expression
+    # Whether only the truth of the result matters.
+    is_test: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,12 +110,6 @@ class Either:
 
 
 @dataclass(frozen=True, slots=True)
-class Attribute:
-    owner: Expression
-    name: str
-
-
-@dataclass(frozen=True, slots=True)
 class Index:
     owner: Expression
     key: Expression
@@ -133,10 +122,20 @@ class Slice:
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
-    function: Expression
+class Apply:
+    operation: str
     arguments: tuple[Expression, ...] = ()
-    keywords: tuple[tuple[str, Expression], ...] = ()
+    options: tuple[tuple[str, Expression], ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.operation not in OPERATIONS:
+            raise AssertionError(f"{self.operation} is not in ir/operations.py")
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    function: Function
+    arguments: tuple[Expression, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,7 +167,6 @@ class Function:
 Expression = (
     Const
     | Read
-    | Library
     | Printed
     | Concat
     | ListOf
@@ -178,13 +176,12 @@ Expression = (
     | Binary
     | Compare
     | Either
-    | Attribute
     | Index
     | Slice
+    | Apply
     | Call
     | Each
     | KeyFunction
-    | Function
 )
 
 
@@ -239,6 +236,13 @@ class Template:
     body: tuple[Statement, ...]
     # Changes when the source does, or a partial that it includes.
     digest: str
+    # As it was written, and the name and text of each partial that it includes.
+    source: str
+    partials: tuple[tuple[str, str], ...] = ()
+
+
+def apply(operation: str, /, *arguments: Expression, **options: Expression) -> Apply:
+    return Apply(operation, arguments, tuple(options.items()))
 
 
 def walk(node: object) -> Iterator[Expression | Statement]:
@@ -251,8 +255,7 @@ def walk(node: object) -> Iterator[Expression | Statement]:
         elif isinstance(node, _NODES):
             if not isinstance(node, Arm):
                 yield node
-            if not isinstance(node, Function):
-                pending += [getattr(node, name) for name in node.__slots__]
+            pending += [getattr(node, name) for name in node.__slots__]
 
 
 _NODES = Expression | Statement | Arm

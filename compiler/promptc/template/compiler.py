@@ -32,10 +32,10 @@ def compile_template(scope: Scope) -> Template:
             body = lower_source(scope)
         except TooLarge as limit:
             raise limit.error from None
-        return Template(
-            tuple(body), digest(s.text for s in (scope.source, *scope.included))
-        )
-    return Template((), "")
+        partials = tuple((source.name, source.text) for source in scope.included)
+        texts = (scope.source.text, *(text for _, text in partials))
+        return Template(tuple(body), digest(texts), scope.source.text, partials)
+    return Template((), "", scope.source.text)
 
 
 def compile_test(scope: Scope) -> Value:

@@ -13,7 +13,7 @@ from promptc.template.values import unsupported
 
 def is_effect(node: object) -> bool:
     match node:
-        case code.Call(code.Attribute(_, "changed")):
+        case code.Apply("loop.changed"):
             return True
         case code.Call(code.Function(body=body)):
             return has_effect(body)

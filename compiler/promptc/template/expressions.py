@@ -8,7 +8,7 @@ from jinja2 import nodes
 
 from promptc.base.diagnostics import Place, SpecError
 from promptc.ir import code
-from promptc.ir.code import Branch, Const
+from promptc.ir.code import Branch, Const, apply
 from promptc.ir.types import (
     BOOLEAN,
     INTEGER,
@@ -35,7 +35,6 @@ from promptc.template.values import (
     concat,
     constant,
     expect,
-    helper,
     sound,
     storable,
     suggest,
@@ -321,14 +320,14 @@ def _range(place: Place, arguments: list[Value], keywords: dict[str, Value]) -> 
         hint = "it is called as range([start,] stop[, step])"
         raise SpecError("bad-call", "the arguments do not fit 'range'", place, hint)
     bounds = [expect(argument, "integer") for argument in arguments]
-    numbers = helper("limits.bounded_range", *bounds)
+    numbers = apply("bounded.range", *bounds)
     if all(
         isinstance(b, Const)
         and isinstance(b.value, int)
         and abs(b.value) < _SMALL_RANGE
         for b in bounds
     ):
-        numbers = replace(numbers, function=code.Library("builtins", "range"))
+        numbers = replace(numbers, operation="items.range")
     return Value(numbers, view_of(INTEGER), place)
 
 

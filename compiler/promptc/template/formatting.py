@@ -7,13 +7,13 @@ from collections.abc import Callable, Mapping, Sequence
 
 from promptc.base.diagnostics import SpecError
 from promptc.ir import code
+from promptc.ir.code import apply
 from promptc.ir.types import TEXT
 from promptc.runtime.core.templating import text
 from promptc.template.typerules import is_printable
 from promptc.template.values import (
     Value,
     guarded,
-    helper,
     literal_text,
     mismatch,
     unsupported,
@@ -29,6 +29,7 @@ _PERCENT_FIELD = re.compile(r"%%|%(?:\([^)]*\))?([^a-zA-Z%]*)")
 
 
 def _formatted(
+    operation: str,
     function: Callable[..., str],
     layout: Value,
     values: Sequence[Value],
@@ -52,8 +53,8 @@ def _formatted(
             layout.place,
             "give one value of the right type for each placeholder",
         ) from None
-    call = helper(
-        f"text.{function.__name__}",
+    call = apply(
+        operation,
         layout.code,
         *(value.code for value in values),
         **{name: value.code for name, value in named.items()},
@@ -71,7 +72,7 @@ def printf(layout: Value, /, *values: Value, **named: Value) -> Value:
     _check_widths(layout, _PERCENT_FIELD.findall(literal_text(layout, "a format")))
     if values and named:
         raise unsupported("mixing named and other values", layout.place, "name all")
-    return _formatted(text.printf, layout, values, named)
+    return _formatted("filter.format", text.printf, layout, values, named)
 
 
 def percent_format(layout: Value, operand: Value) -> Value:
@@ -90,4 +91,4 @@ def brace_format(layout: Value, /, *values: Value, **named: Value) -> Value:
         hint = "pass the member itself as a value"
         raise unsupported("reading a member in a format", layout.place, hint)
     _check_widths(layout, [spec or "" for _, _, spec, _ in fields])
-    return _formatted(text.format_text, layout, values, named)
+    return _formatted("format.braces", text.format_text, layout, values, named)

@@ -8,7 +8,7 @@ from promptc.ir.types import BOOLEAN
 from promptc.template.effects import has_effect
 from promptc.template.operators import comparison
 from promptc.template.typerules import join
-from promptc.template.values import Value, builtin, sound, storable
+from promptc.template.values import Value, sound, storable
 
 
 def combined(operator: str, left: Value, right: Value, test: bool) -> Value:
@@ -21,15 +21,11 @@ def combined(operator: str, left: Value, right: Value, test: bool) -> Value:
     both = goes_on.then(right.given(is_and))
     one = left.given(not is_and).either(goes_on.then(right.given(not is_and)))
     if_true, if_false = (both, one) if is_and else (one, both)
-    result: code.Expression = code.Binary(operator, left.code, right.code)
+    result: code.Expression = code.Binary(operator, left.code, right.code, test)
     if left.truth is not None and not has_effect(left.code):
         result, type_ = right.code, right.type
     elif test:
         type_ = BOOLEAN
-        match right.code:
-            case code.Call(code.Library(".core.templating.sequences")):
-                # Else mypy would infer a generic function's type from the left side.
-                result = code.Binary(operator, left.code, builtin("bool", right.code))
         if right.truth is not None and not has_effect(result):
             result = left.code if right.truth == is_and else Const(right.truth)
     else:

@@ -13,10 +13,10 @@ from promptc.ir.code import (
     Const,
     Expression,
     For,
-    Library,
     Read,
     Statement,
     Variable,
+    apply,
 )
 from promptc.ir.types import INTEGER, NEVER, Type, list_of
 from promptc.template.assignments import declare, unpack
@@ -29,10 +29,7 @@ from promptc.template.scope import Counter, Frame, Scope
 from promptc.template.values import (
     Value,
     as_items,
-    builtin,
-    helper,
     item_type,
-    method,
     unsupported,
 )
 
@@ -78,7 +75,7 @@ def lower_for(node: nodes.For, scope: Scope) -> list[Statement]:
     ):
         loop = _loop(node, test, items, names, uses, scope)
     if frame.steps:
-        statements.append(Assign((frame.steps,), helper("limits.Steps")))
+        statements.append(Assign((frame.steps,), apply("bounded.counter")))
     if item.type != NEVER:
         statements.append(loop)
     if node.else_:
@@ -155,12 +152,12 @@ def _loop(
     if uses - _COUNTED:
         item = items.type if items.type.error else item_type(items)
         counter = declare("loop", Type("loop", members=(item,)), scope)
-        source = helper("loops.Loop", source)
+        source = apply("items.with_loop", source)
     elif uses:
         start = int("index" in uses)
         counter = Variable("index", INTEGER, assignments=1)
         frame.names["loop"] = Counter(counter, start)
-        source = builtin("enumerate", source, *[Const(1)] * start)
+        source = apply("items.numbered", source, *[Const(1)] * start)
     with scope.assuming(test.given(True) if test else ALWAYS):
         body = scope.lower_block(node.body, scope)
     if test and test.truth is None:
@@ -185,14 +182,14 @@ def _counted(
         return items
     outermost = loops[-1]
     outermost.steps = outermost.steps or Variable("steps", Type("view"), assignments=1)
-    return method(Read(outermost.steps), "count", items)
+    return apply("bounded.steps", Read(outermost.steps), items)
 
 
 def _is_cheap(items: Expression, outer: Frame) -> bool:
     """Whether the items are literals, or a part of the outer loop's own item."""
     return not any(
         (isinstance(part, Read) and part.variable not in outer.names.values())
-        or (isinstance(part, Library) and part.module == ".core.templating.limits")
-        or (isinstance(part, Call) and isinstance(part.function, code.Function))
+        or (isinstance(part, code.Apply) and part.operation.startswith("bounded."))
+        or isinstance(part, Call)
         for part in code.walk(items)
     )

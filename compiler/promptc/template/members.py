@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from promptc.base.diagnostics import Place, SpecError
 from promptc.ir import code
-from promptc.ir.code import Const, Index
+from promptc.ir.code import Const, Index, apply
 from promptc.ir.types import BOOLEAN, INTEGER, Type, list_of
 from promptc.runtime.core.errors import closest
 from promptc.template.flow import Flow
@@ -15,9 +15,7 @@ from promptc.template.values import (
     constant,
     existing,
     expect,
-    helper,
     item_type,
-    method,
     mismatch,
     nameable,
     suggest,
@@ -30,7 +28,8 @@ _ATTRIBUTES = {
     "loop": dict.fromkeys(("first", "last"), BOOLEAN)
     | dict.fromkeys(("index", "index0", "revindex", "revindex0", "length"), INTEGER),
 }
-_PYTHON_TYPES = {
+# How Jinja holds values, which decides the names that it takes for methods.
+_HELD_AS = {
     "text": str,
     "list": list,
     "record": dict,
@@ -55,7 +54,7 @@ def attribute(owner: Value, name: str, place: Place) -> Value:
     """`owner.name`, which in Jinja finds a method before a key."""
     refuse_private(name, place)
     kind = owner.type.kind
-    if hasattr(_PYTHON_TYPES.get(kind), name) and name not in _ATTRIBUTES.get(kind, ()):
+    if hasattr(_HELD_AS.get(kind), name) and name not in _ATTRIBUTES.get(kind, ()):
         hint = f"call it, as in .{name}()"
         if kind in ("record", "mapping"):
             hint = f"write [{name!r}] for the field, or .{name}() for the method"
@@ -79,7 +78,7 @@ def member(owner: Value, name: str, place: Place) -> Value:
     if type_.kind == "loop":
         known["previtem"] = known["nextitem"] = _or_undefined(type_.members[0])
     if name in known:
-        return Value(code.Attribute(owner.code, name), known[name], place)
+        return Value(apply(f"{type_.kind}.{name}", owner.code), known[name], place)
     otherwise = "" if known else "only objects have fields"
     if owner.name in ("context", "slots"):
         otherwise = f"the argument or variable '{owner.name}' hides the built-in one"
@@ -99,7 +98,9 @@ def field_of(owner: Value, name: str, place: Place) -> Value:
         raise SpecError("unknown-field", message, place, suggest(name, spellings))
     position = (record.names if name in record.names else spellings).index(name)
     key, type_ = Const(record.names[position]), record.members[position]
-    read = method(owner.code, "get", key) if type_.gap else Index(owner.code, key)
+    read = (
+        apply("mapping.get", owner.code, key) if type_.gap else Index(owner.code, key)
+    )
     if owner.narrow is None:
         # No test could guard it, so it behaves as any missing item does.
         return Value(read, type_.lacking("undefined" if type_.gap else None), place)
@@ -123,7 +124,7 @@ def as_mapping(owner: Value) -> Value:
         return owner
     values = join_all(member.present for member in owner.type.members)
     type_ = Type("mapping", members=(item_type(owner), values))
-    return owner.becomes(helper("conversions.members", owner.code), type_)
+    return owner.becomes(apply("value.as_mapping", owner.code), type_)
 
 
 def check_key(mapping: Value, key: Value) -> None:
@@ -148,7 +149,9 @@ def _entry(mapping: Value, key: Value) -> Value:
     values = mapping.type.members[1]
     if possible and all(name in mapping.type.names for name in possible):
         return key.becomes(Index(mapping.code, key.code), values)
-    return key.becomes(method(mapping.code, "get", key.code), _or_undefined(values))
+    return key.becomes(
+        apply("mapping.get", mapping.code, key.code), _or_undefined(values)
+    )
 
 
 def item(owner: Value, key: Value) -> Value:
@@ -164,7 +167,7 @@ def item(owner: Value, key: Value) -> Value:
     if type_.kind in ("record", "mapping"):
         return _entry(as_mapping(owner), key)
     items = expect(owner, "list", "text", "tuple")
-    found = helper("sequences.item_at", items, expect(key, "integer"))
+    found = apply("items.at", items, expect(key, "integer"))
     return owner.becomes(found, _or_undefined(item_type(owner)))
 
 

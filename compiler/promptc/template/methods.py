@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from promptc.base.diagnostics import Place, SpecError
 from promptc.ir import code
-from promptc.ir.code import Const, Expression
+from promptc.ir.code import Const, Expression, apply
 from promptc.ir.types import (
     BOOLEAN,
     INTEGER,
@@ -27,9 +27,7 @@ from promptc.template.values import (
     existing,
     expect,
     guarded,
-    helper,
     item_type,
-    method,
     mismatch,
     nameable,
     storable,
@@ -100,8 +98,8 @@ def is_short_literal(text: Expression) -> bool:
 
 def replaced(text: Expression, *arguments: Expression) -> Expression:
     if is_short_literal(arguments[1]):
-        return method(text, "replace", *arguments)
-    return helper("limits.replace", text, *arguments)
+        return apply("text.replace", text, *arguments)
+    return apply("bounded.replace", text, *arguments)
 
 
 def joined(separator: Expression, texts: Expression) -> Expression:
@@ -111,8 +109,8 @@ def joined(separator: Expression, texts: Expression) -> Expression:
         for node in code.walk(texts.element)
     )
     if is_short_literal(separator) and not grows:
-        return method(separator, "join", texts)
-    return helper("limits.join", separator, texts)
+        return apply("text.join", separator, texts)
+    return apply("bounded.join", separator, texts)
 
 
 def call_method(
@@ -146,13 +144,13 @@ def call_method(
         return mapping_method(owner, name, *arguments)
     if kind == "loop":
         choices = join_all(storable(argument).type for argument in arguments)
-        call = method(owner.code, name, *(argument.code for argument in arguments))
+        call = apply(
+            f"loop.{name}", owner.code, *(argument.code for argument in arguments)
+        )
         return Value(call, choices if name == "cycle" else BOOLEAN, place)
     codes = [_argument(owner, *pair) for pair in zip(signature.parameters, arguments)]
-    named = tuple((k, _argument(owner, kinds[k], v)) for k, v in keywords.items())
-    result: Expression = code.Call(
-        code.Attribute(owner.code, name), tuple(codes), named
-    )
+    named = {k: _argument(owner, kinds[k], v) for k, v in keywords.items()}
+    result: Expression = apply(f"{kind}.{name}", owner.code, *codes, **named)
     if name == "replace":
         result = replaced(owner.code, *codes)
     elif name == "join":
@@ -183,7 +181,7 @@ def mapping_method(owner: Value, name: str, *arguments: Value) -> Value:
     keys, values = mapping.type.members
     if name != "get":
         item = {"keys": keys, "values": values, "items": tuple_of(keys, values)}[name]
-        return owner.becomes(method(mapping.code, name), view_of(item))
+        return owner.becomes(apply(f"mapping.{name}", mapping.code), view_of(item))
     key, *default = arguments
     check_key(mapping, key)
     match key.code:
@@ -196,7 +194,9 @@ def mapping_method(owner: Value, name: str, *arguments: Value) -> Value:
             if not field.type.gap or not default:
                 return _or_none(field)
             mapping, values = owner, field.type.present
-    call = method(mapping.code, "get", *(argument.code for argument in arguments))
+    call = apply(
+        "mapping.get", mapping.code, *(argument.code for argument in arguments)
+    )
     return owner.becomes(
         call, join(values, storable(default[0]).type if default else NONE)
     )

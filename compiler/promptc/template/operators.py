@@ -5,7 +5,7 @@ from operator import ge, gt, le, lt
 
 from promptc.base.diagnostics import SpecError
 from promptc.ir import code
-from promptc.ir.code import Binary, Compare, Const, Expression
+from promptc.ir.code import Binary, Compare, Const, Expression, apply
 from promptc.ir.types import (
     BOOLEAN,
     DURATION,
@@ -32,8 +32,6 @@ from promptc.template.values import (
     constant,
     existing,
     expect,
-    helper,
-    is_none,
     item_type,
     mismatch,
     suggest,
@@ -41,7 +39,7 @@ from promptc.template.values import (
 
 _SMALL = 1000
 _ORDERS = {"<": lt, "<=": le, ">": gt, ">=": ge}
-_OPPOSITES = {"==": "!=", "in": "not in", "is": "is not"}
+_OPPOSITES = {"==": "!=", "in": "not in", "missing": "present"}
 _OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
 
 
@@ -70,7 +68,7 @@ def arithmetic(operator: str, left: Value, right: Value) -> Value:
         case "text", "+", "text":
             return left.becomes(Binary("+", left.code, right.code), TEXT)
         case "list", "+", "list":
-            both = (code.Unary("*", left.code), code.Unary("*", right.code))
+            both = (code.Unary("spread", left.code), code.Unary("spread", right.code))
             return left.becomes(code.ListOf(both), join(left.type, right.type))
         case "text" | "list", "*", "integer":
             return _repeated(left, right)
@@ -87,18 +85,18 @@ def arithmetic(operator: str, left: Value, right: Value) -> Value:
         result: Expression = Binary(operator, first, second)
     else:
         is_whole = is_whole and _is_small(second)
-        result = helper("limits.power", first, second)
+        result = apply("bounded.power", first, second)
     return left.becomes(result, INTEGER if is_whole else NUMBER)
 
 
 def _repeated(value: Value, times: Value) -> Value:
     if value.type.kind == "list":
         return value.becomes(
-            helper("limits.repeat_items", value.code, times.code), value.type
+            apply("bounded.repeat_items", value.code, times.code), value.type
         )
     if isinstance(value.code, Const) and _is_small(times.code):
         return value.becomes(Binary("*", value.code, times.code), TEXT)
-    return value.becomes(helper("limits.repeat", value.code, times.code), TEXT)
+    return value.becomes(apply("bounded.repeat", value.code, times.code), TEXT)
 
 
 def negation(value: Value) -> Value:
@@ -106,6 +104,8 @@ def negation(value: Value) -> Value:
     match value.code:
         case _ if value.truth is not None:
             result = Const(not value.truth)
+        case code.Unary(operator, operand) if operator in _OPPOSITES:
+            result = code.Unary(_OPPOSITES[operator], operand)
         case Compare(left, [(operator, right)]) if operator in _OPPOSITES:
             result = Compare(left, ((_OPPOSITES[operator], right),))
     if_true, if_false = value.given(False), value.given(True)
@@ -114,7 +114,7 @@ def negation(value: Value) -> Value:
 
 def is_missing(value: Value) -> Value:
     """Whether a value is `None`, whatever the reason."""
-    test = is_none(value.code)
+    test: Expression = code.Unary("missing", value.code)
     if not value.type.gap or value.type.kind == "never":
         test = Const(bool(value.type.gap))
     return Value(

@@ -1,6 +1,6 @@
 """Jinja's tests, as in `x is defined`."""
 
-from promptc.ir.code import Const
+from promptc.ir.code import Const, apply
 from promptc.ir.types import BOOLEAN, Kind
 from promptc.template.calls import Lowering
 from promptc.template.operators import (
@@ -18,8 +18,6 @@ from promptc.template.values import (
     existing,
     expect,
     guarded,
-    helper,
-    method,
     mismatch,
 )
 
@@ -45,9 +43,7 @@ def _of_kind(*kinds: Kind | str, holds_for_undefined: bool = False) -> Lowering:
         if value.type.kind in kinds:
             return negation(is_missing(value))
         if value.type.kind == "number" and kinds in (("integer",), ("float",)):
-            return value.becomes(
-                helper(f"conversions.is_{kinds[0]}", value.code), BOOLEAN
-            )
+            return value.becomes(apply(f"number.is_{kinds[0]}", value.code), BOOLEAN)
         return constant(False, value.place)
 
     return test
@@ -76,7 +72,9 @@ def _comparing(operator: str) -> Lowering:
 
 
 def _cased(name: str) -> Lowering:
-    return lambda value, /: value.becomes(method(as_text(value), name), BOOLEAN)
+    return lambda value, /: value.becomes(
+        apply(f"text.{name}", as_text(value)), BOOLEAN
+    )
 
 
 _SEQUENCES = ("text", "markup", "list", "tuple", "group", "record", "mapping")

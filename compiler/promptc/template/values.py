@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from promptc.base.diagnostics import AlreadyReported, Place, Reported, SpecError
 from promptc.ir import code
-from promptc.ir.code import Call, Const, Expression, Library, Variable
+from promptc.ir.code import Const, Expression, Variable, apply
 from promptc.ir.types import (
     BOOLEAN,
     DATE,
@@ -111,25 +111,6 @@ def sound(*values: Value) -> None:
         raise NeverRuns
 
 
-def builtin(name: str, *arguments: Expression, **keywords: Expression) -> Call:
-    return Call(Library("builtins", name), arguments, tuple(keywords.items()))
-
-
-def helper(path: str, /, *arguments: Expression, **keywords: Expression) -> Call:
-    """A call of a function in `runtime.templating`, such as `text.fence`."""
-    module, name = path.split(".")
-    function = Library(f".core.templating.{module}", name)
-    return Call(function, arguments, tuple(keywords.items()))
-
-
-def method(owner: Expression, name: str, *arguments: Expression) -> Call:
-    return Call(code.Attribute(owner, name), arguments)
-
-
-def is_none(expression: Expression, operator: str = "is") -> Expression:
-    return code.Compare(expression, ((operator, Const(None)),))
-
-
 def concat(parts: Iterable[Expression]) -> Expression:
     """Texts in a row, with neighbouring literals merged."""
     merged: list[Expression] = []
@@ -196,7 +177,7 @@ def guarded(value: Value) -> Value:
 def existing(value: Value) -> Value:
     """The value, where Jinja fails on an undefined one."""
     if value.type.gap == "undefined" and value.type.kind != "never":
-        checked = helper("sequences.defined", value.code)
+        checked = apply("value.or_fail", value.code)
         return Value(checked, value.type.present, value.place, value.name)
     return guarded(value)
 
@@ -223,7 +204,7 @@ def as_width(value: Value) -> Expression:
     match number:
         case Const(int(size)) if abs(size) <= MAX_WIDTH:
             return number
-    return helper("limits.bounded_width", number)
+    return apply("bounded.width", number)
 
 
 def as_text(value: Value) -> Expression:
@@ -247,7 +228,7 @@ def as_text(value: Value) -> Expression:
             return replace(expression, then=_printed(then, type_), otherwise=Const(""))
     if type_.kind == "text":
         return code.Binary("or", expression, Const(""))
-    return helper("sequences.printed", expression)
+    return apply("value.printed", expression)
 
 
 def _may_be_none(expression: Expression) -> bool:

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, groupby
-from typing import TYPE_CHECKING
 
 from promptc.ir import code
 from promptc.ir.code import Const, Expression
 from promptc.targets.python import literals
-
-if TYPE_CHECKING:
-    from promptc.targets.python.statements import FunctionWriter
+from promptc.targets.python.locals import Locals
+from promptc.targets.python.operations import SPELLINGS, Member, is_generic
 
 # Python's precedence, loosest first.
 LAMBDA, EITHER, OR, AND, NOT, COMPARE, SUM, PRODUCT, SIGN, ATOM = range(10)
@@ -27,8 +25,15 @@ _LONG_TEXT = 60
 
 
 class ExpressionWriter:
-    def __init__(self, function: FunctionWriter) -> None:
-        self._function, self._module = function, function.module
+    def __init__(
+        self,
+        names: Locals,
+        macro: Callable[[code.Function], str],
+        probe: Callable[[code.Branch], str] | None,
+    ) -> None:
+        """`macro` names a function. `probe` gives code that notes a branch as taken."""
+        self._names, self._module = names, names.module
+        self._macro, self._probe = macro, probe
         self._in_braces = False
 
     def write(self, node: Expression, tightest: int = LAMBDA) -> str:
@@ -54,19 +59,15 @@ class ExpressionWriter:
                 text = str(self._module.value(value))
                 return text, SIGN if text[0] == "-" else ATOM
             case code.Read(variable):
-                return self._function.name_of(variable), ATOM
-            case code.Library(module, name):
-                return self._module.use(module, name), ATOM
-            case code.Function():
-                return self._function.macro(node), ATOM
+                return self._names.name_of(variable), ATOM
             case code.Printed(value):
                 return f"str({self.write(value)})", ATOM
             case code.Concat(parts):
                 return self._concat(parts, as_lines=False)
-            case code.Call():
-                return self._call(node), ATOM
-            case code.Attribute(owner, name):
-                return f"{self.write(owner, ATOM)}.{name}", ATOM
+            case code.Apply():
+                return self._apply(node), ATOM
+            case code.Call(function, arguments):
+                return self._call(self._macro(function), arguments, ()), ATOM
             case code.Index(owner, key):
                 return f"{self.write(owner, ATOM)}[{self.write(key)}]", ATOM
             case code.Slice(owner, bounds):
@@ -82,11 +83,23 @@ class ExpressionWriter:
                 return f"{{{', '.join(entries)}}}", ATOM
             case code.Unary("not", operand):
                 return f"not {self.write(operand, NOT)}", NOT
+            case code.Unary("missing", operand):
+                return f"{self.write(operand, SUM)} is None", COMPARE
+            case code.Unary("present", operand):
+                return f"{self.write(operand, SUM)} is not None", COMPARE
+            case code.Unary("spread", operand):
+                return f"*{self.write(operand, ATOM)}", SIGN
             case code.Unary(operator, operand):
                 return f"{operator}{self.write(operand, ATOM)}", SIGN
-            case code.Binary(operator, left, right):
+            case code.Binary(operator, left, right, is_test):
                 level = _BINARY.get(operator, PRODUCT)
                 first, second = self.write(left, level), self.write(right, level + 1)
+                if (
+                    is_test
+                    and isinstance(right, code.Apply)
+                    and is_generic(right.operation)
+                ):
+                    second = f"bool({second})"  # or mypy expects the left side's type
                 return f"{first} {operator} {second}", level
             case code.Compare(left, links):
                 rest = [f"{op} {self.write(right, SUM)}" for op, right in links]
@@ -98,36 +111,50 @@ class ExpressionWriter:
                     f"({self._each(node)})" if lazy else f"[{self._each(node)}]"
                 ), ATOM
             case code.KeyFunction(parameter, body):
-                with self._function.borrowing([parameter]) as (name,):
+                with self._names.borrowing([parameter]) as (name,):
                     return f"lambda {name}: {self.write(body)}", LAMBDA
 
-    def _call(self, node: code.Call) -> str:
-        function = self.write(node.function, ATOM)
-        match node:
-            case code.Call(_, [code.Each(lazy=True) as items], []):
+    def _apply(self, node: code.Apply) -> str:
+        spelling = SPELLINGS[node.operation]
+        if not isinstance(spelling, Member):
+            function = self._module.use(spelling.module, spelling.name)
+            fixed = [(name, Const(value)) for name, value in spelling.fixed]
+            return self._call(function, node.arguments, [*node.options, *fixed])
+        owner, *arguments = node.arguments
+        member = f"{self.write(owner, ATOM)}.{spelling.name}"
+        return (
+            self._call(member, arguments, node.options)
+            if spelling.is_called
+            else member
+        )
+
+    def _call(
+        self,
+        function: str,
+        values: Sequence[Expression],
+        options: Sequence[tuple[str, Expression]],
+    ) -> str:
+        match values, options:
+            case [code.Each(lazy=True) as items], []:
                 return f"{function}({self._each(items)})"
-        arguments = [self.write(argument) for argument in node.arguments]
-        if all(
-            name.isascii() and _is_parameter_name(name) for name, _ in node.keywords
-        ):
-            arguments += [
-                f"{name}={self.write(value)}" for name, value in node.keywords
-            ]
+        arguments = [self.write(value) for value in values]
+        if all(name.isascii() and _is_parameter_name(name) for name, _ in options):
+            arguments += [f"{name}={self.write(value)}" for name, value in options]
         else:
-            pairs = tuple((Const(name), value) for name, value in node.keywords)
+            pairs = tuple((Const(name), value) for name, value in options)
             arguments.append(f"**{self.write(code.MappingOf(pairs))}")
         return f"{function}({', '.join(arguments)})"
 
     def _either(self, node: code.Either) -> str:
         then, otherwise = self.write(node.then, OR), self.write(node.otherwise, EITHER)
-        if node.branches and self._function.branches is not None:
-            taken, skipped = map(self._function.probe, node.branches)
+        if node.branches and self._probe:
+            taken, skipped = map(self._probe, node.branches)
             then, otherwise = f"({taken} or {then})", f"({skipped} or ({otherwise}))"
         return f"{then} if {self.write(node.test, OR)} else {otherwise}"
 
     def _each(self, node: code.Each) -> str:
         items = self.write(node.items, OR)
-        with self._function.borrowing(node.targets) as names:
+        with self._names.borrowing(node.targets) as names:
             text = f"{self.write(node.element)} for {', '.join(names)} in {items}"
             return f"{text} if {self.write(node.test, OR)}" if node.test else text
 

@@ -1,10 +1,20 @@
 """The module of one version of a prompt."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-from promptc.ir.code import Branch, Const, Template, Write
-from promptc.ir.server import Argument, Asset, Body, Message, Modifier, Prompt, When
+from promptc.ir.code import Branch, Template, Write
+from promptc.ir.resolution import Change, Choose, Draw, Insert, resolution
+from promptc.ir.server import (
+    Argument,
+    Asset,
+    Body,
+    Message,
+    Modifier,
+    Prompt,
+    Variant,
+    When,
+)
 from promptc.targets.python import declarations
 from promptc.targets.python.expressions import is_long_text
 from promptc.targets.python.layout import (
@@ -185,63 +195,50 @@ class _PromptWriter:
             body.add(call(resolve, self.context, f"{_PROMPT}.guards"))
         for slot in prompt.slots.values():
             body.add(f'{body.bind(slot)} = ""')
-        for modifier in prompt.modifiers:
-            if modifier.action == "insert":
-                self._modifier(modifier)
-        self._choose_body()
-        for modifier in prompt.modifiers:
-            if modifier.action != "insert":
-                self._modifier(modifier)
+        for step in resolution(prompt):
+            match step:
+                case Insert():
+                    self._insert(step)
+                case Choose():
+                    self._choose(step)
+                case Change():
+                    self._change(step)
         result: Code = call(f"{_PROMPT}.result", self.messages)
         if self.variant:
             result = call(f"{_EXPERIMENT}.finish", result, self.assignment)
         body.add(prefixed("return ", result))
 
-    def _choose_body(self) -> None:
-        prompt, body = self.prompt, self.body
-        if not prompt.conditions:
-            self._usual_body()
-            return
-        if self.variant:
+    def _choose(self, step: Choose) -> None:
+        body, has_choice = self.body, len(step.options) > 1
+        if has_choice and self.variant:
             body.add(call(f"{_EXPERIMENT}.check", self.variant, self.subject))
             body.add(f"{self.assignment} = None")
-        for index, condition in enumerate(prompt.conditions):
-            when = condition.when
-            # As when the conditions name every choice: the usual body is then never used.
-            is_certain = isinstance(when.test, Const) and index and not prompt.variants
-            head = f"{'elif' if index else 'if'} {body.expressions.write(when.test)}"
-            branch = Branch(when.place, f"condition {when.source}")
-            with body.block("else" if is_certain else head, branch):
-                self._messages(condition.body)
-            if is_certain:
-                return
-        default = None if prompt.variants else Branch(prompt.place, "default body")
-        with body.block("else", default):
-            self._usual_body()
+        for index, option in enumerate(step.options):
+            head = "else"
+            if option.when:
+                test = body.expressions.write(option.when.test)
+                head = f"{'elif' if index else 'if'} {test}"
+            with body.block(head, option.branch) if has_choice else nullcontext():
+                if isinstance(option.outcome, Draw):
+                    self._draw(option.outcome)
+                else:
+                    self._messages(option.outcome)
 
-    def _usual_body(self) -> None:
-        prompt, body = self.prompt, self.body
-        if not prompt.variants:
-            self._messages(prompt.body)
-            return
+    def _draw(self, draw: Draw) -> None:
+        def is_drawn(variant: Variant) -> str:
+            return f"{self.assignment}.variant == {string(variant.name)}"
+
+        body, last = self.body, len(draw.arms) - 1
         assign = f"{self.assignment} = {_EXPERIMENT}.assign"
         body.add(call(assign, self.variant, self.subject, *self.parameters))
-        own = [variant for variant in prompt.variants if variant.body is None]
-        others = [variant for variant in prompt.variants if variant.body]
-        last = None if own else others.pop()
-        for index, variant in enumerate(others):
-            test = f"{self.assignment}.variant == {string(variant.name)}"
-            with body.block(f"{'elif' if index else 'if'} {test}"):
-                body.reach(Branch(variant.place, f"variant {variant.name}"))
-                self._messages(variant.body or prompt.body)
-        with body.block("else") if others else nullcontext():
-            for variant in own if body.branches is not None else ():
-                test = f"{self.assignment}.variant == {string(variant.name)}"
-                with body.block(f"if {test}"):
-                    body.reach(Branch(variant.place, f"variant {variant.name}"))
-            if last:
-                body.reach(Branch(last.place, f"variant {last.name}"))
-            self._messages(last and last.body or prompt.body)
+        for index, (outcome, variants) in enumerate(draw.arms):
+            test = " or ".join(map(is_drawn, variants))
+            head = "else" if index == last else f"{'elif' if index else 'if'} {test}"
+            with body.block(head) if last else nullcontext():
+                for variant in variants if body.branches is not None else ():
+                    with body.block(f"if {is_drawn(variant)}"):
+                        body.reach(Branch(variant.place, f"variant {variant.name}"))
+                self._messages(outcome)
 
     def _only_if(self, when: When | None, what: str) -> AbstractContextManager[None]:
         if when is None:
@@ -281,29 +278,35 @@ class _PromptWriter:
             with self._only_if(message.when, "message"):
                 self.body.add(call(f"{self.messages}.append", self._message(message)))
 
-    def _modifier(self, modifier: Modifier) -> None:
-        body, module = self.body, self.module
+    @contextmanager
+    def _applying(self, modifier: Modifier) -> Iterator[str]:
         with self._only_if(modifier.when, f"modifier {modifier.action}"):
-            content = self._content(modifier.content)
-            if modifier.action == "replace":
+            yield self._content(modifier.content)
+
+    def _insert(self, step: Insert) -> None:
+        slot = self.body.name_of(step.slot)
+        with self._applying(step.modifier) as content:
+            text: Code = content
+            if step.extends:
+                text = call(
+                    self.module.use(".core.modifiers", "paragraphs"), slot, text
+                )
+            self.body.add(prefixed(f"{slot} = ", text))
+
+    def _change(self, step: Change) -> None:
+        body, module, action = self.body, self.module, step.modifier.action
+        with self._applying(step.modifier) as content:
+            if action == "replace":
                 message = call(
                     module.use(".core.messages", "Message"), '"user"', content
                 )
                 body.add(prefixed(f"{self.messages} = ", listing([message])))
-                if self.variant:
-                    body.add(f"{self.assignment} = None")
-            elif modifier.position is None:
-                change = module.use(".core.modifiers", modifier.action)
-                body.add(call(change, self.messages, content))
             else:
-                slot = body.name_of(self.prompt.slots[modifier.position])
-                earlier = self.prompt.modifiers[: self.prompt.modifiers.index(modifier)]
-                joined: Code = content
-                if any(other.position == modifier.position for other in earlier):
-                    joined = call(
-                        module.use(".core.modifiers", "paragraphs"), slot, content
-                    )
-                body.add(prefixed(f"{slot} = ", joined))
+                body.add(
+                    call(module.use(".core.modifiers", action), self.messages, content)
+                )
+            if step.undoes_draw:
+                body.add(f"{self.assignment} = None")
 
 
 def _leading(messages: Sequence[Message]) -> Sequence[Message]:

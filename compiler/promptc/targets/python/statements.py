@@ -1,4 +1,4 @@
-"""The body of one Python function: its local names and its statements."""
+"""The body of one Python function."""
 
 from __future__ import annotations
 
@@ -11,10 +11,8 @@ from promptc.ir.types import Type
 from promptc.targets.python.declarations import annotation
 from promptc.targets.python.expressions import OR, ExpressionWriter
 from promptc.targets.python.layout import Code, Group, Lines, indented, lay_out
-from promptc.targets.python.module import Module, unique_name
-
-# mypy infers exactly these types, so a later variable of one can take over the name.
-_EXACT_KINDS = ("text", "integer", "boolean", "date", "record")
+from promptc.targets.python.locals import Locals
+from promptc.targets.python.module import Module
 
 
 def _is_inferable(type_: Type) -> bool:
@@ -24,7 +22,7 @@ def _is_inferable(type_: Type) -> bool:
     )
 
 
-class FunctionWriter:
+class FunctionWriter(Locals):
     def __init__(
         self,
         module: Module,
@@ -33,58 +31,16 @@ class FunctionWriter:
         trace: tuple[str, dict[Branch, int]] | None = None,
     ) -> None:
         """`guard` has a `check_length`. `trace` numbers the branches of a prompt."""
-        self.module, self._guard, self._trace = module, guard, trace
+        super().__init__(module, parameters)
+        self._guard, self._trace = guard, trace
         self.branches = trace and trace[1]
-        self.expressions = ExpressionWriter(self)
-        self._names = dict(parameters)
-        self._taken = set(parameters.values())
+        self.expressions = ExpressionWriter(
+            self, self.macro, self._probe if trace else None
+        )
         self._read: set[Variable] = set()
-        # Names whose variables have ended, with the type that a new owner must have.
-        self._free: dict[str, Type] = {}
-        self._owned: list[tuple[str, Type]] = []
         self._text: str | None = None
         self._lines: Lines = []
         self._depth = 1
-
-    def name_of(self, variable: Variable) -> str:
-        return self._names.get(variable, "None")  # a macro's parameter that was omitted
-
-    def new_name(self, wanted: str, type_: Type | None = None) -> str:
-        name = unique_name(
-            "item" if wanted == "_" else wanted,
-            lambda n: n in self.module.globals
-            or (n in self._taken and (type_ is None or self._free.get(n) != type_)),
-        )
-        self._free.pop(name, None)
-        self._taken.add(name)
-        self.module.used.add(name)
-        return name
-
-    def bind(self, variable: Variable, *, reusable: bool = False) -> str:
-        type_ = variable.type
-        if not reusable or type_.kind not in _EXACT_KINDS or type_.choices or type_.gap:
-            name = self.new_name(variable.name)
-        else:
-            type_ = Type(type_.kind, title=type_.title)
-            name = self.new_name(variable.name, type_)
-            self._owned.append((name, type_))
-        self._names[variable] = name
-        return name
-
-    @contextmanager
-    def scope(self) -> Iterator[None]:
-        """Variables that are bound inside it are not read after it."""
-        start = len(self._owned)
-        yield
-        self._free.update(self._owned[start:])
-        del self._owned[start:]
-
-    @contextmanager
-    def borrowing(self, variables: Sequence[Variable]) -> Iterator[list[str]]:
-        """Names for a comprehension or a lambda, which has a scope of its own."""
-        names = [self.bind(variable) for variable in variables]
-        yield names
-        self._taken.difference_update(names)
 
     def add(self, line: Code) -> None:
         lines = lay_out(line, self._depth)
@@ -106,7 +62,7 @@ class FunctionWriter:
             self.add("pass")
         self._depth -= 1
 
-    def probe(self, branch: Branch) -> str:
+    def _probe(self, branch: Branch) -> str:
         assert self._trace
         prompt, numbers = self._trace
         number = numbers.setdefault(branch, len(numbers))
@@ -114,7 +70,7 @@ class FunctionWriter:
 
     def reach(self, branch: Branch | None) -> None:
         if branch and self._trace:
-            self.add(self.probe(branch))
+            self.add(self._probe(branch))
 
     def finish(self, signature: Code, summary: Iterable[str] = ()) -> Lines:
         return [*lay_out(signature, 0), *indented(summary), *self._lines]

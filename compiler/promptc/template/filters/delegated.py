@@ -1,6 +1,6 @@
 """The rarer filters. They are type-checked here, and run as Jinja's own functions."""
 
-from promptc.ir.code import Const, Expression
+from promptc.ir.code import Const, Expression, apply
 from promptc.ir.types import (
     MARKUP,
     TEXT,
@@ -22,7 +22,6 @@ from promptc.template.values import (
     as_width,
     expect,
     guarded,
-    helper,
     item_type,
     literal_text,
     mismatch,
@@ -40,8 +39,8 @@ def delegate(
     *arguments: Expression,
     **keywords: Expression,
 ) -> Value:
-    function = "jinja_text" if result.kind in ("text", "markup") else "jinja_filter"
-    call = helper(f"jinja.{function}", Const(name), operand, *arguments, **keywords)
+    gives = "text" if result.kind in ("text", "markup") else "value"
+    call = apply(f"jinja.{gives}", Const(name), operand, *arguments, **keywords)
     return value.becomes(call, result)
 
 

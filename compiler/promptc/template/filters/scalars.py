@@ -1,7 +1,7 @@
 """Filters on text, numbers and dates."""
 
 from promptc.ir import code
-from promptc.ir.code import Const, Expression
+from promptc.ir.code import Const, Expression, apply
 from promptc.ir.types import INTEGER, NUMBER, TEXT, Kind, Type
 from promptc.template.calls import Lowering
 from promptc.template.methods import is_short_literal, replaced
@@ -10,14 +10,11 @@ from promptc.template.values import (
     Value,
     as_text,
     as_width,
-    builtin,
     constant,
     existing,
     expect,
     guarded,
-    helper,
     literal_text,
-    method,
     mismatch,
     storable,
     unsupported,
@@ -42,7 +39,7 @@ def flag(value: Value | None) -> bool:
 
 
 def text_method(name: str) -> Lowering:
-    return lambda value, /: value.becomes(method(as_text(value), name), TEXT)
+    return lambda value, /: value.becomes(apply(f"text.{name}", as_text(value)), TEXT)
 
 
 def string(value: Value, /) -> Value:
@@ -50,17 +47,17 @@ def string(value: Value, /) -> Value:
 
 
 def title(value: Value, /) -> Value:
-    return value.becomes(helper("text.title", as_text(value)), TEXT)
+    return value.becomes(apply("filter.title", as_text(value)), TEXT)
 
 
 def trim(value: Value, /, chars: Value | None = None) -> Value:
     options = given(chars=(chars, "text")).values()
-    return value.becomes(method(as_text(value), "strip", *options), TEXT)
+    return value.becomes(apply("text.strip", as_text(value), *options), TEXT)
 
 
 def center(value: Value, /, width: Value | None = None) -> Value:
     columns = as_width(width) if width else Const(80)
-    return value.becomes(method(as_text(value), "center", columns), TEXT)
+    return value.becomes(apply("text.center", as_text(value), columns), TEXT)
 
 
 def replace(
@@ -77,7 +74,7 @@ def margin(value: Value) -> Expression:
         return as_width(value)
     if is_short_literal(value.code):
         return value.code
-    return helper("limits.bounded_margin", expect(value, "text"))
+    return apply("bounded.margin", expect(value, "text"))
 
 
 def indent(
@@ -90,7 +87,7 @@ def indent(
     options = given(first=(first, "boolean"), blank=(blank, "boolean"))
     margins = [margin(width)] if width else []
     text = expect(existing(value), "text")
-    return value.becomes(helper("text.indent", text, *margins, **options), TEXT)
+    return value.becomes(apply("filter.indent", text, *margins, **options), TEXT)
 
 
 def truncate(
@@ -108,7 +105,7 @@ def truncate(
     )
     limits = given(length=(length, "integer")).values()
     # Jinja would hand an undefined value back still undefined, not as empty text.
-    call = helper("text.truncate", guarded(value).code, *limits, **options)
+    call = apply("filter.truncate", guarded(value).code, *limits, **options)
     return value.becomes(call, TEXT)
 
 
@@ -120,7 +117,7 @@ def fence(value: Value, /, language: Value | None = None) -> Value:
         languages.append(
             as_text(language.becomes(language.code, language.type.lacking(gap)))
         )
-    return value.becomes(helper("text.fence", as_text(value), *languages), TEXT)
+    return value.becomes(apply("filter.fence", as_text(value), *languages), TEXT)
 
 
 def check_json(value: Value, *more_kinds: Kind) -> Expression:
@@ -137,14 +134,14 @@ def check_json(value: Value, *more_kinds: Kind) -> Expression:
 
 
 def json(value: Value, /) -> Value:
-    return value.becomes(helper("conversions.to_json", check_json(value, "date")), TEXT)
+    return value.becomes(apply("filter.json", check_json(value, "date")), TEXT)
 
 
 def date(value: Value, /, format: Value | None = None) -> Value:
     day = expect(existing(value), "date")
     if format is None:
-        return value.becomes(method(day, "isoformat"), TEXT)
-    return value.becomes(method(day, "strftime", expect(format, "text")), TEXT)
+        return value.becomes(apply("date.isoformat", day), TEXT)
+    return value.becomes(apply("date.strftime", day, expect(format, "text")), TEXT)
 
 
 def default(
@@ -158,12 +155,12 @@ def default(
     type_ = join(storable(value).type.present, other.type)
     if flag(boolean):
         return value.becomes(code.Binary("or", value.code, other.code), type_)
-    return value.becomes(helper("sequences.or_else", value.code, other.code), type_)
+    return value.becomes(apply("filter.default", value.code, other.code), type_)
 
 
 def absolute(value: Value, /) -> Value:
     number = expect(existing(value), *NUMERIC)
-    return value.becomes(builtin("abs", number), Type(value.type.kind))
+    return value.becomes(apply("filter.abs", number), Type(value.type.kind))
 
 
 def to_int(
@@ -171,13 +168,13 @@ def to_int(
 ) -> Value:
     options = given(default=(default, "integer"), base=(base, "integer"))
     source = expect(existing(value), "text", "boolean", *NUMERIC)
-    return value.becomes(helper("conversions.to_int", source, **options), INTEGER)
+    return value.becomes(apply("filter.int", source, **options), INTEGER)
 
 
 def to_float(value: Value, /, default: Value | None = None) -> Value:
     defaults = [expect(default, *NUMERIC)] if default else []
     source = expect(existing(value), "text", "boolean", *NUMERIC)
-    return value.becomes(helper("conversions.to_float", source, *defaults), NUMBER)
+    return value.becomes(apply("filter.float", source, *defaults), NUMBER)
 
 
 def rounded(
@@ -186,9 +183,11 @@ def rounded(
     number = expect(existing(value), *NUMERIC)
     places = as_width(precision) if precision else Const(0)
     if method is None or (way := literal_text(method, "the method")) == "common":
-        return value.becomes(builtin("round", number, places), Type(value.type.kind))
+        return value.becomes(
+            apply("filter.round", number, places), Type(value.type.kind)
+        )
     if way not in ("ceil", "floor"):
         hint = "use 'common', 'ceil' or 'floor'"
         raise unsupported(f"the method {way!r}", method.place, hint)
-    call = helper("conversions.round_to", number, places, method.code)
+    call = apply("number.round_toward", number, places, method.code)
     return value.becomes(call, NUMBER)

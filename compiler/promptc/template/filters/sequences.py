@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from promptc.ir import code
-from promptc.ir.code import Const, Each, Expression, Variable
+from promptc.ir.code import Const, Each, Expression, Variable, apply
 from promptc.ir.types import (
     INTEGER,
     NEVER,
@@ -28,13 +28,10 @@ from promptc.template.values import (
     as_items,
     as_test,
     as_text,
-    builtin,
     expect,
     guarded,
-    helper,
     item_type,
     literal_text,
-    method,
     mismatch,
     reading,
     storable,
@@ -126,10 +123,12 @@ def join_items(
 
 def length(value: Value, /) -> Value:
     if value.type.kind == "markup":
-        return value.becomes(builtin("len", as_text(value)), INTEGER)
+        return value.becomes(apply("filter.length", as_text(value)), INTEGER)
     items = as_items(storable(value))
     is_undefined = value.type.kind == "never"
-    return value.becomes(Const(0) if is_undefined else builtin("len", items), INTEGER)
+    return value.becomes(
+        Const(0) if is_undefined else apply("filter.length", items), INTEGER
+    )
 
 
 def to_list(value: Value, /) -> Value:
@@ -137,17 +136,17 @@ def to_list(value: Value, /) -> Value:
     if isinstance(items, Each):
         items = replace(items, lazy=False)
     elif value.type.kind != "list" or value.type.gap:
-        items = builtin("list", items)
+        items = apply("filter.list", items)
     return value.becomes(items, list_of(item_type(value)))
 
 
 def first(value: Value, /) -> Value:
-    found = helper("sequences.first", as_items(value))
+    found = apply("filter.first", as_items(value))
     return value.becomes(found, join(item_type(value), UNDEFINED))
 
 
 def last(value: Value, /) -> Value:
-    found = helper("sequences.item_at", to_list(storable(value)).code, Const(-1))
+    found = apply("items.at", to_list(storable(value)).code, Const(-1))
     return value.becomes(found, join(item_type(value), UNDEFINED))
 
 
@@ -155,7 +154,7 @@ def reverse(value: Value, /) -> Value:
     if value.type.kind == "text":
         backwards = code.Slice(guarded(value).code, (None, None, Const(-1)))
         return value.becomes(backwards, TEXT)
-    backwards_items = builtin("reversed", to_list(value).code)
+    backwards_items = apply("filter.reverse", to_list(value).code)
     return value.becomes(backwards_items, iterator_of(item_type(value)))
 
 
@@ -172,7 +171,7 @@ def sort_key(
                 key, "text, numbers or dates", "name a field: attribute='...'"
             )
         folds = key.type.kind in ("text", "markup") and not flag(case_sensitive)
-        keys.append(method(key.code, "lower") if folds else key.code)
+        keys.append(apply("text.lower", key.code) if folds else key.code)
     if keys == [item.code]:
         return {}
     body = keys[0] if len(keys) == 1 else code.TupleOf(tuple(keys))
@@ -192,7 +191,7 @@ def sort(
         attributes = [attribute.becomes(Const(path), TEXT) for path in paths]
     options = sort_key(value, case_sensitive, *attributes)
     options |= given(reverse=(reverse, "boolean"))
-    ordered = builtin("sorted", as_items(value), **options)
+    ordered = apply("filter.sort", as_items(value), **options)
     return value.becomes(ordered, list_of(item_type(value)))
 
 
@@ -202,7 +201,7 @@ def unique(
     key = picked(an_item(value)[1], attribute)
     expect(key, "text", *NUMERIC, "boolean", "date")
     options = sort_key(value, case_sensitive, attribute)
-    firsts = helper("sequences.unique", as_items(value), **options)
+    firsts = apply("filter.unique", as_items(value), **options)
     return value.becomes(firsts, iterator_of(item_type(value)))
 
 
@@ -214,7 +213,7 @@ def extreme(name: str) -> Lowering:
         attribute: Value | None = None,
     ) -> Value:
         options = sort_key(value, case_sensitive, attribute)
-        found = helper(f"sequences.{name}", as_items(value), **options)
+        found = apply(f"filter.{name}", as_items(value), **options)
         return value.becomes(found, join(item_type(value), UNDEFINED))
 
     return pick
@@ -229,7 +228,7 @@ def total(
     starts = [expect(start, *NUMERIC)] if start else []
     is_whole = "number" not in (addend.type.kind, start and start.type.kind)
     type_ = Type("integer" if is_whole else "number")
-    return value.becomes(builtin("sum", numbers.code, *starts), type_)
+    return value.becomes(apply("filter.sum", numbers.code, *starts), type_)
 
 
 def items(value: Value, /) -> Value:

@@ -31,7 +31,7 @@ FILTERS: dict[str, Lowering] = {
     "date": scalars.date,
     "fence": scalars.fence,
     "json": scalars.json,
-    # Written as plain Python.
+    # Compiled.
     "abs": scalars.absolute,
     "attr": _attr,
     "capitalize": scalars.text_method("capitalize"),
@@ -51,8 +51,8 @@ FILTERS: dict[str, Lowering] = {
     "list": sequences.to_list,
     "lower": scalars.text_method("lower"),
     "map": _map,
-    "max": sequences.extreme("largest"),
-    "min": sequences.extreme("smallest"),
+    "max": sequences.extreme("max"),
+    "min": sequences.extreme("min"),
     "reject": sequences.selecting(keep=False, by_attribute=False),
     "rejectattr": sequences.selecting(keep=False, by_attribute=True),
     "replace": scalars.replace,

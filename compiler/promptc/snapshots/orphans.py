@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from promptc.base.diagnostics import SpecError
 from promptc.ir.server import Server
 from promptc.runtime.testing.golden import SIGNATURE, read_golden
 from promptc.snapshots.names import (
@@ -15,12 +14,12 @@ from promptc.snapshots.names import (
     snapshots_folder,
 )
 from promptc.snapshots.plan import Planned
+from promptc.snapshots.scope import is_in, server_of, starts_a_server
 from promptc.spec.discovery import spec_paths
-from promptc.spec.parsing import parse
 
 
 def find_orphans(
-    path: Path, plans: Sequence[tuple[Server, Sequence[Planned]]]
+    path: Path, plans: Sequence[tuple[Server, Sequence[Planned]]], only: Path | None
 ) -> list[Path]:
     """Only where all the cases are known, as `--update` deletes what this finds."""
     expected = {
@@ -28,7 +27,15 @@ def find_orphans(
         for server, cases in plans
         for planned in cases
     }
-    folders = {folder for server, _ in plans for folder in _known(path, server)}
+    servers = [server for server, _ in plans]
+    spared: set[Path] = set()
+    if only:
+        own = server_of(only, servers)
+        spared = {server_folder(server) for server in servers if server is not own}
+        others = [prompt for prompt in own.prompts if not is_in(only, own, prompt)]
+        spared |= {server_folder(own) / prompt_folder(prompt) for prompt in others}
+        servers = [own]
+    folders = {folder for server in servers for folder in _known(path, server)}
     strays = {
         Path(file)
         for folder in folders
@@ -36,6 +43,7 @@ def find_orphans(
         for name in names
         if name.endswith(SUFFIX)
         and (file := os.path.join(parent, name)) not in expected
+        and spared.isdisjoint(Path(file).parents)
     }
     # Other tools keep files with this ending too.
     return sorted(f for f in strays if (read_golden(f) or "").startswith(SIGNATURE))
@@ -45,7 +53,7 @@ def _known(path: Path, server: Server) -> Iterator[Path]:
     """The folders that hold goldens only of what was loaded from `path`."""
     if path.is_dir():
         yield snapshots_folder(server)
-    elif all(map(_starts_a_server, _neighbours(path))):
+    elif all(map(starts_a_server, _neighbours(path))):
         yield server_folder(server)
     else:
         yield from (server_folder(server) / prompt_folder(p) for p in server.prompts)
@@ -53,12 +61,6 @@ def _known(path: Path, server: Server) -> Iterator[Path]:
 
 def _neighbours(file: Path) -> Iterator[Path]:
     return (other for other in spec_paths(file.parent) if other != file)
-
-
-def _starts_a_server(file: Path) -> bool:
-    with suppress(SpecError, OSError):
-        return "server" in parse(file)
-    return False
 
 
 def prune(orphan: Path) -> None:

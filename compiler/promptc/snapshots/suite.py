@@ -11,6 +11,7 @@ from promptc.snapshots.names import server_folder
 from promptc.snapshots.orphans import find_orphans, prune
 from promptc.snapshots.plan import Planned, plan
 from promptc.snapshots.running import Verdict, run_cases
+from promptc.snapshots.scope import is_in
 from promptc.workspace.loading import load
 
 Progress = Callable[[Iterable[Verdict], int, str], Iterable[Verdict]]
@@ -38,12 +39,14 @@ def run_suite(
     path: Path,
     servers: Sequence[Server],
     *,
+    only: Path | None = None,
     update: bool = False,
     keywords: Sequence[str] = (),
     coverage: bool = False,
     progress: Progress = lambda verdicts, total, label: verdicts,
 ) -> Outcome:
-    plans = [(server, _selected(plan(server), keywords)) for server in servers]
+    """Test the servers that were loaded from `path`, or `only` one file's prompts."""
+    plans = [(server, _selected(server, only, keywords)) for server in servers]
     if keywords and not any(cases for _, cases in plans):
         raise WrongCall(f"no case matches -k {' or '.join(map(repr, keywords))}")
     outcome = Outcome()
@@ -60,7 +63,7 @@ def run_suite(
             outcome.verdicts[server.name] = list(progress(verdicts, len(cases), label))
             if coverage:
                 outcome.coverage.add(loaded, prompts.values())
-    orphans = [] if keywords else find_orphans(path, plans)
+    orphans = [] if keywords else find_orphans(path, plans, only)
     if update:
         for orphan in orphans:
             prune(orphan)
@@ -70,6 +73,9 @@ def run_suite(
     return outcome
 
 
-def _selected(cases: list[Planned], keywords: Sequence[str]) -> list[Planned]:
+def _selected(
+    server: Server, only: Path | None, keywords: Sequence[str]
+) -> list[Planned]:
+    cases = [p for p in plan(server) if not only or is_in(only, server, p.prompt)]
     wanted = [keyword.casefold() for keyword in keywords] or [""]
     return [p for p in cases if any(part in p.case.id.casefold() for part in wanted)]

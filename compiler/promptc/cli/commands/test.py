@@ -55,13 +55,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from promptc.snapshots.junit import format_junit
+    from promptc.snapshots.scope import project_of
     from promptc.snapshots.suite import run_suite
 
-    servers = checked_servers(args.path)
+    project = project_of(args.path)
+    servers = checked_servers(project)
     with prints_to_stderr():
         outcome = run_suite(
-            args.path,
+            project,
             servers,
+            only=None if project == args.path else args.path,
             update=args.update,
             keywords=args.keywords,
             coverage=args.coverage,

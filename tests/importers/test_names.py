@@ -2,6 +2,8 @@ import tomllib
 
 import pytest
 
+from support import promptc, write_files
+
 TITLES = [
     *("C++ tips", "C# tips", "c-tips", "code_review", "Code-Review", "codeReview"),
     *("翻译", "总结", "SQL 专家", "Straße à Łódź", "x" * 70, "x" * 71, "con", "!!!"),
@@ -53,19 +55,22 @@ def test_every_variable_keeps_its_own_value(run_import):
 
 
 @pytest.mark.parametrize(
-    ("source", "name"),
+    ("project", "out", "name"),
     [
-        (".claude/commands", "claude-commands"),
-        ("Team Prompts", "team-prompts"),
-        ("json", "json-prompts"),
-        ("mcp", "mcp-prompts"),
+        ("Team Shop", "specs", "team-shop"),
+        ("shop", "specs/imported", "shop-imported"),
+        ("shop", "prompts", "shop-prompts"),
+        ("shop", "../stall", "stall"),
+        ("json", "specs", "json-prompts"),
+        ("git", "specs", "git-prompts"),
     ],
 )
-def test_the_server_is_named_after_the_source(run_import, source, name):
-    imported = run_import({f"{source}/c.md": "x"}, source=source)
-    spec = tomllib.loads((imported.specs / "server.toml").read_text())
+def test_the_server_is_named_after_its_project(tmp_path, project, out, name):
+    folder = write_files(tmp_path / project, {".claude/commands/c.md": "x"})
+    assert promptc("import", ".claude/commands", "--out", out, cwd=folder).status == 0
+    spec = tomllib.loads((folder / out / "server.toml").read_text())
     assert spec["server"]["name"] == name
-    assert imported.render("c") == "x"
+    assert promptc("check", out, cwd=folder).status == 0
 
 
 @pytest.mark.parametrize("name", ["json", "two words", "ends-"])

@@ -1,8 +1,12 @@
 """`promptc init`."""
 
-import pytest
+import tomllib
 
-from support import promptc, read_files, write_files
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support import build, promptc, read_files, write_files
 
 
 @pytest.mark.parametrize("file_format", ["toml", "json"])
@@ -39,3 +43,56 @@ def test_init_refuses_a_name_that_would_not_build(tmp_path, name):
     outcome = promptc("init", "--name", name, cwd=tmp_path)
     assert (outcome.status, "--name" in outcome.stderr) == (2, True)
     assert read_files(tmp_path) == {}
+
+
+def name_in(folder):
+    folder.mkdir(parents=True)
+    outcome = promptc("init", cwd=folder)
+    assert outcome.status == 0, outcome.stderr
+    assert promptc("check", "--strict", cwd=folder).status == 0
+    return tomllib.loads((folder / "specs/server.toml").read_text())["server"]["name"]
+
+
+@pytest.mark.parametrize(
+    "folder, name",
+    [
+        ("My Café", "my-cafe"),
+        (".dotted", "dotted"),
+        ("git", "git-prompts"),
+        ("python3", "python3-prompts"),
+        ("class", "class-prompts"),
+        ("2026", "prompts-2026"),
+        ("shop/prompts", "shop-prompts"),
+        ("shop/specs", "shop"),
+    ],
+)
+def test_a_project_is_named_after_its_folder(tmp_path, folder, name):
+    assert name_in(tmp_path / folder) == name
+
+
+def test_folders_without_a_usable_name_still_differ(tmp_path):
+    folders = ["项目", "商店", "___", "+++", "caf\udce9", "1" * 99, "1" * 100]
+    assert len({name_in(tmp_path / folder) for folder in folders}) == len(folders)
+
+
+@settings(max_examples=25)
+@given(st.text(st.characters(codec="utf-8", exclude_characters="/\0"), max_size=60))
+def test_any_folder_gives_a_name_that_builds(tmp_path_factory, text):
+    name_in(tmp_path_factory.mktemp("any") / f"{text}_")
+
+
+def test_two_new_projects_keep_their_experiments_apart(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    variant = '[[prompts.variants]]\nname = "{}"\nweight = 1\n'
+    for folder in (tmp_path / "shop", tmp_path / "stall"):
+        name_in(folder)
+        with (folder / "specs/server.toml").open("a") as spec:
+            spec.write(
+                variant.format("a") + variant.format("b") + 'template = "{{ code }}"'
+            )
+        with build(folder, folder / "specs").imported() as library:
+            exposure = library.code_review(code="x").exposure
+            library.record_feedback(exposure, success=True)
+            library.configure(store="off")
+    stores = ["promptc/shop.sqlite3", "promptc/stall.sqlite3"]
+    assert list(read_files(tmp_path / "data")) == stores

@@ -3,6 +3,8 @@
 import re
 import shlex
 
+import pytest
+
 from support import REPOSITORY, promptc, read_files
 
 BLOCK = re.compile(r"(?ms)^(`{3,})(\w+)\n(.*?)^\1$")
@@ -21,6 +23,12 @@ def follow(session, folder, git):
         start, cut, _ = shown.partition("...\n")
         assert (printed[: len(start)] if cut else printed) == start, command
         yield f"{words[0]} {outcome.status}"
+
+
+@pytest.fixture
+def tmp_path(tmp_path):
+    (tmp_path / "my-prompts").mkdir()
+    return tmp_path / "my-prompts"
 
 
 def test_the_tutorial_works_as_written(tmp_path, git):

@@ -42,13 +42,13 @@ class Library:
 
 
 def convert(
-    source: Path, kind_name: str | None, server: str | None, options: Options
+    source: Path, kind_name: str | None, server: str, options: Options
 ) -> Library:
     """The specs for the library at `source`. Nothing is written."""
     files, omissions = sources.find(source)
     kind = KINDS[kind_name] if kind_name else sources.detect(source, files)
     _check_options(kind, options)
-    server = _checked_server_name(server) if server else _server_name(source)
+    server = _checked_server_name(server)
     library = Library(kind, omissions)
     aside = _set_aside(kind, files) if source.is_dir() else {}
     drafts = []
@@ -109,16 +109,6 @@ def _checked_server_name(name: str) -> str:
     if problem := _server_problem(name):
         raise WrongCall(f"--name {name!r} cannot name a server: {problem}")
     return name
-
-
-def _server_name(source: Path) -> str:
-    """The source's name: `claude-commands` for `.claude/commands`."""
-    path = source.resolve()
-    tool = path.parent.name if path.parent.name.startswith(".") else ""
-    stem = path.name if path.is_dir() else path.name.partition(".")[0]
-    name = names.slug(f"{tool} {stem}", "-", "prompts")
-    choices = (name, f"{name}-prompts", f"prompts-{name}", "imported-prompts")
-    return next(choice for choice in choices if not _server_problem(choice))
 
 
 def _set_aside(kind: Kind, files: list[SourceFile]) -> dict[SourceFile, str]:

@@ -1,20 +1,14 @@
 """Valid, distinct names for prompts and arguments, the same on every run."""
 
-import hashlib
 import itertools
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
+from promptc.base.slugs import LONGEST, short_hash, slug, suffixed, unaccented
 from promptc.importers.model import Draft
 from promptc.spec.models import NAME_PATTERN
 
-_LONGEST = 64
-# Latin letters that Unicode does not split into a base and an accent.
-_LATIN = str.maketrans(
-    {"ı": "i", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "æ": "ae", "œ": "oe", "þ": "th"}
-)
 # Windows has no files of these names.
 _DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?", re.IGNORECASE)
 _GENERIC_FOLDERS = {"commands", "skills", "prompts", "patterns"}
@@ -26,18 +20,7 @@ def is_valid(name: str) -> bool:
 
 def resembles(name: str, original: str) -> bool:
     """Whether only letter case, accents and punctuation tell them apart."""
-    return _key(name) == re.sub(r"[\W_]", "", _unaccented(original))
-
-
-def slug(text: str, joiner: str, fallback: str) -> str:
-    """Lower-case ASCII words. Where letters are lost, a hash stands for them."""
-    letters = _unaccented(text)
-    words = re.findall(r"[a-z0-9]+", re.sub("['’]", "", letters))
-    name = joiner.join(words)
-    lost = any(letter.isalnum() and not letter.isascii() for letter in letters)
-    if name and not lost and len(name) <= _LONGEST:
-        return name
-    return _suffixed(name or fallback, joiner, _hash(text))
+    return _key(name) == re.sub(r"[\W_]", "", unaccented(original))
 
 
 def argument_names(originals: Sequence[str]) -> list[str]:
@@ -59,7 +42,7 @@ def prompt_names(drafts: Sequence[Draft]) -> list[str]:
 
 def _prompt_name(original: str) -> str:
     name = original if is_valid(original) else slug(original, "-", "prompt")
-    return f"prompt-{name}"[:_LONGEST] if _DEVICE.fullmatch(name) else name
+    return f"prompt-{name}"[:LONGEST] if _DEVICE.fullmatch(name) else name
 
 
 def _distinct(
@@ -81,29 +64,14 @@ def _distinct(
     for index in order:
         name = stem = wanted[index]
         if originals[holders[_key(name)]] != originals[index]:
-            name = stem = _suffixed(stem, joiner, _hash(originals[index]))
+            name = stem = suffixed(stem, joiner, short_hash(originals[index]))
         while holders.setdefault(_key(name), index) != index:
             number = next(numbers.setdefault(stem, itertools.count(2)))
-            name = _suffixed(stem, joiner, str(number))
+            name = suffixed(stem, joiner, str(number))
         names[index] = name
     return names
-
-
-def _unaccented(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", text).casefold().translate(_LATIN)
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def _key(name: str) -> str:
     """Equal for any two names that could become one identifier or one file."""
     return re.sub(r"[-_.]", "", name.lower())
-
-
-def _suffixed(name: str, joiner: str, suffix: str) -> str:
-    return name[: _LONGEST - len(suffix) - 1].rstrip("-_.") + joiner + suffix
-
-
-def _hash(text: str) -> str:
-    # macOS stores accents in file names apart from their letters.
-    composed = unicodedata.normalize("NFC", text)
-    return hashlib.sha256(composed.encode(errors="replace")).hexdigest()[:6]

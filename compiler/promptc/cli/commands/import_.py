@@ -31,7 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="a new or empty folder for the specs (default: specs/)",
     )
-    parser.add_argument("--name", help="the server's name (default: from SOURCE)")
+    parser.add_argument(
+        "--name", help="the server's name (default: from the project's folder)"
+    )
     parser.add_argument(
         "--dry-run",
         action="store_true",
@@ -54,9 +56,11 @@ def run(args: argparse.Namespace) -> int:
     from promptc.importers import summary
     from promptc.importers.library import convert, write
     from promptc.importers.model import Options
+    from promptc.targets.python.naming import server_name_for
 
     options = Options(args.positional, args.name_column, args.prompt_column)
-    library = convert(args.source, args.kind, args.name, options)
+    name = args.name or server_name_for(args.out)
+    library = convert(args.source, args.kind, name, options)
     count = len(library.prompts)
     if count and not args.dry_run:
         write(library, args.out)

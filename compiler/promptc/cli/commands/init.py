@@ -21,19 +21,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="the project's folder (default: this one)",
     )
-    parser.add_argument(
-        "--name", default="my-prompts", help="the server's name (default: my-prompts)"
-    )
+    parser.add_argument("--name", help="the server's name (default: from DIR)")
     parser.add_argument("--format", choices=("toml", "json"), default="toml")
 
 
 def run(args: argparse.Namespace) -> int:
     from promptc.init.starter import starter_files, write_project
+    from promptc.targets.python.naming import server_name_for
 
-    files = starter_files(args.name, args.format)
+    name = server_name_for(args.folder / "specs") if args.name is None else args.name
+    files = starter_files(name, args.format)
     write_project(args.folder, files)
-    for name in files:
-        print(f"wrote {args.folder / name}")
+    for file in files:
+        print(f"wrote {args.folder / file}")
     print("\nNext:")
     if args.folder != Path():
         print(f"  cd {shlex.quote(str(args.folder))}")

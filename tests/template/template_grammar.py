@@ -180,8 +180,8 @@ RULES = {
         "range(n)",
     ],
     "statement": [
-        *("<literal>", "<literal>", "{{ v }}", "{# note #}", "{{- s -}}", "{{ u }}"),
-        *("{% raw %}{{ {% }}{% endraw %}", "{% include 'greeting' %}"),
+        *("<literal>", "<literal>", "{{ v }}", "{# note +#}", "{{- s -}}", "{{ u }}"),
+        *("{% raw %}{{ {% }}{% endraw %}", "{% include 'greeting' +%}"),
         ...,
         *["{{ <printed> }}"] * 10,
         *("{% set v = <text> %}", "{% set v = <scalar> %}", "{% set u = <scalar> %}"),
@@ -212,7 +212,7 @@ RULES = {
         "{% with v = <text>, t = v %}<body>{{ t }}{% endwith %}",
         "{% filter upper | replace('A', <text>) %}<body>{% endfilter %}",
         "{% macro part(a, b=a ~ v) %}{{ b }}<body>{% endmacro %}{{ part(<text>) }}",
-        "{% include 'listing' %}",
+        "{% include 'listing' +%}",
     ],
     "body": ["<statement>", ..., "<statement><statement>", "<statement>" * 3],
 }

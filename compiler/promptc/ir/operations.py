@@ -29,7 +29,7 @@ _OTHERS = {
     # Jinja's own code for the filter that the first argument names.
     "jinja": "text value",
     "number": "is_float is_integer round_toward",
-    "value": "as_mapping or_fail printed",
+    "value": "as_mapping end_line or_fail printed",
     "format": "braces",
     # `numbered` and `with_loop` yield pairs: an index or a `loop`, and the item.
     "items": "at numbered range with_loop",

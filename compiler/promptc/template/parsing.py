@@ -1,18 +1,20 @@
 """Parses a template with jinja2, so that each node knows its exact place."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
 from jinja2.lexer import TokenStream
 from jinja2.parser import Parser
 
-from promptc.base.diagnostics import Place, SpecError
+from promptc.base.diagnostics import Place, Report, SpecError
 from promptc.base.files import unify_line_ends
+from promptc.template.lines import Lines, Token
 
 MAX_DEPTH = 40
 
@@ -22,6 +24,9 @@ _WORD = re.compile(r"""\w+(?:\.\d+)?|"[^"\n]*"|'[^'\n]*'|[-+*/<>=!]+|.""", re.DO
 _NAME = re.compile(r"\w+")
 _HANDLEBARS = re.compile(r"\{\{~?\s*(?:([#/>])\s*([\w-]+)\s*([\w.]*)|else)\s*~?\}\}")
 _ACTIONS = re.compile(r"\$\{\{.*?\}\}")
+# What follows `{#` in a heading's anchor, in shell code or in a LaTeX macro.
+_TIGHT_COMMENT = re.compile(r"\{#(?![\s+-])(.*?)(#\}|\Z)", re.DOTALL)
+_ANCHOR = re.compile(r"\{#[^{}\n]{,60}\}")
 _PLAIN_WORDS = {
     "Encountered unknown": "unexpected",
     "end of print statement": "}}",
@@ -29,7 +34,7 @@ _PLAIN_WORDS = {
     "token ": "",
     " char ": " character ",
 }
-_LITERAL_HINT = "for literal braces, use {% raw %}...{% endraw %}"
+_LITERAL_HINT = "for literal braces, use {% raw %}...{% endraw +%}"
 
 
 @dataclass(eq=False)
@@ -39,8 +44,6 @@ class TemplateSource:
     # Includes are relative to this file.
     file: Path
     name: str = ""
-    # Once it is parsed: where a comment opens as the shell's `${#name}` does.
-    shell_comments: Sequence[int] = ()
 
     @cached_property
     def _unified(self) -> str:
@@ -68,8 +71,31 @@ class TemplateSource:
         found = _ACTIONS.match(self._unified, start) if start >= 0 else None
         if not found or offset >= found.end():
             return None
-        raw = f"{{% raw %}}{found[0]}{{% endraw %}}"
-        return f"this looks like GitHub Actions; to keep it as text, write {raw}"
+        return f"this looks like GitHub Actions; {self._raw_hint(*found.span())}"
+
+    def _raw_hint(self, start: int, end: int) -> str:
+        text = self._unified.removesuffix("\n")
+        closer = "+%}" if text.startswith("\n", end) else "%}"
+        raw = f"{{% raw %}}{text[start:end]}{{% endraw {closer}"
+        return f"to keep it as text, write {raw}"
+
+    @cached_property
+    def _lines(self) -> Lines:
+        """Whole once the template is parsed."""
+        return Lines(self._unified)
+
+    def ends_line(self, include: nodes.Include) -> bool:
+        return include.lineno in self._lines.includes
+
+    def check_lines(self, report: Report) -> None:
+        _ = self.tree
+        message = "this tag ends a line of text, and would swallow its line break"
+        either = "end it with +%} to keep the line break, or with -%} to join the lines"
+        for offset in self._lines.swallowed:
+            hint = either
+            if self._unified.startswith("%}\n\n", offset):
+                hint += "; if the blank line below only makes up for it, remove that"
+            report.error("line-break", message, self.between(offset, offset + 2), hint)
 
     @cached_property
     def tree(self) -> nodes.Template:
@@ -90,7 +116,10 @@ class TemplateSource:
         tokens = _Tokens(self._unified, "variable" if is_expression else None)
         parser = Parser(ENVIRONMENT, "")
         try:
-            wrapped = ENVIRONMENT.lexer.wrap(iter(tokens))
+            checked = map(self._checked, tokens)
+            wrapped = ENVIRONMENT.lexer.wrap(
+                checked if is_expression else self._lines.follow(checked)
+            )
             parser.stream = TokenStream(wrapped, None, None)
             body: list[nodes.Node] = (
                 [parser.parse_expression()] if is_expression else parser.subparse()
@@ -108,10 +137,25 @@ class TemplateSource:
             raise self._syntax_error(
                 "this number is too long", tokens.end, False
             ) from None
-        self.shell_comments = tokens.shell_comments
         if tokens.count > MAX_DEPTH:
             self._check_depth(body)
         return body
+
+    def _checked(self, token: Token) -> Token:
+        """The token, unless it opens a comment that was meant as text."""
+        start, kind, _ = token
+        found = kind == "comment_begin" and _TIGHT_COMMENT.match(self._unified, start)
+        if not found or (found[2] and not _has_stray_brace(found[1])):
+            return token
+        # Unless it is short and plain, only the opener is made raw.
+        plain = _ANCHOR.match(self._unified, start)
+        end = plain.end() if plain else start + 2
+        raise SpecError(
+            "template-syntax",
+            "this opens a Jinja comment, which hides the text up to the next #}",
+            self.between(start, end),
+            f"{self._raw_hint(start, end)}; for a comment, put a space after {{#",
+        )
 
     def _check_depth(self, level: list[nodes.Node]) -> None:
         for _ in range(MAX_DEPTH):
@@ -171,6 +215,12 @@ class TemplateSource:
         )
 
 
+def _has_stray_brace(comment: str) -> bool:
+    """Whether a `}` in the comment closes the brace that opened it."""
+    steps = (1 if brace == "{" else -1 for brace in re.findall("[{}]", comment))
+    return any(depth < 0 for depth in accumulate(steps))
+
+
 def tag_bounds(template: str) -> list[int]:
     """Where each tag or comment starts and ends, in turn. A broken one has no end."""
     bounds = []
@@ -202,9 +252,8 @@ class _Tokens:
         self._text, self._state = text, state
         self.end = self.count = 0
         self.failed = False
-        self.shell_comments: list[int] = []
 
-    def __iter__(self) -> Iterator[tuple[int, str, str]]:
+    def __iter__(self) -> Iterator[Token]:
         try:
             for _, kind, value in ENVIRONMENT.lexer.tokeniter(
                 self._text, None, state=self._state
@@ -212,8 +261,6 @@ class _Tokens:
                 start = max(self._text.find(value, self.end), self.end)
                 self.end = start + len(value)
                 self.count += 1
-                if kind == "comment_begin" and self._text[start - 1 : start] == "$":
-                    self.shell_comments.append(start)
                 yield start, kind, value
         except TemplateSyntaxError:
             self.failed = True

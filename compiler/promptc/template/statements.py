@@ -11,6 +11,7 @@ from promptc.template.assignments import assign, declare, unpack
 from promptc.template.branches import lower_if
 from promptc.template.effects import are_kept, misplaced_effect
 from promptc.template.expressions import lower
+from promptc.template.includes import as_lines
 from promptc.template.loops import lower_for
 from promptc.template.macros import define_macro
 from promptc.template.parsing import TemplateSource
@@ -36,15 +37,8 @@ _INSTEAD = {
 
 def lower_source(scope: Scope) -> list[Statement]:
     """The whole of the template or partial that the scope is in."""
-    source = scope.source
-    body = source.tree.body
-    for offset in source.shell_comments:
-        message = "this opens a Jinja comment, which hides the text up to the next #}"
-        hint = "to keep it as text, use {% raw %}...{% endraw %}"
-        scope.report.warn(
-            "suspicious", message, source.between(offset, offset + 2), hint
-        )
-    return lower_block(body, scope)
+    scope.source.check_lines(scope.report)
+    return lower_block(scope.source.tree.body, scope)
 
 
 def lower_block(body: Sequence[nodes.Node], scope: Scope) -> list[Statement]:
@@ -188,4 +182,5 @@ def _include(node: nodes.Include, scope: Scope) -> list[Statement]:
         )
     scope.included[source] = None
     with scope.entering(Frame("template", scope.frame), node, source):
-        return lower_source(scope)
+        body = lower_source(scope)
+    return as_lines(body) if scope.source.ends_line(node) else body

@@ -76,6 +76,7 @@ SPELLINGS: dict[str, Member | Imported] = {
     "uri.path": Imported("urllib.parse", "quote", (("safe", "/"),)),
     "uri.segment": Imported("urllib.parse", "quote", (("safe", ""),)),
     "value.as_mapping": _helper("conversions", "members"),
+    "value.end_line": _helper("text", "end_line"),
     "value.or_fail": _helper("sequences", "defined"),
     "value.printed": _helper("sequences", "printed"),
 }

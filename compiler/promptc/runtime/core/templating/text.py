@@ -1,4 +1,4 @@
-"""Filters on text."""
+"""Operations on text."""
 
 import re
 
@@ -17,6 +17,11 @@ def fence(text: str, language: str = "") -> str:
         language = " ".join(language.replace("`", "").split())
     end = "" if text.endswith("\n") else "\n"
     return f"{ticks}{language}\n{text}{end}{ticks}"
+
+
+def end_line(text: str) -> str:
+    """The text as whole lines. Empty text is no line."""
+    return text if not text or text.endswith("\n") else text + "\n"
 
 
 def title(text: str) -> str:

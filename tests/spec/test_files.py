@@ -72,7 +72,7 @@ def test_files_join_the_nearest_server(tmp_path):
         "notes.md",
     ]
     files = {
-        "top.toml": '[server]\nname = "top"',
+        "top.toml": '[server]\nname = "outer"',
         "deep/er/one.TOML": PROMPT,
         "own/server.toml": '[server]\nname = "own"',
         "own/sub/two.toml": PROMPT + PROMPT.replace('"p"', '"q"'),
@@ -82,7 +82,7 @@ def test_files_join_the_nearest_server(tmp_path):
     for _ in range(2):  # the output now lies among the specs
         lines = promptc("build", ".", cwd=tmp_path).stdout.splitlines()
         assert [line.split(",")[0] for line in lines] == [
-            "generated/top: 1 prompt",
+            "generated/outer: 1 prompt",
             "generated/own: 2 prompts",
         ]
 

@@ -122,6 +122,10 @@ class Report:
             self.error_count += 1
             self._proof = Reported(diagnostic)
 
+    def branch(self) -> Report:
+        """An empty report for a later part, which may leave out what is wrong here."""
+        return Report(_proof=self._proof)
+
     def proof(self) -> Reported:
         """What it takes to leave something out. Without an error, that is a bug."""
         if self._proof is None:

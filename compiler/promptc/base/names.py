@@ -1,5 +1,7 @@
 """The spec's names in other spellings, and clashes between them."""
 
+from typing import NamedTuple
+
 from promptc.base.diagnostics import Place, Report
 
 
@@ -7,6 +9,14 @@ def underscored(name: str) -> str:
     """A name as one word, which is how templates and programs write it."""
     spelled = name.replace("-", "_").replace(".", "_")
     return f"_{spelled}" if spelled[0].isdigit() else spelled
+
+
+class Claim(NamedTuple):
+    """What a name becomes, and so no other name of the server may."""
+
+    name: str
+    place: Place
+    becomes: str
 
 
 class Namespace:

@@ -1,69 +1,80 @@
 """What the prompts of one server share: partials, files, arguments and context."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from pathlib import Path
 
 from promptc.base.diagnostics import AlreadyReported, Place, Report, SpecError
 from promptc.base.files import unify_line_ends
+from promptc.base.names import Claim
+from promptc.base.reads import WatchedTable
 from promptc.check.arguments import ArgumentChecker, Declared, check_phrases
 from promptc.check.names import Namespace, argument_identifier
 from promptc.ir.server import Argument, Asset, Guards
 from promptc.runtime.core.guards import DEFAULT_GUARDS
 from promptc.runtime.core.resources.media_types import as_text, guess_mime_type
 from promptc.spec import models
-from promptc.spec.discovery import Project, ServerFiles
+from promptc.spec.discovery import NAMED_KEYS, Project, ServerFiles
 from promptc.spec.parsing import read_bytes, read_source
 from promptc.template.parsing import TemplateSource
 from promptc.template.values import suggest
-
-_SHARED_KEYS = ("arguments", "partials", "context", "resources")
 
 
 class Library:
     def __init__(self, project: Project, server: ServerFiles, report: Report) -> None:
         self.project, self.folder, self.report = project, server.folder, report
-        self.files = server.files
+        self.files, self._server = server.files, server.name
         # Whether every shared declaration was read, so that an unknown name is one.
         self.complete = project.complete and not any(
             file.has_lost_names(file.place.at(key))
             for file in self.files
-            for key in _SHARED_KEYS
+            for key in NAMED_KEYS
         )
+        self._parsed: dict[tuple[Path, str], TemplateSource] = {}
         self._templates: dict[Path, TemplateSource] = {}
-        self._assets: dict[Path, Asset] = {}
-        self._asset_paths = Namespace("file", report)
+        self._assets: dict[tuple[Path, str | None], Asset] = {}
+        self.bundled: list[Claim] = []
         self.partials = self._partials()
-        self.arguments = self._shared_arguments()
+        self._shared = self._shared_arguments()
+        self.arguments = ArgumentChecker(self._shared, self.complete, report)
         self.context = self._context()
         self.guards = self._guards()
 
-    def _partials(self) -> dict[str, TemplateSource]:
+    def for_prompt(self, report: Report) -> "Library":
+        """The same declarations, with nothing that another prompt has left behind."""
+        own = copy(self)
+        own.report, own.bundled, own._templates = report, [], {}
+        own.arguments = ArgumentChecker(self._shared, self.complete, report)
+        return own
+
+    def check_declarations(self) -> None:
+        """Also those that no prompt uses."""
+        for partial in self.partials.values():
+            with self.report.catching():
+                _ = partial.tree
+        for name in self._shared:
+            self.arguments.shared(name)
+
+    def _partials(self) -> Mapping[str, TemplateSource]:
         names, partials = Namespace("partial", self.report), {}
         for file in self.files:
             table = file.place.at("partials")
             for name, text in file.spec.partials.items():
                 if names.claim(name, table.key(name)):
-                    partials[name] = TemplateSource(
-                        text, table.at(name), file.path, name
-                    )
-                    with self.report.catching():
-                        _ = partials[name].tree
-        return partials
+                    source = TemplateSource(text, table.at(name), file.path, name)
+                    partials[name] = source, file.mark("partials", name)
+        return WatchedTable(self.project.files, f"{self._server} partials", partials)
 
-    def _shared_arguments(self) -> ArgumentChecker:
+    def _shared_arguments(self) -> Mapping[str, Declared]:
         names = Namespace("shared argument", self.report)
-        shared: dict[str, Declared] = {}
+        shared: dict[str, tuple[Declared, str]] = {}
         for file in self.files:
             for index, model in enumerate(file.spec.arguments):
                 place = file.place.at("arguments", index)
                 if names.claim(model.name, place.at("name")):
-                    shared[model.name] = model, file, place
-        checker = ArgumentChecker(shared, self.complete, self.report)
-        for name in shared:
-            checker.shared(name)
-        return checker
+                    shared[model.name] = (model, file, place), file.mark(*place.keys)
+        return WatchedTable(self.project.files, f"{self._server} arguments", shared)
 
     def _context(self) -> tuple[Argument, ...]:
         names, values = Namespace("context value", self.report), []
@@ -109,10 +120,10 @@ class Library:
     def template_file(self, name: str, beside: Path, place: Place) -> TemplateSource:
         path = self.project.resolve(name, beside, place)
         if path not in self._templates:
-            source = read_source(path)
-            self._templates[path] = TemplateSource(
-                source.text, Place(source), path, name
-            )
+            # Each prompt reads it, so that each depends on it. Only the parse is shared.
+            source = read_source(path, self.project.files)
+            template = TemplateSource(source.text, Place(source), path, name)
+            self._templates[path] = self._parsed.setdefault((path, name), template)
         return self._templates[path]
 
     def include(
@@ -141,17 +152,27 @@ class Library:
         """A file to bundle. Text loses its BOM and gets `\\n` for its line ends."""
         path = self.project.resolve(name, beside, place)
         mime_type = mime_type or guess_mime_type(path)
-        if path not in self._assets:
-            data = read_bytes(path, place)
+        data = read_bytes(path, place, self.project.files)
+        inside = _bundled_path(self.relative(path).split("/"))
+        if (path, mime_type) not in self._assets:
             text = as_text(data, mime_type)
             if text is not None:
                 data = unify_line_ends(text).encode()
             elif (mime_type or "").startswith("text/"):
-                read_source(path)  # explains what is wrong with the encoding
-            inside = _bundled_path(self.relative(path).split("/"))
-            self._asset_paths.claim(self.relative(path), place, inside)
-            self._assets[path] = Asset(inside, data, mime_type, binary=text is None)
-        return replace(self._assets[path], mime_type=mime_type)
+                # This explains what is wrong with the encoding.
+                read_source(path, self.project.files)
+            self._assets[path, mime_type] = Asset(inside, data, mime_type, text is None)
+        self.bundled.append(Claim(self.relative(path), place, inside))
+        return self._assets[path, mime_type]
+
+
+def check_bundled(claims: Iterable[Claim], report: Report) -> None:
+    """Two files cannot lie at one path in the package."""
+    paths, seen = Namespace("file", report), set()
+    for claim in claims:
+        if claim.name not in seen:
+            seen.add(claim.name)
+            paths.claim(*claim)
 
 
 def _bundled_path(parts: Sequence[str]) -> str:

@@ -1,98 +1,85 @@
-"""A whole server."""
+"""A server: what its prompts share, and then any one of them."""
 
-from promptc.base.diagnostics import Place, Report
-from promptc.base.progress import Progress
-from promptc.check.escapes import check_escapes
-from promptc.check.library import Library
-from promptc.check.names import Namespace, package_name, package_problem
+from collections.abc import Sequence
+
+from promptc.base.diagnostics import Report
+from promptc.base.names import Claim
+from promptc.base.reads import WatchedList, mark_of, recording
+from promptc.check.library import Library, check_bundled
+from promptc.check.names import package_name
 from promptc.check.prompts import check_prompt
 from promptc.check.resources import check_resources
 from promptc.check.versions import group_versions
-from promptc.ir.server import Server
+from promptc.ir.server import Family, ServerHead
 from promptc.spec import models
-from promptc.spec.discovery import Project, ServerFiles
+from promptc.spec.discovery import Project, ServerFiles, SpecFile
+
+# A prompt depends on these only as far as it looks into them, and on all other keys.
+_WATCHED_KEYS = ("arguments", "partials", "resources")
 
 
-def check_servers(
-    project: Project, report: Report, progress: Progress
-) -> tuple[Server, ...]:
-    """The servers of a project. They are only sound if no error was reported."""
-    servers = tuple(
-        _check_server(project, files, report, progress) for files in project.servers
-    )
-    packages = Namespace("server", report)
-    for server in servers:
-        packages.claim(server.name, server.place.at("name"), server.package)
-    return servers
+class ServerChecker:
+    """What it gives is only sound if no error was reported."""
 
+    def __init__(self, project: Project, server: ServerFiles, report: Report) -> None:
+        self._reads, first = project.files, server.files[0]
+        self._model = model = first.spec.server or models.Server(name="prompts")
+        with recording() as for_settings:
+            self._library = library = Library(project, server, report)
+        library.check_declarations()
+        with recording() as for_resources:
+            found, self._are_resources_sound = check_resources(library)
+        declared = [f.mark("resources") for f in server.files if f.spec.resources]
+        mark = mark_of((declared, for_resources))
+        resources = WatchedList(self._reads, f"{server.name} resources", found, mark)
+        self.bundled: Sequence[Claim] = library.bundled
+        check_bundled(self.bundled, report)
+        self.head = ServerHead(
+            name=model.name,
+            package=package_name(model.name),
+            version=model.version,
+            title=model.title,
+            description=model.description,
+            instructions=model.instructions,
+            tools=model.tools,
+            page_size=model.page_size,
+            dependencies=tuple(model.dependencies),
+            place=first.place.at("server"),
+            folder=server.folder,
+            source=library.relative(first.path),
+            context=library.context,
+            resources=resources,
+            guards=library.guards,
+        )
+        settings = [
+            file.mark(key)
+            for file in server.files
+            for key in file.shared_keys
+            if key not in _WATCHED_KEYS
+        ]
+        state = library.complete, self._are_resources_sound
+        places = str(project.root), str(first.path)
+        # Stands for all that every prompt depends on.
+        self.mark = mark_of((settings, for_settings, state, places))
+        fact = "settings" if project.complete else "settings, some unknown"
+        self._question = self._reads.state(f"{server.name} {fact}", self.mark)
 
-def _check_server(
-    project: Project, files: ServerFiles, report: Report, progress: Progress
-) -> Server:
-    first = files.files[0]
-    model = first.spec.server or models.Server(name="prompts")
-    place = first.place.at("server")
-    _check_packaging(model, place, report)
-    for file in files.files:
-        check_escapes(file, report)
-    library = Library(project, files, report)
-    resources, are_sound = check_resources(library)
-    entries = [
-        (prompt, file, file.place.at("prompts", index))
-        for file in files.files
-        for index, prompt in enumerate(file.spec.prompts)
-        # An entry that is no table has been reported, and could only clash.
-        if ("prompts", index) not in file.damaged
-    ]
-    prompts = [
-        check_prompt(*entry, library, resources if are_sound else None)
-        for entry in progress(entries, len(entries), "Checking")
-    ]
-    if not prompts and not resources and not report.error_count:
-        message, hint = "this server has no prompts", "add a [[prompts]] entry"
-        report.warn("suspicious", message, place, hint)
-    return Server(
-        name=model.name,
-        package=package_name(model.name),
-        version=model.version,
-        title=model.title,
-        description=model.description,
-        instructions=model.instructions,
-        tools=model.tools,
-        page_size=model.page_size,
-        dependencies=tuple(model.dependencies),
-        place=place,
-        folder=files.folder,
-        source=library.relative(first.path),
-        families=group_versions(prompts, model.list_versions, report),
-        context=library.context,
-        resources=resources,
-        guards=library.guards,
-    )
-
-
-def _check_packaging(model: models.Server, place: Place, report: Report) -> None:
-    from packaging.version import InvalidVersion, Version
-
-    package = package_name(model.name)
-    if problem := package_problem(package):
-        hint = f"choose another name, such as 'my-{model.name.strip('_.-')}-prompts'"
-        message = f"the package '{package}' {problem}"
-        report.error("invalid-name", message, place.at("name"), hint)
-    try:
-        Version(model.version)
-    except InvalidVersion:
-        message = f"a Python package cannot have the version {model.version!r}"
-        hint = "write one such as 1.2.0 or 1.2.0-rc.1"
-        report.error("invalid-version", message, place.at("version"), hint)
-    for index, text in enumerate(model.dependencies):
-        from packaging.requirements import InvalidRequirement, Requirement
-
-        try:
-            Requirement(text)
-        except InvalidRequirement:
-            where, hint = (
-                place.at("dependencies", index),
-                "write one such as 'httpx>=0.28'",
+    def family(
+        self, entries: Sequence[tuple[SpecFile, int]], report: Report
+    ) -> tuple[Family, Sequence[Claim]]:
+        """The `[[prompts]]` entries of one name, and the files that they bundle."""
+        self._reads.note([self._question])
+        library = self._library.for_prompt(report)
+        resources = self.head.resources if self._are_resources_sound else None
+        prompts = [
+            check_prompt(
+                file.spec.prompts[index],
+                file,
+                file.place.at("prompts", index),
+                library,
+                resources,
             )
-            report.error("invalid-value", f"{text!r} is not a requirement", where, hint)
+            for file, index in entries
+        ]
+        family = group_versions(prompts, self._model.list_versions, report)
+        return family, library.bundled

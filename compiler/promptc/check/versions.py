@@ -2,7 +2,6 @@
 
 import datetime
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -52,28 +51,6 @@ def check_created_at(
     return moment.isoformat() if ":" in value else moment.date().isoformat()
 
 
-def group_versions(
-    prompts: Sequence[Prompt], list_versions: bool, report: Report
-) -> tuple[Family, ...]:
-    by_name = defaultdict(list)
-    for prompt in prompts:
-        by_name[prompt.name].append(prompt)
-    # Listed names of versions need no check: they clash only if the Python names do.
-    python_names = Namespace("prompt", report)
-    families = []
-    for name, versions in by_name.items():
-        place = versions[0].place.at("name")
-        # A clash of the bare names would recur for each of their versions.
-        is_distinct = python_names.claim(name, place, versions[0].function)
-        family = _family(name, _distinct(versions, report), list_versions, report)
-        families.append(family)
-        for prompt in family.versions if is_distinct else ():
-            if prompt.exports[-1] != versions[0].function:
-                label, where = f"{name}@{prompt.version}", prompt.place.at("version")
-                python_names.claim(label, where, prompt.exports[-1])
-    return tuple(families)
-
-
 def _distinct(versions: Sequence[Prompt], report: Report) -> list[Prompt]:
     """The versions in order, without repeats. Build metadata tells none apart."""
     by_version: dict[Version, Prompt] = {}
@@ -89,9 +66,11 @@ def _distinct(versions: Sequence[Prompt], report: Report) -> list[Prompt]:
     return [by_version[version] for version in sorted(by_version)]
 
 
-def _family(
-    name: str, versions: Sequence[Prompt], list_versions: bool, report: Report
+def group_versions(
+    prompts: Sequence[Prompt], list_versions: bool, report: Report
 ) -> Family:
+    """The family of the prompts that have one name."""
+    name, versions = prompts[0].name, _distinct(prompts, report)
     current = [
         p for p in versions if not p.deprecated and not _parse(p.version).prerelease
     ]

@@ -2,31 +2,49 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from promptc.base.diagnostics import KeyPath, Place, Report, Source, SpecError
 from promptc.base.failure import WrongCall
-from promptc.base.files import DISK, Files
+from promptc.base.files import DISK, Files, Kind
+from promptc.base.reads import Reads, mark_of
+from promptc.output.tree import MANIFEST
 from promptc.runtime.core.errors import closest, listed
 from promptc.spec.models import Spec
-from promptc.spec.parsing import parse_source, read_source
+from promptc.spec.parsing import MAX_FILE_BYTES, parse_source, read_source
 from promptc.spec.validation import validate
 
 SUFFIXES = (".toml", ".json")
-# Lists the files of a generated package, and so marks its folder as no spec.
-MANIFEST = ".promptc-manifest"
 _OTHER_FOLDERS = ("assets", "snapshots")
+# The shared declarations that a prompt asks for by name.
+NAMED_KEYS = ("arguments", "partials", "context", "resources")
 
 
 @dataclass(frozen=True, eq=False)
 class SpecFile:
     path: Path
     place: Place
+    # What the models were made from.
+    data: dict[str, Any]
     spec: Spec
     # Keys that were reported as wrong and then dropped.
     damaged: set[KeyPath]
+
+    @property
+    def shared_keys(self) -> list[str]:
+        return [key for key in self.data if key not in ("prompts", "$schema")]
+
+    def mark(self, *keys: str | int) -> str:
+        """Stands for all that is written under these keys, whatever keys those are."""
+        value: Any = self.data
+        for key in keys:
+            value = value[key]
+        damaged = sorted(repr(p) for p in self.damaged if p[: len(keys)] == keys)
+        return mark_of((str(self.path), keys, value, damaged))
 
     def is_damaged(self, place: Place) -> bool:
         """Whether something in this table is known to be wrong."""
@@ -42,34 +60,47 @@ class SpecFile:
 
 
 @dataclass
-class ServerFiles:
+class ServerPaths:
     """A server's files. The first one has its `[server]`, if any has."""
+
+    files: list[str]
+    folder: Path
+
+
+@dataclass
+class ServerFiles:
+    """A server's first file, and those others that have more than prompts."""
 
     files: list[SpecFile]
     folder: Path
+
+    @property
+    def name(self) -> str:
+        """Tells it from the project's other servers."""
+        return str(self.files[0].path) if self.files[0].spec.server else ""
 
 
 @dataclass
 class Project:
     # The folder that was given. No path may lead out of it.
     root: Path
-    servers: list[ServerFiles] = field(default_factory=list)
+    files: Reads
     # False if a file could not be read: a name that seems unknown may be in it.
     complete: bool = True
-    files: Files = DISK
 
     def resolve(self, name: str, beside: Path, place: Place) -> Path:
         """The existing file that `name` means in the file `beside`."""
         path = Path(os.path.normpath(beside.parent / name.replace("\\", "/")))
-        if "\0" in name or not _is_inside(path, self.root):
+        if "\0" in name or not _is_inside(path, self.root, self.files):
             raise SpecError(
                 "outside-folder",
                 f"{name!r} leads outside {self.root.as_posix()}",
                 place,
                 "move the file into that folder; links are followed",
             )
-        if not os.path.isfile(path):
-            near = os.listdir(path.parent) if os.path.isdir(path.parent) else []
+        if self.files.kind(path) != "file":
+            is_folder = self.files.kind(path.parent) == "folder"
+            near = sorted(self.files.entries(path.parent)) if is_folder else []
             match = closest(path.name, (n for n in near if n != path.name))
             hint = f"paths are relative to {beside.name}"
             raise SpecError(
@@ -81,85 +112,115 @@ class Project:
         return path
 
 
-def _is_inside(path: Path, root: Path) -> bool:
-    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root))
-
-
-def _raise(error: OSError) -> None:
-    raise error
+def _is_inside(path: Path, root: Path, files: Files) -> bool:
+    return Path(files.real(path)).is_relative_to(files.real(root))
 
 
 def spec_paths(path: Path) -> Iterator[Path]:
-    """The spec files at a path, in an order that is the same on every system."""
-    if not path.is_dir():
+    """The spec files at a path on the disk."""
+    if path.is_dir():
+        yield from (Path(name) for name, _ in _walk(str(path), DISK))
+    else:
         yield path
-        return
-    for folder, folders, names in os.walk(path, onerror=_raise):
-        folders[:] = sorted(
-            name
-            for name in folders
-            if not name.startswith(".")
-            and name not in _OTHER_FOLDERS
-            and not os.path.exists(os.path.join(folder, name, MANIFEST))
-        )
-        for name in sorted(names):
-            if name.lower().endswith(SUFFIXES) and not name.startswith("."):
-                yield Path(folder, name)
 
 
-def _load_file(path: Path, root: Path | None, report: Report) -> SpecFile:
-    if not path.is_file() or (root and not _is_inside(path, root)):
+def _walk(folder: str, files: Files) -> Iterator[tuple[str, Kind]]:
+    """In an order that is the same on every system."""
+    prefix = "" if folder == os.curdir else os.path.join(folder, "")
+    entries, folders = files.entries(folder), []
+    for name in sorted(name for name in entries if not name.startswith(".")):
+        path, kind = prefix + name, entries[name]
+        if kind == "folder":
+            folders += [] if name in _OTHER_FOLDERS else [path]
+        elif name.lower().endswith(SUFFIXES) and (
+            kind != "link" or files.kind(path) != "folder"
+        ):
+            yield path, kind
+    for path in folders:
+        if not files.kind(os.path.join(path, MANIFEST)):
+            yield from _walk(path, files)
+
+
+def find_specs(path: Path, files: Files) -> dict[str, Kind]:
+    """The spec files at a path. There is at least one."""
+    kind = files.kind(path)
+    if kind is None:
+        raise WrongCall(f"{path} does not exist; `promptc init` starts a project")
+    if kind != "folder" and path.suffix.lower() not in SUFFIXES:
+        raise WrongCall(f"{path} is not a .toml or .json file")
+    if kind != "folder":
+        return {str(path): kind}
+    found = dict(_walk(str(path), files))
+    if not found:
+        raise WrongCall(f"{path} holds no .toml or .json file")
+    return found
+
+
+class _WatchedSource(Source):
+    """Work that looks past the models, as for a position, depends on the whole text."""
+
+    def __init__(self, source: Source, read: Callable[[], object]) -> None:
+        vars(self).update(vars(source), _read=read)
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in ("text", "locate", "line_starts"):
+            self._read()
+        return super().__getattribute__(name)
+
+
+def load_file(
+    path: Path, kind: Kind, root: Path | None, files: Files, report: Report
+) -> SpecFile:
+    if kind != "file" and (
+        files.kind(path) != "file" or (root and not _is_inside(path, root, files))
+    ):
         raise SpecError(
             "unreadable",
             "this is not a regular file inside the folder that was given",
             Place(Source(path.as_posix(), "")),
             "put the file itself here, not a link to it",
         )
-    source = read_source(path)
+    source = read_source(path, files)
     data = parse_source(source, is_json=path.suffix.lower() == ".json")
-    return SpecFile(path, Place(source), *validate(data, Place(source), report))
+    place = Place(_WatchedSource(source, lambda: files.read(path, MAX_FILE_BYTES)))
+    return SpecFile(path, place, data, *validate(data, place, report))
 
 
-def load_project(path: Path, report: Report) -> Project:
-    is_folder = path.is_dir()
-    if not path.exists():
-        raise WrongCall(f"{path} does not exist; `promptc init` starts a project")
-    if not is_folder and path.suffix.lower() not in SUFFIXES:
-        raise WrongCall(f"{path} is not a .toml or .json file")
-    project = Project(path if is_folder else path.parent)
-    paths = list(spec_paths(path))
-    if not paths:
-        raise WrongCall(f"{path} holds no .toml or .json file")
-    files = []
-    for file in paths:
-        with report.catching():
-            files.append(_load_file(file, path if is_folder else None, report))
-    project.complete = len(files) == len(paths)
-    _group(files, project, report)
-    return project
-
-
-def _group(files: list[SpecFile], project: Project, report: Report) -> None:
+def group_files(
+    starts_server: Mapping[str, bool],
+    load: Callable[[str], SpecFile],
+    project: Project,
+    report: Report,
+) -> list[ServerPaths]:
+    """Each of the files joins the nearest server in or above its folder."""
+    servers = [
+        ServerPaths([path], Path(path).parent)
+        for path, starts in starts_server.items()
+        if starts
+    ]
+    if not servers:
+        return [ServerPaths([*starts_server], project.root)] if starts_server else []
     by_folder = defaultdict(list)
-    for file in files:
-        if file.spec.server:
-            project.servers.append(ServerFiles([file], file.path.parent))
-            by_folder[file.path.parent].append(project.servers[-1])
-    if files and not project.servers:
-        project.servers.append(ServerFiles(files, project.root))
-        return
-    for file in files:
-        if file.spec.server:
+    for server in servers:
+        by_folder[server.folder].append(server)
+
+    @cache
+    def nearest(folder: str) -> list[ServerPaths]:
+        above = (Path(folder), *Path(folder).parents)
+        return next((by_folder[p] for p in above if by_folder[p]), [])
+
+    for path, starts in starts_server.items():
+        if starts:
             continue
-        candidates = next((by_folder[p] for p in file.path.parents if by_folder[p]), [])
+        candidates = nearest(os.path.dirname(path))
         if len(candidates) == 1:
-            candidates[0].files.append(file)
+            candidates[0].files.append(path)
         elif candidates:
-            names = listed([server.files[0].path.name for server in candidates])
+            names = listed([Path(server.files[0]).name for server in candidates])
             report.error(
                 "ambiguous-server",
                 f"this file could join the server of {names}",
-                file.place,
+                load(path).place,
                 "give each server a folder of its own",
             )
             project.complete = False
@@ -167,6 +228,7 @@ def _group(files: list[SpecFile], project: Project, report: Report) -> None:
             report.error(
                 "no-server",
                 "neither this file's folder nor one above it has a [server]",
-                file.place,
+                load(path).place,
                 "move it beside a server's file, or give it a [server] table",
             )
+    return servers

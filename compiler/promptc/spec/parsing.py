@@ -18,7 +18,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _TOML_POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 
 
-def read_bytes(path: Path, blame: Place, files: Files = DISK) -> bytes:
+def read_bytes(path: Path, blame: Place, files: Files) -> bytes:
     try:
         return files.read(path, MAX_FILE_BYTES)
     except TooLarge as error:
@@ -37,7 +37,7 @@ def decode(data: bytes) -> str:
     return unify_line_ends(data.decode("utf-8-sig", "surrogateescape"))
 
 
-def read_source(path: Path, files: Files = DISK) -> Source:
+def read_source(path: Path, files: Files) -> Source:
     source = Source(path.as_posix(), "")
     source.text = decode(read_bytes(path, Place(source), files))
     # NUL is valid UTF-8, but in a text file it means UTF-16 or UTF-32.

@@ -1,26 +1,87 @@
-"""The compiler's front half in one call: files to checked servers."""
+"""The way in: a workspace gives the checked project, and says when to ask again."""
 
+import time
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from promptc.base.diagnostics import Diagnostic, Report
+from promptc.base.diagnostics import Diagnostic
+from promptc.base.files import DISK, Files
 from promptc.base.progress import Progress, unseen
-from promptc.check.server import check_servers
+from promptc.base.reads import Reads
 from promptc.ir.server import Server
-from promptc.spec.discovery import load_project
+from promptc.spec.discovery import Project, group_files
+from promptc.targets.python.checks import check_heads
+from promptc.workspace.cache import Cache
+from promptc.workspace.findings import findings_of, report_of
+from promptc.workspace.outlines import SpecFiles
+from promptc.workspace.servers import CheckedServer
 
 
 @dataclass(frozen=True)
 class Analysis:
-    # Empty if there are errors.
-    servers: tuple[Server, ...]
+    """The project as it was at one moment. Later saves do not change it."""
+
+    checked: tuple[CheckedServer, ...]
     diagnostics: list[Diagnostic]
     failed: bool
+    # False if a file could not be parsed, so that prompts may be missing.
+    complete: bool
+    files: Files
+
+    @cached_property
+    def servers(self) -> tuple[Server, ...]:
+        """The full IR of every prompt, which no cache holds. Empty after an error."""
+        return () if self.failed else tuple(each.whole() for each in self.checked)
+
+
+class Workspace:
+    """The specs at a path. It keeps what it has worked out, by default in memory."""
+
+    def __init__(self, path: Path, cache: Cache | None = None) -> None:
+        self.path = path
+        self.cache = cache or Cache()
+        self._opened = time.time()
+
+    def analyse(self, files: Files = DISK, progress: Progress = unseen) -> Analysis:
+        """Read every file, and check what is not as it was. One call at a time."""
+        reads = Reads(files)
+        specs = SpecFiles(self.path, reads, self.cache)
+        outlines = specs.outlines
+        flawed = [outline for outline in outlines.values() if outline["findings"]]
+        findings = [finding for outline in flawed for finding in outline["findings"]]
+        report = report_of(findings, reads).branch()
+        root = self.path if reads.kind(self.path) == "folder" else self.path.parent
+        parsed = {p: o["starts_server"] for p, o in outlines.items() if o["is_parsed"]}
+        project = Project(root, reads, complete=len(parsed) == len(outlines))
+        servers = tuple(
+            CheckedServer(paths, specs, project, self.cache, report, progress)
+            for paths in group_files(parsed, specs.__getitem__, project, report)
+        )
+        check_heads([server.head for server in servers], report)
+        is_spoiled = report.error_count or any(o["spoils_server"] for o in flawed)
+        for server in servers:
+            server.is_sound &= not is_spoiled
+            server.broken.update(name for o in flawed for name in o["spoiled"])
+            findings += server.findings
+        report = report_of(findings + findings_of(report), reads)
+        for server in servers:
+            if not (report.error_count or server.names or server.head.resources):
+                message, hint = "this server has no prompts", "add a [[prompts]] entry"
+                report.warn("suspicious", message, server.head.place, hint)
+        failed = report.error_count > 0
+        return Analysis(servers, report.diagnostics, failed, project.complete, reads)
+
+    def saves(self) -> AsyncIterator[None]:
+        """Yields whenever a file may have changed since the workspace was made."""
+        from promptc.workspace.watching import saves
+
+        return saves(
+            self.path if self.path.is_dir() else self.path.parent, self._opened
+        )
 
 
 def analyse(path: Path, progress: Progress = unseen) -> Analysis:
-    """Read and check the spec file or folder at `path`."""
-    report = Report()
-    servers = check_servers(load_project(path, report), report, progress)
-    failed = report.error_count > 0
-    return Analysis(() if failed else servers, report.diagnostics, failed)
+    """One look at the spec file or folder at `path`, which keeps nothing."""
+    return Workspace(path).analyse(progress=progress)

@@ -4,11 +4,10 @@ The pipeline runs these, also on servers that have errors already.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from promptc.base.diagnostics import Place, Report
-from promptc.base.names import Namespace
-from promptc.ir.server import Argument, Family, Server, ServerHead
+from promptc.base.names import Claim, Namespace
+from promptc.ir.server import Argument, Family, ServerHead
 from promptc.targets.python.names import (
     function_name,
     named_versions,
@@ -16,22 +15,6 @@ from promptc.targets.python.names import (
     parameter_name,
 )
 from promptc.targets.python.reserved import server_name_problem
-
-
-class Claim(NamedTuple):
-    """A name that no other prompt of the server may become."""
-
-    name: str
-    place: Place
-    becomes: str
-
-
-def check_servers(servers: Sequence[Server], report: Report) -> None:
-    check_heads(servers, report)
-    for server in servers:
-        for family in server.families:
-            check_family(family, report)
-        check_claims(map(claims, server.families), report)
 
 
 def check_heads(servers: Iterable[ServerHead], report: Report) -> None:

@@ -1,0 +1,100 @@
+"""What each spec file declares, so that one that did not change need not be parsed."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import TypedDict
+
+from promptc.base.diagnostics import Report
+from promptc.base.reads import Reads, recording
+from promptc.check.escapes import check_escapes
+from promptc.spec.discovery import NAMED_KEYS, SpecFile, find_specs, load_file
+from promptc.spec.models import Spec
+from promptc.spec.parsing import MAX_FILE_BYTES, decode
+from promptc.workspace.cache import Cache
+from promptc.workspace.findings import Finding, findings_of
+
+_SETTINGS = "|".join(Spec.model_fields.keys() - {"prompts", *NAMED_KEYS})
+_SEEMS_SETTING = re.compile(rf"""(?m)^[ \t[]*({_SETTINGS})\b|"({_SETTINGS})"|\0""")
+_SEEMS_NAME = re.compile(r"""\bname["']?\s*[=:]\s*["']?([\w.-]+)""")
+
+
+class Outline(TypedDict):
+    findings: list[Finding]
+    is_parsed: bool
+    starts_server: bool
+    # Whether it has anything but prompts, and whether that may be wrong.
+    shares: bool
+    spoils_server: bool
+    # The name, index and mark of each entry, and the names of those that may be wrong.
+    prompts: list[tuple[str, int, str]]
+    spoiled: list[str]
+
+
+class SpecFiles:
+    """The outline of each spec file at a path, and its models on demand."""
+
+    def __init__(self, path: Path, reads: Reads, cache: Cache) -> None:
+        self._reads = reads
+        self._root = path if reads.kind(path) == "folder" else None
+        self._loaded: dict[str, SpecFile] = {}
+        self._found = find_specs(path, reads)
+        self._kinds = {f"{kind} {name}": name for name, kind in self._found.items()}
+        outlines = cache.remember("outlines", reads, self._kinds, self._outline)
+        self.outlines = dict(zip(self._found, outlines.values(), strict=True))
+
+    def __getitem__(self, name: str) -> SpecFile:
+        """Whoever uses it depends on the marks of the parts used, not on all its text."""
+        if name not in self._loaded:
+            with recording():
+                self._load(name, Report())
+        return self._loaded[name]
+
+    def _load(self, name: str, report: Report) -> SpecFile:
+        kind = self._found[name]
+        self._loaded[name] = load_file(
+            Path(name), kind, self._root, self._reads, report
+        )
+        return self._loaded[name]
+
+    def _outline(self, key: str) -> Outline:
+        name, report = self._kinds[key], Report()
+        with report.catching():
+            return _of_parsed(self._load(name, report), report)
+        text = "\0"
+        with suppress(OSError):
+            text = decode(self._reads.read(name, MAX_FILE_BYTES))
+        # Other prompts must not run without guards, or a version, that may be in here.
+        return Outline(
+            findings=findings_of(report),
+            is_parsed=False,
+            starts_server=False,
+            shares=False,
+            spoils_server=bool(_SEEMS_SETTING.search(text)),
+            prompts=[],
+            spoiled=_SEEMS_NAME.findall(text),
+        )
+
+
+def _of_parsed(file: SpecFile, report: Report) -> Outline:
+    check_escapes(file, report)
+    prompts = [
+        (prompt.name, index, file.mark("prompts", index))
+        for index, prompt in enumerate(file.spec.prompts)
+        # An entry that is no table has been reported, and could only clash.
+        if ("prompts", index) not in file.damaged
+    ]
+    wrong = {d.place.keys[:2] for d in report.diagnostics if d.severity == "error"}
+    # An error without keys could be in any part of the file.
+    if () in wrong:
+        wrong = {("prompts", index) for _, index, _ in prompts}
+        wrong.update((key,) for key in file.shared_keys)
+    return Outline(
+        findings=findings_of(report),
+        is_parsed=True,
+        starts_server=file.spec.server is not None,
+        shares=bool(file.shared_keys or file.damaged),
+        spoils_server=any(keys[:1] != ("prompts",) for keys in wrong),
+        prompts=prompts,
+        spoiled=[name for name, index, _ in prompts if ("prompts", index) in wrong],
+    )

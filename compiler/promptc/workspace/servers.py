@@ -1,0 +1,195 @@
+"""A server whose prompts are checked one by one, and only when they have changed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, TypedDict, TypeVar
+
+from promptc.base.diagnostics import Report
+from promptc.base.names import Claim
+from promptc.base.progress import Progress
+from promptc.base.reads import Asked, recording
+from promptc.check.library import check_bundled
+from promptc.check.server import ServerChecker
+from promptc.ir.server import Family, Server, ServerHead
+from promptc.spec.discovery import Project, ServerFiles, ServerPaths
+from promptc.targets.python import checks as python
+from promptc.workspace.cache import Cache
+from promptc.workspace.findings import Finding, findings_of
+from promptc.workspace.outlines import SpecFiles
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Checked:
+    family: Family
+    report: Report
+    # What no other prompt may become: its Python names, and its files in the package.
+    names: Sequence[Claim]
+    bundled: Sequence[Claim]
+    asked: Asked
+
+
+class _Verdict(TypedDict):
+    findings: list[Finding]
+    # Also without a finding of its own, if it uses something that is wrong.
+    failed: bool
+    # Each claim as what it becomes and its name.
+    claims: list[tuple[str, str]]
+
+
+class CheckedServer:
+    """Here a prompt is a family: all the versions of one name."""
+
+    def __init__(
+        self,
+        paths: ServerPaths,
+        specs: SpecFiles,
+        project: Project,
+        cache: Cache,
+        earlier: Report,
+        progress: Progress,
+    ) -> None:
+        self._specs, self._cache, self._progress = specs, cache, progress
+        self._reads, self._project = project.files, project
+        first, *others = paths.files
+        shared = [first, *(path for path in others if specs.outlines[path]["shares"])]
+        self._files = ServerFiles([specs[path] for path in shared], paths.folder)
+        self._checked: dict[str, _Checked] = {}
+        self._entries: dict[str, list[tuple[str, int]]] = {}
+        self._questions: dict[str, str] = {}
+        self._list_entries(paths.files)
+
+        self._report = report = earlier.branch()
+        # A prompt that passes needs nothing from a file that could not be read.
+        self._checker = ServerChecker(
+            replace(project, complete=True), self._files, report
+        )
+        self.head: ServerHead = self._checker.head
+        # Changes with all that every prompt depends on.
+        self.settings_mark = self._checker.mark
+        # The prompts that have an error. The others can be used if `is_sound`.
+        self.broken: set[str] = set()
+        self.is_sound = not report.error_count
+        self.findings = findings_of(report if project.complete else self._lenient[1])
+        self._check_prompts()
+
+    @property
+    def names(self) -> Sequence[str]:
+        """Of all its prompts, also the broken ones, in the order of the specs."""
+        return list(self._entries)
+
+    def family(self, name: str) -> Family:
+        """A prompt's full IR, worked out on demand. It is unsound if that is broken."""
+        return self._check(name).family
+
+    def whole(self, names: Iterable[str] | None = None) -> Server:
+        """The full IR, with these prompts or else with all that are not broken."""
+        names = self._usable() if names is None else list(names)
+        families = map(self.family, self._progress(names, len(names), "Reading"))
+        fields: dict[str, Any] = vars(self.head) | {
+            "resources": tuple(self.head.resources)
+        }
+        return Server(**fields, families=tuple(families))
+
+    def derive(self, what: str, work: Callable[[Family], T]) -> dict[str, T]:
+        """`work(family)` by name, for each prompt that is not broken, from the cache.
+
+        `what` names the work. That may read `head` and the analysis's `files`, and
+        nothing else that can change. It returns JSON, in which bytes are allowed.
+        """
+        return self._remember(what, self._usable(), lambda n: work(self.family(n)))
+
+    def _usable(self) -> list[str]:
+        return [name for name in self._entries if name not in self.broken]
+
+    def _remember(
+        self, what: str, names: Sequence[str], work: Callable[[str], T]
+    ) -> dict[str, T]:
+        shelf = f"{what} {self._files.name}"
+        return self._cache.remember(
+            shelf, self._reads, names, work, self._progress, what.capitalize()
+        )
+
+    def _list_entries(self, paths: Iterable[str]) -> None:
+        marks: dict[str, str] = defaultdict(str)
+        for path in paths:
+            for name, index, mark in self._specs.outlines[path]["prompts"]:
+                self._entries.setdefault(name, []).append((path, index))
+                marks[name] += mark
+        owner = self._files.name
+        for name, mark in marks.items():
+            self._questions[name] = self._reads.state(f"{owner} prompt {name}", mark)
+
+    def _check(self, name: str) -> _Checked:
+        if name not in self._checked:
+            self._checked[name] = self._check_with(self._checker, name)
+        self._reads.note(self._checked[name].asked)
+        return self._checked[name]
+
+    def _check_with(self, checker: ServerChecker, name: str) -> _Checked:
+        entries = [(self._specs[path], index) for path, index in self._entries[name]]
+        report = self._report.branch()
+        with recording() as asked:
+            self._reads.note([self._questions[name]])
+            family, bundled = checker.family(entries, report)
+            python.check_family(family, report)
+            return _Checked(family, report, python.claims(family), bundled, asked)
+
+    @cached_property
+    def _lenient(self) -> tuple[ServerChecker, Report]:
+        """Is silent about names that an unreadable file may declare."""
+        report = self._report.branch()
+        return ServerChecker(self._project, self._files, report), report
+
+    def _verdict(self, name: str, *, lenient: bool = False) -> _Verdict:
+        checked = (
+            self._check_with(self._lenient[0], name) if lenient else self._check(name)
+        )
+        self._reads.note(checked.asked)
+        return _Verdict(
+            findings=findings_of(checked.report),
+            failed=checked.report.error_count > 0,
+            claims=_keys(checked.names, "name") + _keys(checked.bundled, "file"),
+        )
+
+    def _check_prompts(self) -> None:
+        verdicts = self._remember("checking", self.names, self._verdict)
+        found = {name: v["findings"] for name, v in verdicts.items() if v["findings"]}
+        failed = [name for name, verdict in verdicts.items() if verdict["failed"]]
+        if not self._project.complete:
+            again = partial(self._verdict, lenient=True)
+            for name, verdict in self._remember("rechecking", failed, again).items():
+                found[name] = verdict["findings"]
+        self.broken.update(failed)
+        self.findings += (finding for each in found.values() for finding in each)
+        self._check_clashes(verdicts)
+
+    def _check_clashes(self, verdicts: dict[str, _Verdict]) -> None:
+        """Only the prompts that do clash are needed in full, for their places."""
+        owners = dict(_keys(self._checker.bundled, "file"))
+        contested = {
+            key
+            for verdict in verdicts.values()
+            for key, name in verdict["claims"]
+            if owners.setdefault(key, name) != name
+        }
+        if not contested:
+            return
+        rivals = {
+            name: self._check(name)
+            for name, verdict in verdicts.items()
+            if any(key in contested for key, _ in verdict["claims"])
+        }
+        report = Report()
+        python.check_claims((rival.names for rival in rivals.values()), report)
+        files = [claim for rival in rivals.values() for claim in rival.bundled]
+        check_bundled([*self._checker.bundled, *files], report)
+        self.findings += findings_of(report)
+        self.broken.update(rivals)
+
+
+def _keys(claims: Iterable[Claim], kind: str) -> list[tuple[str, str]]:
+    return [(f"{kind} {claim.becomes.lower()}", claim.name) for claim in claims]

@@ -40,7 +40,7 @@ _COMMANDS = """
     node npm npx pnpm yarn bun deno tsc go cargo rustc rustup java javac mvn gradle ruby
     gem bundle rails perl php composer dotnet swift lua docker docker-compose podman
     kubectl helm minikube terraform tofu pulumi ansible vagrant aws az gcloud psql mysql
-    redis-cli mongosh claude codex gemini copilot cursor opencode zed ollama
+    redis-cli mongosh codex cursor opencode zed ollama
 """
 _INTERPRETERS = re.compile(r"(python|pip|pypy|pydoc|idle)w?[\d.]*t?")
 

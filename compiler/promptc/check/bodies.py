@@ -180,9 +180,14 @@ class BodyCompiler:
         template = compile_template(self._scope(source, flow))
         if self._resources is None or self._report.error_count > errors:
             return template
-        template, possible = check_uri(
-            template, source.is_one_expression, self._resources, place
-        )
+        try:
+            template, possible = check_uri(
+                template, source.is_one_expression, self._resources, place
+            )
+        except SpecError:
+            if flow.reachable:
+                raise
+            possible = []  # its values may have been left out, as it is never used
         if is_read:
             self._embeds += possible
         return _if_it_runs(template, flow)

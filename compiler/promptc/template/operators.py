@@ -1,6 +1,5 @@
 """Arithmetic and comparisons."""
 
-import datetime
 from operator import ge, gt, le, lt
 
 from promptc.base.diagnostics import SpecError
@@ -12,7 +11,6 @@ from promptc.ir.types import (
     INTEGER,
     NUMBER,
     TEXT,
-    Scalar,
     Type,
 )
 from promptc.runtime.core.errors import listed
@@ -202,14 +200,13 @@ def _membership(item: Value, whole: Value) -> Value:
     return _among(item, Compare(item.code, (("in", as_items(whole)),)), options, whole)
 
 
-def _scalars(expressions: tuple[Expression, ...]) -> list[Scalar] | None:
+def _scalars(expressions: tuple[Expression, ...]) -> list[code.Literal] | None:
     """The values of the expressions, if all are literals."""
     values = [e.value if isinstance(e, Const) else None for e in expressions]
-    scalars = [v for v in values if v is not None and not isinstance(v, datetime.date)]
-    return scalars if len(scalars) == len(values) else None
+    return None if None in values else values
 
 
-def _check_choices(value: Value, wanted: list[Scalar], written: Value) -> None:
+def _check_choices(value: Value, wanted: list[code.Literal], written: Value) -> None:
     choices = value.type.choices
     for option in wanted:
         if choices and option not in choices:
@@ -223,7 +220,7 @@ def _check_choices(value: Value, wanted: list[Scalar], written: Value) -> None:
 
 
 def _among(
-    value: Value, test: Expression, options: list[Scalar] | None, written: Value
+    value: Value, test: Expression, options: list[code.Literal] | None, written: Value
 ) -> Value:
     """A test of whether a value is one of `options`. If it is, it exists."""
     if options is None:

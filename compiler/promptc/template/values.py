@@ -31,6 +31,8 @@ from promptc.template.typerules import (
     join_all,
 )
 
+_MAX_DIGITS = 4300
+_TOO_LARGE = 10**_MAX_DIGITS
 _LITERAL_TYPES = {str: TEXT, int: INTEGER, float: NUMBER, bool: BOOLEAN}
 
 
@@ -84,6 +86,9 @@ def failed(proof: Reported, place: Place) -> Value:
 
 
 def constant(value: code.Literal, place: Place) -> Value:
+    if isinstance(value, int) and abs(value) >= _TOO_LARGE:
+        message = f"this number has more than {_MAX_DIGITS:,} digits"
+        raise SpecError("limit", message, place, "write a smaller one")
     type_ = NONE if value is None else _LITERAL_TYPES.get(type(value), DATE)
     return Value(Const(value), type_, place)
 

@@ -33,7 +33,7 @@ RULES = {
         *(
             "(s if <test> else n)",
             "(s if <test>)",
-            "(flag and <atom>) and n",
+            "(flag and n is not defined) and n",
         ),
     ],
     "step": [

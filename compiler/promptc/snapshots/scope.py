@@ -24,7 +24,8 @@ def project_of(path: Path) -> Path:
     usual = [
         folder
         for folder in folders
-        if _absolute(folder).name == _USUAL_FOLDER or (folder / "snapshots").is_dir()
+        if _absolute(folder).name == _USUAL_FOLDER
+        or any(folder.glob("snapshots/*/*@*"))
     ][-1:]
     # A server may use files from beside its folder, which only the outer one allows.
     likely = dict.fromkeys(owners + usual or folders[:1])
@@ -32,13 +33,10 @@ def project_of(path: Path) -> Path:
     for folder in candidates:
         if not analyse(folder).failed:
             return folder
-    # Alone, a file without a server would get golden files under the wrong name.
-    needs_folder = (
-        candidates
-        and not starts_a_server(path)
-        and (owners or candidates != folders[:1])
-    )
-    return candidates[-1] if needs_folder else path
+    if not candidates or starts_a_server(path):
+        return path
+    # Alone, it would get its golden files under another name or in another folder.
+    return candidates[-1] if owners or candidates != folders[:1] else path
 
 
 def server_of(file: Path, servers: Sequence[Server]) -> Server:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from .errors import RenderError
-from .messages import Content, Embedded, Media
+from .messages import Embedded, Media, Message
 
 
 class Rule(Protocol):
@@ -36,10 +36,11 @@ class Guards:
         if len(text) > self.max_output_length:
             raise self.too_long()
 
-    def check_output(self, contents: Sequence[Content]) -> None:
+    def check_output(self, messages: Sequence[Message]) -> None:
         """All content passes here on its way out, from a prompt or from a resource."""
         length = 0
-        for content in contents:
+        for message in messages:
+            content = message.content
             if type(content) is str:
                 length += len(content)
             elif isinstance(content, Embedded | Media):
@@ -49,6 +50,7 @@ class Guards:
         if length > self.max_output_length:
             raise self.too_long()
         if self.deny_output:
+            contents = [message.content for message in messages]
             # The texts together, as a phrase may run from one into the next.
             parts: list[str | bytes] = ["\n\n".join(map(str, contents))]
             embedded = [c for c in contents if isinstance(c, Embedded)]

@@ -61,5 +61,5 @@ class Prompt:
 
     def result(self, messages: list[Message]) -> Result:
         """The messages as a result, if they pass the output guards."""
-        self.guards.check_output([message.content for message in messages])
+        self.guards.check_output(messages)
         return Result(messages, self.version, self.deprecated)

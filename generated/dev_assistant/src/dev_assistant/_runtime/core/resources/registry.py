@@ -11,7 +11,7 @@ from ..arguments import Invalid, String
 from ..errors import ArgumentError, ResourceNotFound
 from ..feature import Feature, by_declared_name
 from ..guards import DEFAULT_GUARDS, Guards
-from ..messages import Embedded, Link
+from ..messages import Embedded, Link, Message
 from ..offers import OfferedResource
 from ..options import Options
 
@@ -134,7 +134,7 @@ class Resources(Feature):
             except Invalid as invalid:
                 raise resource.refusal(name, invalid) from None
         content = self._content(uri, resource, variables)
-        self._guards.check_output([content])
+        self._guards.check_output([Message("user", content)])
         return content
 
     def _complete(self, resource: Resource, variable: str, typed: str) -> list[str]:

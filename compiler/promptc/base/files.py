@@ -11,6 +11,7 @@ from typing import Literal, Protocol
 from promptc.base.failure import Failure
 
 NOT_UTF8 = "the file is not UTF-8 text; save it as UTF-8"
+NAME_NOT_UTF8 = "the name of this file or of its folder is not UTF-8"
 
 Kind = Literal["file", "folder", "link", "other"]
 
@@ -140,6 +141,11 @@ class Memory(Files):
 
 def _missing(path: str | Path) -> OSError:
     return FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
+
+
+def is_utf8(name: str) -> bool:
+    """Whether a name from the system is text. Python gives other bytes as surrogates."""
+    return name.isascii() or not any("\ud800" <= c <= "\udfff" for c in name)
 
 
 def unify_line_ends(text: str) -> str:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from promptc.base.failure import WrongCall
+from promptc.base.failure import Failure, WrongCall
+from promptc.base.files import is_utf8
 from promptc.clients.gaps import find_gaps
 from promptc.clients.table import Client, Entry
 from promptc.ir.server import Server
@@ -102,7 +103,11 @@ class Setup:
                 f"{project}{extras}",
                 server.name,
             ]
-        return self.client.local_entry([*command, *_flags(options)])
+        command += _flags(options)
+        for word in command:
+            if not is_utf8(word):
+                raise Failure(f"{word} is not UTF-8, as a client's file must be")
+        return self.client.local_entry(command)
 
     def _program(self, server: Server, name: str) -> str:
         """Its whole path, as desktop apps do not get the shell's PATH."""

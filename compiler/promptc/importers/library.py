@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from promptc.base.failure import Failure, WrongCall
-from promptc.base.files import NOT_UTF8, read_text
+from promptc.base.files import NAME_NOT_UTF8, NOT_UTF8, is_utf8, read_text
 from promptc.importers import names, sources, specs
 from promptc.importers.kinds import KINDS
 from promptc.importers.markdown import opening_words
@@ -118,6 +118,8 @@ def _set_aside(kind: Kind, files: list[SourceFile]) -> dict[SourceFile, str]:
 
 def _read(kind: Kind, file: SourceFile, options: Options) -> list[Draft | Omission]:
     try:
+        if not is_utf8(file.origin):
+            raise Unreadable(f"{NAME_NOT_UTF8}; rename it")
         if file.path.stat().st_size > _LARGEST_FILE:
             raise Unreadable(f"the file is larger than {_LARGEST_FILE // 10**6} MB")
         text = read_text(file.path)

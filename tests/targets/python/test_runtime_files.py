@@ -1,0 +1,49 @@
+"""A package gets the runtime modules that it imports, and no others."""
+
+import modulefinder
+from pathlib import Path
+
+import pytest
+
+from promptc import runtime
+from promptc.targets.python.runtime_files import runtime_for, runtime_imports
+from support import build, read_files
+
+LINE = "from .._runtime.experiments.store import Store"
+
+
+def test_text_that_looks_like_an_import_brings_nothing(tmp_path):
+    def package(text):
+        spec = f"[[prompts]]\nname = 'hi'\ntemplate = '''a\n\n{text}\n\nb'''\n"
+        return read_files(build(tmp_path / text[:4], spec).project)
+
+    plain, tricky = package("Hello"), package(LINE)
+    assert LINE in tricky["src/prompts/prompts/hi.py"].decode()
+    assert plain.keys() == tricky.keys()
+    assert plain["pyproject.toml"] == tricky["pyproject.toml"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from ._runtime.a import (\n    # one\n\n    b as c,\n)\n",
+        "x = 1; from ._runtime.a \\\n import b",
+        "def f():\n    try:\n        pass\n\n    finally: import p._runtime.a.b\n",
+        'from ._runtime.a import b\ns = """\nfrom ._runtime.c import d\n\n"""\n',
+    ],
+)
+def test_every_form_of_import_is_found(source):
+    assert runtime_imports([source]) == ["_runtime.a.b"]
+
+
+@pytest.mark.parametrize("module", ["transports.launch", "experiments.feature"])
+def test_the_files_are_those_that_the_bytecode_imports(tmp_path, module):
+    (tmp_path / "_runtime").symlink_to(Path(runtime.__file__).parent)
+    finder = modulefinder.ModuleFinder([str(tmp_path)])
+    finder.import_hook(f"_runtime.{module}")
+    expected = {
+        Path(found.__file__).relative_to(tmp_path / "_runtime").as_posix()
+        for found in finder.modules.values()
+        if found.__file__
+    }
+    assert runtime_for([f"_runtime.{module}"])[0].keys() == expected

@@ -1,8 +1,31 @@
 """The spec's names in other spellings, and clashes between them."""
 
+import hashlib
+import re
 from typing import NamedTuple
 
 from promptc.base.diagnostics import Place, Report
+
+# In bytes, on the usual file systems.
+LONGEST_FILE_NAME = 255
+
+_LONGEST = 64
+_PLAIN = re.compile(r"[a-z0-9]([a-z0-9_. -]*[a-z0-9_-])?")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?")
+
+
+def safe_name(name: str) -> str:
+    """A file name that is valid, and differs from every other, on any file system.
+
+    It depends on no other name, so a new case never renames an old one's golden file.
+    Users keep those for years, so it must not change.
+    """
+    is_plain = len(name) <= _LONGEST and _PLAIN.fullmatch(name)
+    if is_plain and not _WINDOWS_DEVICE.fullmatch(name):
+        return name.replace(" ", "+")
+    words = "-".join(re.findall("[A-Za-z0-9]+", name)).lower()[:40].rstrip("-")
+    digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()
+    return f"{words or 'case'}~{digest[:8]}"
 
 
 def underscored(name: str) -> str:
@@ -22,12 +45,13 @@ class Claim(NamedTuple):
 class Namespace:
     """Reports a name that is declared twice, or that becomes the same as another."""
 
-    def __init__(self, what: str, report: Report) -> None:
-        self._what, self._report = what, report
+    def __init__(self, what: str, report: Report, *, exact: bool = False) -> None:
+        """With `exact`, letter case tells apart what the names become."""
+        self._what, self._report, self._exact = what, report, exact
         self._first: dict[str, tuple[str, Place]] = {}
 
     def claim(self, name: str, place: Place, becomes: str | None = None) -> bool:
-        key = name if becomes is None else becomes.lower()
+        key = name if becomes is None else becomes if self._exact else becomes.lower()
         other, first = self._first.setdefault(key, (name, place))
         if first is place:
             return True

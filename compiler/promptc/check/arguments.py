@@ -1,12 +1,13 @@
 """Arguments: their keys, their rules, and the values that the spec gives them."""
 
-import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from pydantic_core import SchemaError
 
 from promptc.base.diagnostics import Place, Report, Reported, SpecError
-from promptc.check.names import Namespace, argument_identifier, variable_name
+from promptc.base.names import Namespace, underscored
+from promptc.check.names import variable_name
 from promptc.check.values import with_values
 from promptc.ir import types
 from promptc.ir.server import Argument
@@ -16,7 +17,6 @@ from promptc.runtime.core.patterns import Pattern, compile_pattern
 from promptc.runtime.core.phrases import fold
 from promptc.spec import models
 from promptc.spec.discovery import SpecFile
-from promptc.template.members import template_name
 from promptc.template.values import suggest
 
 MAX_NESTING = 8
@@ -70,7 +70,7 @@ class ArgumentChecker:
         deny: tuple[str, ...] = (),
     ) -> tuple[Argument, ...]:
         """Those of a list's arguments that have a usable name."""
-        names, arguments = Namespace(what, self._report), []
+        names, arguments = Namespace(what, self._report, exact=True), []
         for index, entry in enumerate(entries):
             entry_place = place.at(index)
             name = entry if isinstance(entry, str) else entry.name
@@ -84,14 +84,11 @@ class ArgumentChecker:
             else:
                 model, home, declared_at = self._shared[name]
                 argument = self.check(model, name, home, declared_at, parents, deny)
-            name_place = (
-                entry_place if isinstance(entry, str) else entry_place.at("name")
-            )
+            if isinstance(entry, str):
+                argument = replace(argument, used_at=entry_place)
             # A template reads `true` as `true_`, but a field keeps its name.
-            spelled = argument.identifier
-            if names.claim(
-                name, name_place, spelled if parents else variable_name(spelled)
-            ):
+            spelled = (underscored if parents else variable_name)(argument.name)
+            if names.claim(name, argument.name_place, spelled):
                 arguments.append(argument)
         return tuple(arguments)
 
@@ -185,14 +182,12 @@ class ArgumentChecker:
             fields = self.check_list(
                 model.fields, file, place.at("fields"), "field", path, deny
             )
-            words = re.findall("[A-Za-z0-9]+", " ".join(p or "item" for p in path))
-            title = template_name("".join(word[0].upper() + word[1:] for word in words))
+            title = ".".join(step or "[]" for step in path)
             value_type = record_type(title, fields)
         else:
             value_type = _SCALARS.get(model.type) or types.invalid(self._report.proof())
         return Argument(
             name=name,
-            identifier=argument_identifier(name) if name else "",
             type=model.type,
             value_type=value_type,
             place=place,
@@ -221,7 +216,6 @@ def record_type(title: str, fields: Sequence[Argument]) -> Type:
 def _invalid(name: str, place: Place, proof: Reported) -> Argument:
     return Argument(
         name=name,
-        identifier=argument_identifier(name) if name else "",
         type="string",
         value_type=types.invalid(proof),
         place=place,

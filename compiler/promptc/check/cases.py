@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from promptc.base.diagnostics import Place, Report
+from promptc.base.names import Namespace, safe_name
 from promptc.check.library import Library
-from promptc.check.names import Namespace
 from promptc.check.uris import declared_at
 from promptc.ir.server import Case, Prompt, Resource
 from promptc.spec import models
@@ -22,7 +22,7 @@ def check_cases(
     variants = [variant.name for variant in prompt.variants]
     for index, model in enumerate(cases):
         place = prompt.place.at("tests", index)
-        names.claim(model.name, place.at("name"))
+        names.claim(model.name, place.at("name"), safe_name(model.name))
         if model.variant is not None:
             _check_name("variant", model.variant, variants, place.at("variant"), report)
         # A case that expects an error may misspell on purpose.

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from promptc.base.diagnostics import AlreadyReported, Place, Report, SpecError
 from promptc.base.files import unify_line_ends
-from promptc.base.names import Claim
+from promptc.base.names import LONGEST_FILE_NAME, Claim, Namespace, underscored
 from promptc.base.reads import WatchedTable
 from promptc.check.arguments import ArgumentChecker, Declared, check_phrases
-from promptc.check.names import Namespace, argument_identifier
 from promptc.ir.server import Argument, Asset, Guards
 from promptc.runtime.core.guards import DEFAULT_GUARDS
 from promptc.runtime.core.resources.media_types import as_text, guess_mime_type
@@ -19,6 +18,9 @@ from promptc.spec.discovery import NAMED_KEYS, Project, ServerFiles
 from promptc.spec.parsing import read_bytes, read_source
 from promptc.template.parsing import TemplateSource
 from promptc.template.values import suggest
+
+# No argument can have this name, so no other record has this title.
+CONTEXT_TITLE = "@context"
 
 
 class Library:
@@ -81,12 +83,10 @@ class Library:
         for file in self.files:
             for index, model in enumerate(file.spec.context):
                 place = file.place.at("context", index)
-                if names.claim(
-                    model.name, place.at("name"), argument_identifier(model.name)
-                ):
+                if names.claim(model.name, place.at("name"), underscored(model.name)):
                     values.append(
                         self.arguments.check(
-                            model, model.name, file, place, ("context",)
+                            model, model.name, file, place, (CONTEXT_TITLE,)
                         )
                     )
         return tuple(values)
@@ -167,17 +167,29 @@ class Library:
 
 
 def check_bundled(claims: Iterable[Claim], report: Report) -> None:
-    """Two files cannot lie at one path in the package."""
-    paths, seen = Namespace("file", report), set()
+    """Each file needs a path of its own in the package, and one that can exist."""
+    paths = Namespace("file", report)
+    files: dict[str, Claim] = {}
     for claim in claims:
-        if claim.name not in seen:
-            seen.add(claim.name)
+        if files.setdefault(claim.name, claim) is claim:
             paths.claim(*claim)
+    by_path = {claim.becomes.lower(): claim for claim in files.values()}
+    for name, place, path in files.values():
+        if len(path.rpartition("/")[2].encode()) > LONGEST_FILE_NAME:
+            message = (
+                f"in the package, this file's name is over {LONGEST_FILE_NAME} bytes"
+            )
+            report.error("limit", message, place, "shorten the name")
+        while path := path.rpartition("/")[0]:
+            if other := by_path.get(path.lower()):
+                message = f"the file {other.name!r} and a folder of {name!r} both become {path!r}"
+                hint = f"rename one of them; the file is named at {other.place}"
+                report.error("name-clash", message, place, hint)
 
 
 def _bundled_path(parts: Sequence[str]) -> str:
     """Where a file lies under the package's `assets/`."""
-    steps = parts[1:] if parts[0] == "assets" else parts
+    steps = parts[1:] if parts[0] == "assets" and parts[1:] else parts
     path = "/".join("_parent" if step == ".." else step for step in steps)
     # As data, it must escape the tools that look at Python source.
     return f"{path}.txt" if path.endswith((".py", ".pyi", ".pyc")) else path

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from promptc.base.diagnostics import Place, Report
+from promptc.base.names import underscored
 from promptc.check.arguments import record_type
 from promptc.check.bodies import BodyCompiler, has_body
 from promptc.check.cases import check_cases
-from promptc.check.library import Library
-from promptc.check.names import function_name, variable_name
+from promptc.check.library import CONTEXT_TITLE, Library
+from promptc.check.names import variable_name
 from promptc.check.variants import Shared, check_variants
 from promptc.check.versions import check_created_at, check_version
 from promptc.ir.code import Variable
@@ -25,7 +26,6 @@ from promptc.spec import models
 from promptc.spec.discovery import SpecFile
 from promptc.template.branches import MAX_ARMS
 from promptc.template.flow import ALWAYS, Flow
-from promptc.template.members import template_name
 from promptc.template.scope import Globals
 from promptc.template.values import suggest
 
@@ -42,14 +42,15 @@ def check_prompt(
     arguments = library.arguments.check_list(
         model.arguments, file, place.at("arguments")
     )
-    variables = tuple(Variable(a.identifier, a.value_type, 1) for a in arguments)
-    names = {a.identifier: v for a, v in zip(arguments, variables)}
-    names |= {variable_name(a.name): v for a, v in zip(arguments, variables)}
-    context = Variable("context", record_type("Context", library.context), 1)
+    variables = tuple(
+        Variable(variable_name(a.name), a.value_type, 1) for a in arguments
+    )
+    names = {variable.name: variable for variable in variables}
+    context = Variable("context", record_type(CONTEXT_TITLE, library.context), 1)
     if library.context:
         names.setdefault("context", context)
     slots = {
-        (name := template_name(modifier.position)): Variable(name, TEXT, 1)
+        (name := underscored(modifier.position)): Variable(name, TEXT, 1)
         for modifier in model.modifiers
         if modifier.action == "insert" and modifier.position
     }
@@ -76,8 +77,6 @@ def check_prompt(
     prompt = Prompt(
         name=model.name,
         version=check_version(model.version, place.at("version"), report),
-        function=function_name(model.name),
-        exports=(),
         place=place,
         source=library.relative(file.path),
         title=model.title,
@@ -160,7 +159,7 @@ def _modifiers(
             content=bodies.template(modifier.content, where.at("content"), flow),
             place=where,
             when=when,
-            position=modifier.position and template_name(modifier.position),
+            position=modifier.position and underscored(modifier.position),
         )
     bodies.globals = shared
 

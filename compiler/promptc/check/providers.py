@@ -1,7 +1,6 @@
 """Checks a provider's signature by reading its file. The file is never run."""
 
 import ast
-import re
 import sys
 import warnings
 from collections.abc import Collection, Sequence
@@ -11,7 +10,6 @@ from typing import Any
 from promptc.base.diagnostics import Place, Source, SpecError
 from promptc.base.files import Files
 from promptc.check.library import Library
-from promptc.check.names import function_name
 from promptc.ir.server import Provided
 from promptc.spec import models
 from promptc.spec.parsing import read_source
@@ -51,11 +49,7 @@ def check_provider(
         raise SpecError("invalid-provider", message, place, hint)
     declared = _parameters(functions[wanted], source, variables, optional)
     relative = library.relative(path)
-    module = re.sub("[^A-Za-z0-9]+", "_", relative.removeprefix("assets/")[:-3]).strip(
-        "_"
-    )
-    module = function_name(module or "provider").lower()
-    return Provided(module, wanted, source.text, relative, model.timeout), declared
+    return Provided(wanted, source.text, relative, model.timeout), declared
 
 
 def _at(source: Source, line: int, column: int, length: int = 1) -> Place:

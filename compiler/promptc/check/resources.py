@@ -7,8 +7,9 @@ from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from promptc.base.diagnostics import Place, SpecError
+from promptc.base.names import Namespace
 from promptc.check.library import Library, one_of
-from promptc.check.names import Namespace, argument_identifier, variable_name
+from promptc.check.names import variable_name
 from promptc.check.providers import check_provider
 from promptc.ir.code import Function, Variable
 from promptc.ir.server import Argument, Asset, Provided, Resource, Rooted
@@ -38,25 +39,18 @@ def check_resources(library: Library) -> tuple[tuple[Resource, ...], bool]:
     """The resources that are sound, and whether all are."""
     report, resources, count = library.report, [], 0
     names, uris = Namespace("resource", report), Namespace("URI", report)
-    modules, sources = Namespace("provider file", report), set()
     for file in library.files:
         for index, model in enumerate(file.spec.resources):
             place, count = file.place.at("resources", index), count + 1
             if file.is_damaged(place):
                 continue
             with report.catching():
-                names.claim(
-                    model.name, place.at("name"), argument_identifier(model.name)
-                )
+                names.claim(model.name, place.at("name"))
                 resource = _check(model, library, file, place)
                 uris.claim(
                     resource.uri, place.at("uri" if model.uri else "uri_template")
                 )
                 resources.append(resource)
-                content = resource.content
-                if isinstance(content, Provided) and content.source not in sources:
-                    sources.add(content.source)
-                    modules.claim(content.source, place.at("provider"), content.module)
     return tuple(resources), library.complete and len(resources) == count
 
 
@@ -180,14 +174,12 @@ def _rendered(
 ) -> tuple[Function, str]:
     """The function, and its template's digest."""
     parameters = {
-        variable_name(v.name): Variable(v.identifier, v.value_type, 1)
+        variable_name(v.name): Variable(variable_name(v.name), v.value_type, 1)
         for v in variables
     }
     scope = new_scope(
         source, Globals(parameters, library.include), ALWAYS, library.report
     )
     template = compile_template(scope)
-    function = Function(
-        argument_identifier(name), tuple(parameters.values()), template.body
-    )
+    function = Function(name, tuple(parameters.values()), template.body)
     return function, template.digest

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from promptc.base.diagnostics import Report
-from promptc.base.names import Claim
+from promptc.base.names import Claim, underscored
 from promptc.base.reads import WatchedList, mark_of, recording
 from promptc.check.library import Library, check_bundled
-from promptc.check.names import package_name
 from promptc.check.prompts import check_prompt
 from promptc.check.resources import check_resources
 from promptc.check.versions import group_versions
@@ -36,7 +35,7 @@ class ServerChecker:
         check_bundled(self.bundled, report)
         self.head = ServerHead(
             name=model.name,
-            package=package_name(model.name),
+            package=underscored(model.name),
             version=model.version,
             title=model.title,
             description=model.description,

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from promptc.base.diagnostics import Place, Report
+from promptc.base.names import Namespace, safe_name
 from promptc.check.bodies import BodyCompiler, has_body
-from promptc.check.names import Namespace
 from promptc.ir.code import Variable
 from promptc.ir.server import Argument, Body, Modifier, Variant
 from promptc.spec import models
@@ -50,10 +50,12 @@ def check_variants(
     shared: Shared,
     report: Report,
 ) -> tuple[Variant, ...]:
-    names, compiled = Namespace("variant", report), []
+    names, files = Namespace("variant", report), Namespace("variant", report)
+    compiled = []
     for index, model in enumerate(entries[:MAX_ARMS]):
         place = prompt.at("variants", index)
-        names.claim(model.name, place.at("name"), model.name)
+        if names.claim(model.name, place.at("name"), model.name):
+            files.claim(model.name, place.at("name"), safe_name(model.name))
         body = bodies.body(model, place, flow) if has_body(model) else None
         compiled.append((model, body, place))
     if compiled and not any(model.weight for model in entries):

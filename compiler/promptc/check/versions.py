@@ -3,13 +3,12 @@
 import datetime
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 
 from semver import Version
 
 from promptc.base.diagnostics import Place, Report
-from promptc.check.names import Namespace, versioned_name
+from promptc.base.names import Namespace
 from promptc.ir.server import Family, Prompt
 
 DEFAULT_VERSION = "1.0.0"
@@ -79,7 +78,6 @@ def group_versions(
         major, minor, _ = prompt.version.split(".", 2)
         pins[major] = pins[f"{major}.{minor}"] = prompt.version
     labels = Namespace("label", report)
-    named, default = [], None
     for prompt in versions:
         for index, label in enumerate(prompt.labels):
             place = prompt.place.at("labels", index)
@@ -90,16 +88,10 @@ def group_versions(
                 )
             elif labels.claim(label, place):
                 pins[label] = prompt.version
-        pinned = versioned_name(name, prompt.version)
-        if current and prompt is current[-1]:
-            also = [pinned] if len(versions) > 1 else []
-            default = replace(prompt, exports=(prompt.function, *also))
-            named.append(default)
-        else:
-            named.append(replace(prompt, function=pinned, exports=(pinned,)))
-    others = [p.version for p in named if p is not default and list_versions]
+    default = current[-1] if current else None
+    others = [p.version for p in versions if p is not default and list_versions]
     return Family(
-        name, tuple(named), default, pins, {_alias(name, v): v for v in others}
+        name, tuple(versions), default, pins, {_alias(name, v): v for v in others}
     )
 
 

@@ -23,11 +23,12 @@ class Argument:
     """An argument, a context value, an object's field or an array's item."""
 
     name: str
-    identifier: str
     type: ArgumentType
     # How a template sees it.
     value_type: Type
     place: Place = field(compare=False)
+    # For a shared argument, the entry of a list that refers to it.
+    used_at: Place | None = field(default=None, compare=False)
     description: str | None = None
     # What it accepts, in words.
     takes: str = ""
@@ -47,6 +48,10 @@ class Argument:
     items: Argument | None = None
     fields: tuple[Argument, ...] = ()
     per_request: bool = False
+
+    @property
+    def name_place(self) -> Place:
+        return self.used_at or self.place.at("name")
 
     @property
     def options(self) -> dict[str, object]:
@@ -153,10 +158,6 @@ class Prompt:
 
     name: str
     version: str
-    # The Python function.
-    function: str
-    # Every name under which the package exports that function.
-    exports: tuple[str, ...]
     place: Place
     # The spec file, relative to the server's folder.
     source: str
@@ -216,8 +217,6 @@ class Rooted:
 
 @dataclass(frozen=True)
 class Provided:
-    # The file is copied to `providers/<module>.py`.
-    module: str
     function: str
     code: str
     source: str

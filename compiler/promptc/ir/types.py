@@ -45,7 +45,7 @@ class Type:
     members: tuple[Type, ...] = ()
     # A record's field names, beside `members`, or keys that a mapping is sure to have.
     names: tuple[str, ...] = ()
-    # The name of a record's class.
+    # Where a record is declared, as in `files.[].author`.
     title: str = ""
     # Why it is invalid.
     error: Reported | None = field(default=None, compare=False)

@@ -10,7 +10,7 @@ from typing import Any
 
 from promptc.base.diagnostics import KeyPath, Place, Report, Source, SpecError
 from promptc.base.failure import WrongCall
-from promptc.base.files import DISK, Files, Kind
+from promptc.base.files import DISK, NAME_NOT_UTF8, Files, Kind, is_utf8
 from promptc.base.reads import Reads, mark_of
 from promptc.output.tree import MANIFEST
 from promptc.runtime.core.errors import closest, listed
@@ -180,6 +180,10 @@ def load_file(
             Place(Source(path.as_posix(), "")),
             "put the file itself here, not a link to it",
         )
+    # Generated files name it, from the server's folder.
+    if not is_utf8(str(path.relative_to(root)) if root else path.name):
+        place = Place(Source(path.as_posix(), ""))
+        raise SpecError("encoding", NAME_NOT_UTF8, place, "rename it")
     source = read_source(path, files)
     data = parse_source(source, is_json=path.suffix.lower() == ".json")
     place = Place(_WatchedSource(source, lambda: files.read(path, MAX_FILE_BYTES)))

@@ -14,6 +14,9 @@ from promptc.spec.positions import Locator
 MAX_FILE_BYTES = 20_000_000
 MAX_DEPTH = 40
 
+# Past this, an integer is no float, and soon cannot be printed.
+_MAX_BITS = 1023
+_LONG_DIGITS = re.compile("[0-9x][0-9A-Fa-f_]{250}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TOML_POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 
@@ -74,8 +77,9 @@ def parse_source(source: Source, *, is_json: bool) -> dict[str, Any]:
             'write {"prompts": [...]}, or move data files to assets/',
         )
     _check_depth(source, data)
-    if is_json and re.search(r"\\u[dD]", source.text):
-        _check_surrogates(Place(source), data)
+    has_escapes = is_json and re.search(r"\\u[dD]", source.text)
+    if has_escapes or _LONG_DIGITS.search(source.text):
+        _check_values(Place(source), data)
     return data
 
 
@@ -152,8 +156,13 @@ def _check_depth(source: Source, data: dict[str, Any]) -> None:
         raise _too_deep(source)
 
 
-def _check_surrogates(place: Place, value: object) -> None:
-    """JSON can spell half a character, which no client could be sent."""
+def _check_values(place: Place, value: object) -> None:
+    if isinstance(value, int) and value.bit_length() > _MAX_BITS:
+        message = "this number is too large"
+        raise SpecError(
+            "limit", message, place, "keep it below 1e300, or put it in quotes"
+        )
+    # JSON can spell half a character, which no client could be sent.
     if isinstance(value, str) and (half := _SURROGATE.search(value)):
         raise SpecError(
             "encoding",
@@ -163,8 +172,8 @@ def _check_surrogates(place: Place, value: object) -> None:
         )
     if isinstance(value, dict):
         for key, member in value.items():
-            _check_surrogates(place, key)
-            _check_surrogates(place.at(key), member)
+            _check_values(place, key)
+            _check_values(place.at(key), member)
     elif isinstance(value, list):
         for index, item in enumerate(value):
-            _check_surrogates(place.at(index), item)
+            _check_values(place.at(index), item)

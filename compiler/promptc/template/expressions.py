@@ -7,6 +7,7 @@ from dataclasses import replace
 from jinja2 import nodes
 
 from promptc.base.diagnostics import Place, SpecError
+from promptc.base.names import underscored
 from promptc.ir import code
 from promptc.ir.code import Branch, Const, apply
 from promptc.ir.types import (
@@ -242,7 +243,7 @@ def _is_slots(node: nodes.Node, scope: Scope) -> bool:
 
 
 def _slot(name: str, scope: Scope, place: Place) -> Value:
-    spelled = members.template_name(name or "_")
+    spelled = underscored(name or "_")
     scope.globals.slots_read.add(spelled)
     variable = (scope.globals.slots or {}).get(spelled)
     return scope.read_variable(variable, place) if variable else constant("", place)

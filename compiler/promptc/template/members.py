@@ -4,6 +4,7 @@ import datetime
 from dataclasses import replace
 
 from promptc.base.diagnostics import Place, SpecError
+from promptc.base.names import underscored
 from promptc.ir import code
 from promptc.ir.code import Const, Index, apply
 from promptc.ir.types import BOOLEAN, INTEGER, Type, list_of
@@ -36,12 +37,6 @@ _HELD_AS = {
     "mapping": dict,
     "date": datetime.date,
 }
-
-
-def template_name(name: str) -> str:
-    """How a template writes the name of an argument, a field or a context value."""
-    spelled = name.replace("-", "_").replace(".", "_")
-    return f"_{spelled}" if spelled[0].isdigit() else spelled
 
 
 def refuse_private(name: str, place: Place) -> None:
@@ -92,7 +87,7 @@ def member(owner: Value, name: str, place: Place) -> Value:
 
 def field_of(owner: Value, name: str, place: Place) -> Value:
     record = owner.type
-    spellings = [template_name(field) for field in record.names]
+    spellings = [underscored(field) for field in record.names]
     if name not in record.names and name not in spellings:
         message = f"{owner.subject} has no field '{name}'"
         raise SpecError("unknown-field", message, place, suggest(name, spellings))

@@ -198,6 +198,9 @@ class Scope:
 
     def read(self, name: str, place: Place) -> Value:
         binding = self.find(name)
+        if binding is None and name.endswith("_"):
+            # People write `class_` for the argument `class`, as in a program.
+            binding = self.globals.variables.get(name[:-1])
         if binding is None:
             raise self.unknown(name, place)
         if not isinstance(binding, Variable):

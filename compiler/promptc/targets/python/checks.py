@@ -5,14 +5,15 @@ The pipeline runs these, also on servers that have errors already.
 
 from collections.abc import Iterable, Sequence
 
-from promptc.base.diagnostics import Place, Report
-from promptc.base.names import Claim, Namespace
-from promptc.ir.server import Argument, Family, ServerHead
+from promptc.base.diagnostics import Report
+from promptc.base.names import LONGEST_FILE_NAME, Claim, Namespace, safe_name
+from promptc.ir.server import Argument, Family, Provided, Resource, ServerHead
 from promptc.targets.python.names import (
     function_name,
     named_versions,
     package_name,
     parameter_name,
+    provider_module,
 )
 from promptc.targets.python.reserved import server_name_problem
 
@@ -22,31 +23,48 @@ def check_heads(servers: Iterable[ServerHead], report: Report) -> None:
     for server in servers:
         packages.claim(server.name, server.place.at("name"), package_name(server.name))
         _check_metadata(server, report)
+        _check_parameters("context value", server.context, report)
+        _check_resources(server.resources, report)
 
 
 def check_family(family: Family, report: Report) -> None:
     """All that needs no other prompt."""
     for prompt in family.versions:
-        _check_parameters(
-            "argument", prompt.arguments, prompt.place.at("arguments"), report
-        )
+        _check_parameters("argument", prompt.arguments, report)
 
 
-def _check_parameters(
-    what: str, arguments: Sequence[Argument], place: Place, report: Report
-) -> None:
+def _check_parameters(what: str, arguments: Sequence[Argument], report: Report) -> None:
     names = Namespace(what, report)
-    for index, argument in enumerate(arguments):
-        names.claim(
-            argument.name, place.at(index, "name"), parameter_name(argument.name)
-        )
+    for argument in arguments:
+        names.claim(argument.name, argument.name_place, parameter_name(argument.name))
+        while argument.items:
+            argument = argument.items
+        _check_parameters("field", argument.fields, report)
+
+
+def _check_resources(resources: Iterable[Resource], report: Report) -> None:
+    names, modules = Namespace("resource", report), Namespace("provider file", report)
+    sources = set()
+    for resource in resources:
+        name, place, content = resource.name, resource.place, resource.content
+        names.claim(name, place.at("name"), parameter_name(name))
+        _check_parameters("variable", resource.variables, report)
+        if isinstance(content, Provided) and content.source not in sources:
+            sources.add(content.source)
+            module, where = provider_module(content), place.at("provider")
+            modules.claim(content.source, where, module)
+            if len(f"{module}.py") > LONGEST_FILE_NAME:
+                message = (
+                    f"as a module's name, this path is over {LONGEST_FILE_NAME} bytes"
+                )
+                report.error("limit", message, where, "shorten the path")
 
 
 def claims(family: Family) -> list[Claim]:
     name, place = family.name, family.versions[0].place.at("name")
     function = function_name(name)
     # The second is the folder of its golden files, which the package ships.
-    found = [Claim(name, place, function), Claim(name, place, name)]
+    found = [Claim(name, place, function), Claim(name, place, safe_name(name.lower()))]
     # Listed names of versions need no claim: they clash only if the Python names do.
     for prompt, names in named_versions(family):
         if (pinned := names.exports[-1]) != function:

@@ -74,6 +74,11 @@ def emit_pyproject(
         extras["postgres"] = ["psycopg[binary]>=3.2"]
     # The metadata format allows one line.
     summary = " ".join((server.description or server.title or "").split())
+    # A partial may test a choice that the condition around it has already settled.
+    needless_tests = {
+        "module": f"{package}.prompts.*",
+        "disable_error_code": "comparison-overlap",
+    }
     document = {
         "project": {
             "name": server.name,
@@ -97,6 +102,7 @@ def emit_pyproject(
             },
             "pytest": {"ini_options": {"testpaths": ["tests"], "pythonpath": ["src"]}},
             "black": {"target-version": ["py311"]},
+            "mypy": {"overrides": [needless_tests]},
             "ruff": {"lint": {"ignore": _STYLE_RULES}},
         },
     }

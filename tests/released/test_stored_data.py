@@ -75,7 +75,12 @@ def rebuilt(tmp_path_factory):
 def test_specs_pass_and_give_their_golden_files(project, tmp_path):
     specs = copied(project, tmp_path)
     before = read_files(specs)
-    succeeds("check", specs, "--strict")
+    found = json.loads(promptc("check", specs, "--format", "json").stdout)
+    # `import` named these servers after their client, whose command they would shadow.
+    client = project.removeprefix("import-")
+    shadows = f"the command '{client}' would shadow the well-known one of that name"
+    expected = [("warning", shadows)] * (client in ("claude", "gemini", "copilot"))
+    assert [(each["severity"], each["message"]) for each in found] == expected
     succeeds("test", specs)
     shutil.rmtree(specs / "snapshots")
     succeeds("test", specs, "--update")

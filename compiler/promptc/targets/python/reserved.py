@@ -42,16 +42,19 @@ _COMMANDS = """
     kubectl helm minikube terraform tofu pulumi ansible vagrant aws az gcloud psql mysql
     redis-cli mongosh codex cursor opencode zed ollama
 """
+# `import` has given servers these names, so a spec that has one only gets a warning.
+ONCE_GIVEN = ("claude", "gemini", "copilot")
 _INTERPRETERS = re.compile(r"(python|pip|pypy|pydoc|idle)w?[\d.]*t?")
 
 
 def server_name_problem(name: str) -> str | None:
-    """Why a server cannot have this name, as a sentence."""
+    """Why a new server cannot have this name, as a sentence."""
     package = package_name(name)
     if problem := _package_problem(package):
         return f"the package '{package}' {problem}"
     # Windows and macOS find a command in any letter case.
-    if name.lower() in _COMMANDS.split() or _INTERPRETERS.fullmatch(name.lower()):
+    command = name.lower()
+    if command in (*_COMMANDS.split(), *ONCE_GIVEN) or _INTERPRETERS.fullmatch(command):
         return f"the command '{name}' would shadow the well-known one of that name"
     return None
 

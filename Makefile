@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint goldens
+.PHONY: demo test fuzz lint goldens
 
 demo: $(READY)
 	$(BIN)/promptc build specs/
@@ -12,6 +12,10 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/promptc test specs/ --coverage
 	$(BIN)/pytest -n auto --dist loadfile
+
+# For other or fewer prompts: make fuzz FUZZ='--seeds 7 8 --prompts 1000'
+fuzz: $(READY)
+	PYTHONPATH=tests $(BIN)/python -m oracle.fuzz $(FUZZ)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -2,7 +2,6 @@
 
 import datetime
 import json
-import re
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 import jinja2
 from hypothesis import strategies as st
 
+from oracle.reference.templates import FILTERS
 from promptc.workspace.loading import load
 from promptc.workspace.pipeline import analyse
 
@@ -78,23 +78,10 @@ VALUES = st.fixed_dictionaries(
     optional={"maybe": TEXTS, "maybe_n": _integers, "maybe_words": _words},
 )
 
-
-def _fence(value, language=""):
-    text = str(value)
-    ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    info = " ".join(str(language).replace("`", "").split())
-    body = text.removesuffix("\n")
-    return f"{ticks}{info}\n{body}\n{ticks}"
-
-
 JINJA = jinja2.Environment(
     trim_blocks=True, lstrip_blocks=True, loader=jinja2.DictLoader(PARTIALS)
 )
-JINJA.filters.update(
-    fence=_fence,
-    json=lambda value: json.dumps(value, indent=2, ensure_ascii=False, default=str),
-    date=lambda value, format="%Y-%m-%d": value.strftime(format),
-)
+JINJA.filters.update(FILTERS)
 
 
 def spec_for(templates):

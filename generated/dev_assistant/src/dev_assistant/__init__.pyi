@@ -23,4 +23,5 @@ from .prompts.continue_conversation import (
 )
 from .prompts.debug_error import debug_error as debug_error
 from .prompts.generate_code import generate_code as generate_code
+from .prompts.review_change import review_change as review_change
 from .prompts.security_review import security_review as security_review

@@ -1,0 +1,27 @@
+"""What the reference and the compiled package have in common: requests and answers."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Request:
+    # With any pin, as in `review@1`.
+    prompt: str
+    # As a client sends them.
+    arguments: dict
+    # As `--context` sets it.
+    context: dict
+    meta: dict
+
+
+@dataclass(frozen=True)
+class Answer:
+    # Each is a role, a kind, and then the text, or a URI and what is sent with it.
+    messages: tuple
+    version: str
+    deprecated: bool | str
+    variant: str | None
+
+
+# The answer to a bad call, whatever the wording.
+ERROR = "an error for the caller"

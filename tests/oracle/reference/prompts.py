@@ -1,0 +1,258 @@
+"""What a request must get, worked out from the spec's keys by the steps in the docs.
+
+Nothing in this folder may import promptc.
+"""
+
+import datetime
+import mimetypes
+import operator
+import re
+from urllib.parse import parse_qsl, unquote
+
+import jinja2
+
+from oracle.calls import ERROR, Answer
+from oracle.reference.templates import Templates, template_name
+from oracle.reference.values import BadCall, demand, holds_phrase, read_all
+
+_BODY_KEYS = {"template", "template_file", "messages"}
+_OPERATORS = {
+    "eq": operator.eq,
+    "neq": operator.ne,
+    "gt": operator.gt,
+    "lt": operator.lt,
+    "gte": operator.ge,
+    "lte": operator.le,
+    "contains": operator.contains,
+    "in": lambda value, choices: value in choices,
+}
+
+
+class Reference:
+    def __init__(self, spec, files):
+        """`spec` has the keys of all of a server's files. `files` has the others."""
+        self.spec, self.files = spec, files
+        self.templates = Templates(spec.get("partials", {}), files)
+
+    def answers(self, request):
+        """Each answer that is right. Which variant a subject gets is left open."""
+        try:
+            prompt = self._version(request)
+            variants = _variants(prompt, request.meta.get("promptc/variant"))
+            call = _Call(self, prompt, request)
+        except BadCall:
+            return [ERROR]
+        return [answer for variant in variants for answer in call.answers(variant)]
+
+    def _version(self, request):
+        name, _, pin = request.prompt.partition("@")
+        pin = pin or request.meta.get("promptc/version")
+        entries = [p for p in self.spec["prompts"] if p["name"] == name]
+        for prompt in entries:
+            if pin in (_version(prompt), *prompt.get("labels", ())):
+                return prompt
+        current = [
+            prompt
+            for prompt in entries
+            if not prompt.get("deprecated")
+            and "-" not in _version(prompt)
+            and (not pin or _version(prompt).startswith(f"{pin}."))
+        ]
+        demand(current)
+        return max(current, key=lambda p: [int(n) for n in _version(p).split(".")])
+
+
+def _version(prompt):
+    return prompt.get("version", "1.0.0")
+
+
+def _variants(prompt, forced):
+    variants = prompt.get("variants", [])
+    if forced:
+        variants = [variant for variant in variants if variant["name"] == forced]
+        demand(variants)
+        return variants
+    return [variant for variant in variants if variant.get("weight", 1)] or [{}]
+
+
+def _paragraphs(first, second):
+    if not first or not second:
+        return first + second
+    return first + ("\n" if first.endswith("\n") else "\n\n") + second
+
+
+class _Call:
+    def __init__(self, reference, prompt, request):
+        self.spec, self.files = reference.spec, reference.files
+        self.templates, self.prompt = reference.templates, prompt
+        server, own = self.spec.get("guards", {}), prompt.get("guards", {})
+        self.guards = server | own
+        for key in ("deny_input", "deny_output"):
+            self.guards[key] = server.get(key, []) + own.get(key, [])
+        shared = {argument["name"]: argument for argument in self.spec["arguments"]}
+        declared = [
+            shared[argument] if isinstance(argument, str) else argument
+            for argument in prompt.get("arguments", [])
+        ]
+        values = read_all(declared, request.arguments if declared else {}, self.guards)
+        self.slots = {}
+        self.names = {"context": self._context(request), "slots": self.slots}
+        for argument in declared:
+            name = template_name(argument["name"])
+            self.names[name] = values.get(argument["name"], jinja2.Undefined(name=name))
+
+    def _context(self, request):
+        declared, own = self.spec["context"], request.meta.get("promptc/context", {})
+        allowed = [value["name"] for value in declared if value.get("per_request")]
+        demand(all(name in allowed for name in own))
+        return read_all(declared, request.context | own, {})
+
+    def answers(self, variant):
+        self.longest = 0
+        try:
+            answer = self._answer(variant)
+        except (BadCall, ArithmeticError):
+            return [ERROR]
+        # A loop may stop at the limit, though a modifier would replace its text.
+        may_stop = self.longest > self.guards.get("max_output_length", self.longest)
+        return [answer, ERROR] if may_stop else [answer]
+
+    def _answer(self, variant):
+        prompt, name = self.prompt, variant.get("name")
+        self._fill_slots()
+        body = next(filter(self._applies, prompt.get("conditions", [])), None)
+        if body:
+            name = None
+        else:
+            body = variant if _BODY_KEYS & variant.keys() else prompt
+        messages = self._messages(body)
+        for modifier in filter(self._applies, prompt.get("modifiers", [])):
+            if modifier["action"] == "replace":
+                messages, name = [], None
+            if modifier["action"] != "insert":
+                self._join(messages, modifier)
+        self._guard(messages)
+        deprecated = prompt.get("deprecated", False)
+        return Answer(tuple(messages), _version(prompt), deprecated, name)
+
+    def _applies(self, entry):
+        when = entry.get("when", "true")
+        if isinstance(when, str):
+            return self.templates.holds(when, self.names)
+        whole, (first, *steps) = template_name(when["field"]), when["field"].split(".")
+        if steps and isinstance(self.names.get(template_name(first)), dict):
+            value = self.names[template_name(first)]
+            for step in steps:
+                value = (
+                    value.get(step, jinja2.Undefined()) if value else jinja2.Undefined()
+                )
+        else:
+            value = self.names.get(whole, jinja2.Undefined())
+        if jinja2.is_undefined(value):
+            return when["operator"] == "neq"
+        return _OPERATORS[when["operator"]](
+            _comparable(value), _comparable(when["value"])
+        )
+
+    def _text(self, source):
+        return self._measured(self.templates.text(source, self.names))
+
+    def _file(self, path):
+        return self._measured(self.templates.file(path, self.names))
+
+    def _measured(self, text):
+        self.longest = max(self.longest, len(text))
+        return text
+
+    def _fill_slots(self):
+        inserts = [m for m in self.prompt.get("modifiers", []) if "position" in m]
+        self.slots.update((insert["position"], "") for insert in inserts)
+        for insert in filter(self._applies, inserts):
+            slot, text = insert["position"], self._text(insert["content"])
+            self.slots[slot] = _paragraphs(self.slots[slot], text)
+
+    def _messages(self, body):
+        if "template" in body:
+            return [("user", "text", self._text(body["template"]))]
+        if "template_file" in body:
+            return [("user", "text", self._file(body["template_file"]))]
+        return [
+            (message.get("role", "user"), *self._content(message))
+            for message in filter(self._applies, body["messages"])
+        ]
+
+    def _content(self, message):
+        match message:
+            case {"text": source}:
+                return "text", self._text(source)
+            case {"text_file": path}:
+                return "text", self._file(path)
+            case {"resource": source}:
+                uri, resource, variables = self._locate(source)
+                return "resource", uri, self._read(resource, variables)
+            case {"link": source}:
+                uri, resource, _ = self._locate(source)
+                return "link", uri, resource["name"]
+            case {"image": path} | {"audio": path}:
+                mime_type = message.get("mime_type") or mimetypes.guess_type(path)[0]
+                return "media", mime_type, self.files[path]
+        raise NotImplementedError(message)
+
+    def _locate(self, source):
+        """The URI, its resource and its variables. Each scheme has one resource."""
+        scheme = source.partition(":")[0]
+        for resource in self.spec["resources"]:
+            form = resource.get("uri") or resource["uri_template"]
+            if form.startswith(f"{scheme}:"):
+                break
+        uri = self.templates.uri(source, self.names, is_path="{+" in form)
+        pattern = re.sub(r"\{\+?(\w+)\}", r"(?P<\1>.*)", form.partition("{?")[0])
+        path, _, query = uri.partition("?")
+        found = re.fullmatch(pattern, path)
+        demand(found)
+        variables = {name: unquote(text) for name, text in found.groupdict().items()}
+        demand(all(text.strip() for text in variables.values()))
+        variables |= {name: text for name, text in parse_qsl(query) if text.strip()}
+        return uri, resource, variables
+
+    def _read(self, resource, variables):
+        match resource:
+            case {"text": text}:
+                return text
+            case {"file": path}:
+                return self.files[path]
+            case {"template": source}:
+                return self.templates.text(source, variables)
+            case {"root": True, "name": name}:
+                path = f"assets/{name}/{variables['path']}"
+                demand(path in self.files)
+                return self.files[path]
+        raise NotImplementedError(resource)
+
+    def _join(self, messages, modifier):
+        text, is_first = (
+            self._text(modifier["content"]),
+            modifier["action"] == "prepend",
+        )
+        texts = [i for i, message in enumerate(messages) if message[1] == "text"]
+        if not texts:
+            messages.insert(0 if is_first else len(messages), ("user", "text", text))
+            return
+        index = texts[0 if is_first else -1]
+        role, _, old = messages[index]
+        new = _paragraphs(text, old) if is_first else _paragraphs(old, text)
+        messages[index] = (role, "text", new)
+
+    def _guard(self, messages):
+        contents = [message[-1] for message in messages if message[1] != "link"]
+        length = sum(map(len, contents))
+        demand(length <= self.guards.get("max_output_length", length))
+        text = "\n".join(content for content in contents if isinstance(content, str))
+        demand(not holds_phrase(text, self.guards["deny_output"]))
+
+
+def _comparable(value):
+    """JSON has no dates, and in ISO 8601 they sort as text."""
+    if isinstance(value, list):
+        return [_comparable(item) for item in value]
+    return value.isoformat() if isinstance(value, datetime.date) else value

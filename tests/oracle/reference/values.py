@@ -1,0 +1,131 @@
+"""Arguments and context values, as docs/spec.md describes them."""
+
+import datetime
+import json
+import re
+
+
+class BadCall(Exception):
+    """The caller must get an error."""
+
+
+def demand(condition):
+    if not condition:
+        raise BadCall
+
+
+def is_blank(value):
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def holds_phrase(text, phrases):
+    def squeezed(words):
+        return "".join(words.casefold().split())
+
+    return any(squeezed(phrase) in squeezed(text) for phrase in phrases)
+
+
+def read_all(declarations, given, guards, *, are_fields=False):
+    """The values that are present, by name."""
+    names = [declared["name"] for declared in declarations]
+    demand(all(name in names or is_blank(value) for name, value in given.items()))
+    values = {}
+    for declared in declarations:
+        name, value = declared["name"], given.get(declared["name"])
+        if not is_blank(value) or (are_fields and _keeps_blank(declared, value)):
+            values[name] = read(declared, value, guards)
+        elif "default" in declared:
+            values[name] = read(declared, declared["default"], {})
+        else:
+            demand(declared.get("required") is False)
+    return values
+
+
+def _keeps_blank(declared, value):
+    try:
+        return isinstance(read(declared, value, {}), str)
+    except BadCall:
+        return False
+
+
+def read(declared, given, guards):
+    if isinstance(given, str):
+        demand(len(given) <= guards.get("max_input_length", len(given)))
+    denied = [*guards.get("deny_input", ()), *declared.get("deny", ())]
+    try:
+        value = READERS[declared.get("type", "string")](
+            declared, given, {"deny_input": denied}
+        )
+    except ValueError:
+        raise BadCall from None
+    demand(value in declared.get("choices", [value]))
+    demand("min" not in declared or value >= declared["min"])
+    demand("max" not in declared or value <= declared["max"])
+    demand("min_length" not in declared or len(value) >= declared["min_length"])
+    demand("max_length" not in declared or len(value) <= declared["max_length"])
+    return value
+
+
+def _string(declared, given, guards):
+    demand(isinstance(given, str))
+    demand(not holds_phrase(given, guards["deny_input"]))
+    demand("pattern" not in declared or re.fullmatch(declared["pattern"], given))
+    for choice in declared.get("choices", ()):
+        if choice.casefold() == given.strip().casefold():
+            return choice
+    return given
+
+
+def _integer(declared, given, guards):
+    return int(str(given))
+
+
+def _number(declared, given, guards):
+    number = float(str(given))
+    demand(abs(number) < float("inf"))
+    return int(number) if number.is_integer() and "." not in str(given) else number
+
+
+def _boolean(declared, given, guards):
+    words = ["false", "true", "no", "yes", "off", "on", "0", "1"]
+    return words.index(str(given).strip().lower()) % 2 == 1
+
+
+def _date(declared, given, guards):
+    return datetime.date.fromisoformat(str(given).strip())
+
+
+def _from_json(text):
+    """Its numbers stay as they were typed, for the declared type to read."""
+    return json.loads(text, parse_int=str, parse_float=str)
+
+
+def _array(declared, given, guards):
+    item = declared.get("items", "string")
+    item = {"type": item} if isinstance(item, str) else item
+    if isinstance(given, str):
+        text = given.strip()
+        if text.startswith("[") or item.get("type") in ("array", "object"):
+            given = _from_json(text)
+        else:
+            typed = text.splitlines() if "\n" in text else text.split(",")
+            given = [part.strip() for part in typed if part.strip()]
+    demand(isinstance(given, list))
+    return [read(item, value, guards) for value in given]
+
+
+def _object(declared, given, guards):
+    given = _from_json(given) if isinstance(given, str) else given
+    demand(isinstance(given, dict))
+    return read_all(declared["fields"], given, guards, are_fields=True)
+
+
+READERS = {
+    "string": _string,
+    "integer": _integer,
+    "number": _number,
+    "boolean": _boolean,
+    "date": _date,
+    "array": _array,
+    "object": _object,
+}

@@ -1,0 +1,55 @@
+"""All that the oracle knows of promptc: how to compile a folder, and call a prompt."""
+
+from contextlib import contextmanager
+from functools import partial
+
+from oracle.calls import ERROR, Answer
+from promptc.runtime.core.errors import PromptError
+from promptc.runtime.core.feature import Call
+from promptc.runtime.core.messages import Embedded, Link, Media
+from promptc.runtime.core.options import Options
+from promptc.workspace.loading import load
+from promptc.workspace.pipeline import analyse
+
+
+@contextmanager
+def compiled(folder):
+    """Each error's place and text, and a function that asks the prompts without any.
+
+    There is no function if an error spoils the whole server.
+    """
+    analysis = analyse(folder)
+    found = [d for d in analysis.diagnostics if d.severity == "error"]
+    errors = [(str(error.place), f"{error.code}: {error.message}") for error in found]
+    assert analysis.failed == bool(errors)
+    (server,) = analysis.checked
+    if server.is_sound:
+        with load(server.whole()) as loaded:
+            yield errors, partial(_ask, loaded.catalog, folder)
+    else:
+        yield errors, None
+
+
+def _ask(catalog, folder, request):
+    name = request.prompt.partition("@")[0]
+    assert name in catalog.index["prompts"], "it was left out without a diagnostic"
+    roots = {"project": folder / "assets/project"}
+    catalog.start(Options(context=request.context, roots=roots, record=False))
+    try:
+        entry = catalog.find(request.prompt, request.meta.get("promptc/version"))
+        result = catalog.render(entry, Call(request.arguments, request.meta))
+    except PromptError:
+        return ERROR
+    messages = tuple((m.role, *content_of(m.content)) for m in result.messages)
+    return Answer(messages, result.version, result.deprecated, result.variant)
+
+
+def content_of(content):
+    match content:
+        case Embedded():
+            return "resource", content.uri, content.data
+        case Link():
+            return "link", content.uri, content.name
+        case Media():
+            return "media", content.mime_type, content.data
+    return "text", content

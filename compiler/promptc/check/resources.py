@@ -181,5 +181,5 @@ def _rendered(
         source, Globals(parameters, library.include), ALWAYS, library.report
     )
     template = compile_template(scope)
-    function = Function(name, tuple(parameters.values()), template.body)
+    function = Function(name, tuple(parameters.values()), template.body, template)
     return function, template.digest

@@ -162,6 +162,8 @@ class Function:
     name: str
     parameters: tuple[Variable, ...]
     body: tuple[Statement, ...]
+    # A resource's, for its source. A macro's is part of the template around it.
+    template: Template | None = None
 
 
 Expression = (

@@ -68,9 +68,12 @@ def test_a_failure_at_any_step_changes_nothing(tmp_path, monkeypatch, fault):
         steps = iter(range(failing, -1000, -1))
 
         def flaky(old, new, steps=steps):
-            if next(steps) == 0:
+            fails = next(steps) == 0
+            # An interrupt arrives once the call has done its work.
+            if not fails or isinstance(fault, KeyboardInterrupt):
+                replace(old, new)
+            if fails:
                 raise fault
-            replace(old, new)
 
         monkeypatch.setattr(os, "replace", flaky)
         try:

@@ -154,6 +154,9 @@ class Library:
         mime_type = mime_type or guess_mime_type(path)
         data = read_bytes(path, place, self.project.files)
         inside = _bundled_path(self.relative(path).split("/"))
+        if len(os.path.basename(inside).encode()) > LONGEST_FILE_NAME:
+            message = f"in the package, this name is over {LONGEST_FILE_NAME} bytes"
+            raise SpecError("limit", message, place, "shorten the file's name")
         if (path, mime_type) not in self._assets:
             text = as_text(data, mime_type)
             if text is not None:
@@ -163,28 +166,18 @@ class Library:
                 read_source(path, self.project.files)
             self._assets[path, mime_type] = Asset(inside, data, mime_type, text is None)
         self.bundled.append(Claim(self.relative(path), place, inside))
+        while inside := inside.rpartition("/")[0].lower():
+            self.bundled.append(Claim(f"{inside}/", place, inside))
         return self._assets[path, mime_type]
 
 
 def check_bundled(claims: Iterable[Claim], report: Report) -> None:
-    """Each file needs a path of its own in the package, and one that can exist."""
-    paths = Namespace("file", report)
-    files: dict[str, Claim] = {}
+    """Two files, or a file and a folder, cannot lie at one path in the package."""
+    paths, seen = Namespace("file", report), set()
     for claim in claims:
-        if files.setdefault(claim.name, claim) is claim:
+        if claim.name not in seen:
+            seen.add(claim.name)
             paths.claim(*claim)
-    by_path = {claim.becomes.lower(): claim for claim in files.values()}
-    for name, place, path in files.values():
-        if len(path.rpartition("/")[2].encode()) > LONGEST_FILE_NAME:
-            message = (
-                f"in the package, this file's name is over {LONGEST_FILE_NAME} bytes"
-            )
-            report.error("limit", message, place, "shorten the name")
-        while path := path.rpartition("/")[0]:
-            if other := by_path.get(path.lower()):
-                message = f"the file {other.name!r} and a folder of {name!r} both become {path!r}"
-                hint = f"rename one of them; the file is named at {other.place}"
-                report.error("name-clash", message, place, hint)
 
 
 def _bundled_path(parts: Sequence[str]) -> str:

@@ -7,7 +7,7 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import count
@@ -60,13 +60,15 @@ def apply(plan: Plan, by_products: Sequence[str] = ()) -> None:
         undo.pop_all()
     stage.clear()
     for path in by_products:
-        with suppress(OSError):
-            (out / path).unlink()
+        _try(os.unlink, out / path)
     _remove_empty_folders(out, [*plan.stale, *by_products])
 
 
 class _Stage:
-    """Holds new files until they move in, and old ones in case they must come back."""
+    """Holds new files until they move in, and old ones in case they must come back.
+
+    A step's undoing is noted before the step, as Ctrl-C may come straight after it.
+    """
 
     def __init__(self, plan: Plan, undo: ExitStack) -> None:
         self._plan, self._undo, self._numbers = plan, undo, count()
@@ -104,18 +106,17 @@ class _Stage:
                 if os.path.isfile(file):
                     # A copy, so that the file is never absent.
                     old = shutil.copy2(file, self._aside(path))
-                    os.replace(draft, file)
-                    self._undo.callback(os.replace, old, file)
+                    self._undo.callback(_try, os.replace, old, file)
                 else:
-                    os.replace(draft, file)
-                    self._undo.callback(os.unlink, file)
+                    self._undo.callback(_try, os.unlink, file)
+                os.replace(draft, file)
 
     def move_out(self, paths: Iterable[str]) -> None:
         out, gone = self._plan.out, []
         for path in paths:
             old = self._aside(path)
+            self._undo.callback(_try, _put_back, old, out / path)
             os.replace(out / path, old)
-            self._undo.callback(_put_back, old, out / path)
             gone.append(path)
         # A file may be about to take a folder's place.
         _remove_empty_folders(out, gone)
@@ -146,8 +147,8 @@ class _Stage:
 def _make_folder(folder: Path, undo: ExitStack) -> None:
     if not folder.exists():
         _make_folder(folder.parent, undo)
+        undo.callback(_try, os.rmdir, folder)
         folder.mkdir()
-        undo.callback(_remove_if_empty, folder)
 
 
 def _put_back(old: str, file: Path) -> None:
@@ -155,12 +156,12 @@ def _put_back(old: str, file: Path) -> None:
     os.replace(old, file)
 
 
-def _remove_if_empty(folder: Path) -> None:
+def _try(step: Callable[..., None], *paths: str | Path) -> None:
     with suppress(OSError):
-        folder.rmdir()
+        step(*paths)
 
 
 def _remove_empty_folders(out: Path, removed: Iterable[str]) -> None:
     folders = {folder for path in removed for folder in Path(path).parents[:-1]}
     for folder in sorted(folders, reverse=True):
-        _remove_if_empty(out / folder)
+        _try(os.rmdir, out / folder)

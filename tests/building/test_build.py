@@ -154,15 +154,3 @@ def test_a_write_that_fails_changes_nothing(project):
         assert build.stderr.read().endswith(".py: File too large\n")
         assert build.wait() == 1
     assert stamps(project) == before
-
-
-def test_a_damaged_format_cache_only_costs_time(project):
-    before = read_files(project / "generated")
-    cache = os.path.join(os.environ["XDG_CACHE_HOME"], "promptc", "black")
-    for entry in os.scandir(cache):
-        with open(entry, "r+b") as file:
-            data = file.read().replace(b'""', b'"wrong"')
-            file.seek(0)
-            file.write(data)
-    assert promptc("build", cwd=project).status == 0
-    assert read_files(project / "generated") == before

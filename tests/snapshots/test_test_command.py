@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import black
 import pytest
 
+from promptc.base.files import DISK
 from promptc.snapshots.shipped import shipped_files
 from promptc.workspace.pipeline import analyse
 from support import REPOSITORY, build, promptc, read_files, write_files
@@ -223,7 +224,9 @@ def test_goldens_are_not_read_or_written_through_links(tmp_path, link):
 @pytest.mark.parametrize("length", [5, 45, 55, 64])
 def test_the_shipped_module_is_formatted_for_any_name(tmp_path, length):
     write_files(tmp_path, {"s.toml": f'[server]\nname = "{"a" * length}"\n{HI}'})
-    source = shipped_files(*analyse(tmp_path).servers)["tests/test_golden.py"].decode()
+    source = shipped_files(*analyse(tmp_path).servers, [], DISK)[
+        "tests/test_golden.py"
+    ].decode()
     assert black.format_str(source, mode=black.Mode()) == source
 
 

@@ -1,17 +1,28 @@
-"""Runs black: in parallel, and only on source that it has not formatted before."""
+"""Runs black: in parallel, and only where its answer is not known already."""
 
-import hashlib
-import json
+import ast
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from importlib.metadata import version
-from pathlib import Path
+import re
+from collections.abc import Iterator, Mapping, Sequence
 
-from promptc.base.files import write_atomically
 from promptc.base.progress import Progress
+from promptc.base.reads import mark_of
+from promptc.runtime.core.processes import end_with_parent
+from promptc.targets.python.layout import LINE_LENGTH
+from promptc.workspace.cache import Shelf
 
 _WORTH_A_PROCESS = 16
+
+# A statement that only assigns a text: as a block, or on one line and without quotes.
+_TEXT = re.compile(
+    r"""^\ +\w+\ \+?=\ (?:
+        f?\"\"\"\\\n (?P<block>(?:[^"\\]++|\\.|"(?!""))*+) \"\"\"
+        | (?:\[Message\("\w+",\ )? f?" (?P<line>(?:[^"\\\n]++|\\\w)*+) " (?:\)\])?
+    )$""",
+    re.VERBOSE | re.MULTILINE | re.DOTALL,
+)
+# What black may respell in a text: fields and escapes by number or name.
+_NOT_PROSE = re.compile(r"\{[^{}]*+\}|\\[xuUN]\w*")
 
 
 def _format(source: str) -> str:
@@ -19,7 +30,11 @@ def _format(source: str) -> str:
     from black import format_str
     from black.mode import Mode, TargetVersion
 
-    return format_str(source, mode=Mode({TargetVersion.PY311}))
+    try:
+        return format_str(source, mode=Mode({TargetVersion.PY311}))
+    except Exception:  # noqa: BLE001 - black fails on some valid providers
+        ast.parse(source)
+        return source
 
 
 def _format_all(sources: Sequence[str]) -> Iterator[str]:
@@ -29,52 +44,64 @@ def _format_all(sources: Sequence[str]) -> Iterator[str]:
         return
     from concurrent.futures import ProcessPoolExecutor
 
-    with ProcessPoolExecutor(workers, initializer=_end_with_parent) as pool:
+    with ProcessPoolExecutor(workers, initializer=_start_worker) as pool:
         try:
             yield from pool.map(_format, sources, chunksize=8)
         finally:
             pool.shutdown(cancel_futures=True)
 
 
-def _end_with_parent() -> None:
-    """A worker of a killed build would otherwise wait for work for ever."""
-    import multiprocessing
+def _start_worker() -> None:
     import signal
-    import threading
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    end_with_parent(lambda: os._exit(1))
 
 
-def _read_cache(file: Path) -> dict[str, str]:
-    """What the last build formatted. A damaged cache counts as an empty one."""
-    with suppress(OSError, ValueError):
-        checksum, _, body = file.read_bytes().partition(b"\n")
-        if checksum.decode() == hashlib.sha256(body).hexdigest():
-            return dict(json.loads(body))
-    return {}
+def skeleton(source: str) -> str:
+    """A prompt's module without its wording, where that is nothing to black.
+
+    If black leaves a module alone, it also leaves alone all others with its skeleton.
+    """
+
+    def without_prose(statement: re.Match[str]) -> str:
+        whole, kind = statement[0], statement.lastgroup or ""
+        # Any character outside ASCII may be two columns wide.
+        width = 2 * len(whole) - len(whole.encode("ascii", "ignore"))
+        if kind == "line" and width > LINE_LENGTH:
+            return whole
+        start, end = (offset - statement.start() for offset in statement.span(kind))
+        kept = "".join(_NOT_PROSE.findall(statement[kind]))
+        return f"{whole[:start]}\0{kept}{whole[end:]}"
+
+    return _TEXT.sub(without_prose, source)
 
 
-def format_sources(
-    sources: Iterable[str], cache_file: Path, progress: Progress
-) -> Callable[[str], str]:
-    """A function that gives the formatted text of each of the sources."""
-    salt = version("black")
-    keys = {s: hashlib.sha256(f"{salt}{s}".encode()).hexdigest() for s in sources}
-    cached = _read_cache(cache_file)
-    missing = [source for source, key in keys.items() if key not in cached]
-    results = progress(_format_all(missing), len(missing), "Formatting")
-    for formatted, source in zip(results, missing, strict=True):
-        # Most source is already as black wants it, which takes no room to remember.
-        cached[keys[source]] = "" if formatted == source else formatted
-    if missing:
-        body = json.dumps({key: cached[key] for key in keys.values()}).encode()
-        checksum = hashlib.sha256(body).hexdigest().encode()
-        with suppress(OSError):
-            write_atomically(cache_file, checksum + b"\n" + body)
-    return lambda source: cached[keys[source]] or source
+def format_modules(
+    sources: Mapping[str, str], shelf: Shelf, progress: Progress
+) -> dict[str, bytes]:
+    """By path. For each, the shelf has the marks of its source and its skeleton, and
+    what black made of it, which is empty if black left it alone.
+    """
+    for path in shelf.keys() - sources.keys():
+        del shelf[path]
+    modules, unknown = {}, []
+    for path, source in sources.items():
+        modules[path] = source.encode()
+        mark = mark_of(modules[path])
+        old_mark, old_shape, formatted = shelf.get(path, ("", "", ""))
+        if mark != old_mark:
+            is_prompt = path.split("/")[-2] == "prompts" and path.count("/") == 3
+            shape = mark_of(skeleton(source).encode()) if is_prompt else mark
+            shelf[path] = [mark, shape, ""]
+            if formatted or shape != old_shape:
+                unknown.append(path)
+        elif formatted:
+            modules[path] = formatted.encode()
+    results = _format_all([sources[path] for path in unknown])
+    for text, path in zip(
+        progress(results, len(unknown), "Formatting"), unknown, strict=True
+    ):
+        if text != sources[path]:
+            shelf[path][2], modules[path] = text, text.encode()
+    return modules

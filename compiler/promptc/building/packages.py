@@ -1,28 +1,44 @@
 """From a checked server to the files of its package."""
 
-import hashlib
-import os
-from pathlib import Path
+from typing import TypedDict
 
-from platformdirs import user_cache_path
-
-from promptc.base.progress import Progress
-from promptc.building.formatting import format_sources
+from promptc.base.files import Files
+from promptc.base.progress import Progress, unseen
+from promptc.building.formatting import format_modules
 from promptc.building.owners import Package
-from promptc.ir.server import Server
+from promptc.ir.server import Family
 from promptc.output.tree import Tree
-from promptc.snapshots.shipped import shipped_files
+from promptc.snapshots.shipped import ShippedCases, shipped_cases, shipped_files
 from promptc.targets.python.names import package_name
-from promptc.targets.python.package import emit_project
+from promptc.targets.python.package import assemble
+from promptc.targets.python.parts import Part, emit_part
+from promptc.workspace.pipeline import Analysis
+from promptc.workspace.servers import CheckedServer
 
 
-def package(server: Server, out: Path, progress: Progress) -> Package:
-    name, emitted = package_name(server.name), emit_project(
-        server, shipped_files(server)
-    )
-    key = hashlib.sha256(os.fsencode(os.path.realpath(out / name))).hexdigest()[:20]
-    cache_file = user_cache_path("promptc") / "black" / key
-    formatted = format_sources(emitted.modules.values(), cache_file, progress)
-    modules = {path: formatted(text).encode() for path, text in emitted.modules.items()}
-    tree = Tree(name, emitted.files | modules, server.source)
-    return Package(tree, server.folder / server.source)
+class _Share(TypedDict):
+    """All that one prompt adds to a package."""
+
+    code: Part
+    tests: ShippedCases
+
+
+def packages(analysis: Analysis, progress: Progress = unseen) -> list[Package]:
+    """Of an analysis that has not failed."""
+    return [_package(each, analysis.files, progress) for each in analysis.checked]
+
+
+def _package(server: CheckedServer, files: Files, progress: Progress) -> Package:
+    head = server.head
+
+    def share(family: Family) -> _Share:
+        return _Share(code=emit_part(family), tests=shipped_cases(head, family))
+
+    shares = server.derive("emitting", share).values()
+    tests = shipped_files(head, [each["tests"] for each in shares], files)
+    emitted = assemble(head, [each["code"] for each in shares], tests)
+    name = package_name(head.name)
+    with server.cache.shelf(f"formatting {name}") as shelf:
+        modules = format_modules(emitted.modules, shelf, progress)
+    tree = Tree(name, emitted.files | modules, head.source)
+    return Package(tree, head.folder / head.source)

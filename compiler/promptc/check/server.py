@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from promptc.base.diagnostics import Report
-from promptc.base.names import Claim, underscored
+from promptc.base.names import Claim
 from promptc.base.reads import WatchedList, mark_of, recording
 from promptc.check.library import Library, check_bundled
 from promptc.check.prompts import check_prompt
@@ -35,7 +35,6 @@ class ServerChecker:
         check_bundled(self.bundled, report)
         self.head = ServerHead(
             name=model.name,
-            package=underscored(model.name),
             version=model.version,
             title=model.title,
             description=model.description,

@@ -14,6 +14,7 @@ from promptc.base.failure import Failure
 if TYPE_CHECKING:
     from promptc.base.diagnostics import Diagnostic
     from promptc.ir.server import Server
+    from promptc.workspace.pipeline import Analysis, Workspace
 
 T = TypeVar("T")
 
@@ -42,17 +43,41 @@ def print_diagnostics(diagnostics: Sequence[Diagnostic], stream: TextIO) -> None
         print(format_text(diagnostic, wants_colour(stream)), file=stream)
 
 
-def checked_servers(path: Path, *, warnings: bool = True) -> tuple[Server, ...]:
-    """The servers at `path`. Diagnostics go to stderr, and errors end the command."""
-    from promptc.base.diagnostics import summary
-    from promptc.workspace.pipeline import analyse
+def user_workspace(path: Path) -> Workspace:
+    """The specs at `path`, with the cache that commands share."""
+    from promptc.workspace.cache import Cache
+    from promptc.workspace.pipeline import Workspace
 
-    analysis = analyse(path, progress)
+    return Workspace(path, Cache.of_user(path))
+
+
+def judged(path: Path) -> Analysis:
+    """With all that `check`, `build` and `test` object to."""
+    from promptc.snapshots.stored import with_goldens_checked
+
+    return with_goldens_checked(user_workspace(path).analyse(progress=progress))
+
+
+def checked_project(path: Path, *, warnings: bool = True) -> Analysis:
+    """Diagnostics go to stderr, and errors end the command.
+
+    Without `warnings`, it minds only what keeps the prompts from rendering.
+    """
+    from promptc.base.diagnostics import summary
+
+    analysis = (
+        judged(path) if warnings else user_workspace(path).analyse(progress=progress)
+    )
     if warnings or analysis.failed:
         print_diagnostics(analysis.diagnostics, sys.stderr)
     if analysis.failed:
         raise Failure(f"{path} has {summary(analysis.diagnostics)}")
-    return analysis.servers
+    return analysis
+
+
+def checked_servers(path: Path, *, warnings: bool = True) -> tuple[Server, ...]:
+    """For a command that needs the full IR of every prompt."""
+    return checked_project(path, warnings=warnings).servers
 
 
 def progress(items: Iterable[T], total: int, label: str) -> Iterable[T]:

@@ -242,7 +242,6 @@ class ServerHead:
     """A server without its prompts."""
 
     name: str
-    package: str
     version: str
     title: str | None
     description: str | None

@@ -16,6 +16,7 @@ from promptc.runtime.core.options import Options
 from promptc.snapshots.coverage import taken
 from promptc.workspace.choosing import one_server
 from promptc.workspace.loading import load
+from promptc.workspace.servers import CheckedServer
 
 
 @dataclass(frozen=True)
@@ -57,21 +58,24 @@ def _read_value(name: str, value: str) -> str:
         ) from None
 
 
-def server_of(servers: Sequence[Server], prompt: str, name: str | None) -> Server:
+def server_of(
+    servers: Sequence[CheckedServer], prompt: str, name: str | None
+) -> Server:
     """The server that has the prompt, without its other prompts, to compile less."""
     if name is not None:
         servers = [one_server(servers, name)]
     bare = prompt.partition("@")[0]
-    owners = [
-        replace(server, families=(family,))
+    owners = {
+        server: own
         for server in servers
-        for family in server.families
-        if bare == family.name or bare in family.aliases
-    ]
+        for own in server.names
+        if bare == own or (bare.startswith(own) and bare in server.family(own).aliases)
+    }
     if not owners:
-        hint = did_you_mean(bare, (f.name for s in servers for f in s.families))
+        hint = did_you_mean(bare, (own for s in servers for own in s.names))
         raise WrongCall(f"there is no prompt {quoted(bare)}.{hint}")
-    return one_server(owners, None)
+    owner = one_server(list(owners), None)
+    return owner.whole([owners[owner]])
 
 
 def preview(

@@ -1,41 +1,45 @@
 """The builds that `promptc serve` makes, and what it says about them on stderr."""
 
-import hashlib
 import sys
-import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 from promptc.base.diagnostics import counted, format_text, summary
 from promptc.base.failure import Failure
-from promptc.ir.server import Server
+from promptc.ir.server import ServerHead
 from promptc.runtime.core.catalog import Catalog
-from promptc.runtime.core.errors import UsageError
+from promptc.runtime.core.errors import UsageError, listed
 from promptc.runtime.core.options import Options
+from promptc.targets.python.package import assemble_preview
+from promptc.targets.python.parts import PreviewPart, preview_part
 from promptc.workspace.choosing import one_server
-from promptc.workspace.loading import load
-from promptc.workspace.pipeline import analyse
+from promptc.workspace.loading import imported
+from promptc.workspace.pipeline import Workspace
+from promptc.workspace.servers import CheckedServer
+
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
 class Build:
-    server: Server
+    server: ServerHead
+    # A part fits only the settings and the kinds of shared code that it was made for.
+    fit: object
+    parts: dict[str, PreviewPart]
+    files: dict[str, bytes]
     catalog: Catalog
     options: Options
-    digest: bytes
     close: Callable[[], None]
 
 
 @dataclass
 class Builder:
-    path: Path
+    workspace: Workspace
     server_name: str | None
-    options_for: Callable[[Server], Options]
+    options_for: Callable[[ServerHead], Options]
     colour: bool
-    started: float = field(default_factory=time.time)
     current: Build | None = None
     # Requests may still be running in the build before the current one.
     _previous: Build | None = None
@@ -60,13 +64,13 @@ class Builder:
         except Exception:  # noqa: BLE001 - a fault of ours must not end the session
             lines.append(traceback.format_exc())
         else:
-            is_new = self.current is None or build.digest != self.current.digest
+            old, self.current = self.current, build
+            is_new = old is None or build.catalog is not old.catalog
             self._say([*lines, _serving(build)], repeat=is_new)
-            retired = self._previous if is_new else build
             if is_new:
-                self._previous, self.current = self.current, build
-            if retired:
-                retired.close()
+                if self._previous:
+                    self._previous.close()
+                self._previous = old
             return build if is_new else None
         self._say([*lines, "promptc: still serving the last good build"])
         return None
@@ -76,18 +80,47 @@ class Builder:
             build.close()
 
     def _build(self, lines: list[str]) -> Build:
-        analysis = analyse(self.path)
+        analysis = self.workspace.analyse()
         lines += [format_text(found, self.colour) for found in analysis.diagnostics]
+        failure = Failure(f"{self.workspace.path} has {summary(analysis.diagnostics)}")
+        try:
+            server = one_server(analysis.checked, self.server_name)
+        except Failure as unclear:
+            raise (failure if analysis.failed else unclear) from None
+        if not server.is_sound:
+            raise failure
+        head, parts = server.head, server.derive("previewing", preview_part)
+        fit = server.settings_mark, bool(head.resources)
         if analysis.failed:
-            raise Failure(f"{self.path} has {summary(analysis.diagnostics)}")
-        server = one_server(analysis.servers, self.server_name)
-        options = self.options_for(server)
+            kept = self._last_good(server, parts, analysis.complete)
+            if not (parts or kept) or (
+                kept and self.current and self.current.fit != fit
+            ):
+                raise failure
+            lines += _about(kept, "still serving the last good build of")
+            lines += _about(server.broken - kept, "not serving")
+            # In the order that clients know.
+            known = self.current.parts if self.current else {}
+            parts = {n: p for n, p in known.items() if n in kept or n in parts} | parts
+        files = assemble_preview(head, list(parts.values()))
+        if self.current and files == self.current.files:
+            return replace(self.current, fit=fit)
+        options = self.options_for(head)
         with ExitStack() as stack:
-            catalog = stack.enter_context(load(server)).catalog
+            catalog = stack.enter_context(imported(head.name, files)).CATALOG
             stack.callback(catalog.stop)
             catalog.start(options)
-            digest = _digest(catalog.folder)
-            return Build(server, catalog, options, digest, stack.pop_all().close)
+            close = stack.pop_all().close
+        return Build(head, fit, parts, files, catalog, options, close)
+
+    def _last_good(
+        self, server: CheckedServer, good: Collection[str], is_complete: bool
+    ) -> set[str]:
+        """The prompts being served that are now broken, or may be in a broken file."""
+        lost = {
+            n for n in (self.current.parts if self.current else ()) if n not in good
+        }
+        return lost & server.broken if is_complete else lost
 
     def _say(self, lines: list[str], repeat: bool = False) -> None:
         """Not twice running: a log inside the watched folder would never stop growing."""
@@ -98,14 +131,11 @@ class Builder:
 
 
 def _serving(build: Build) -> str:
-    prompts = counted(len(build.server.families), "prompt")
+    prompts = counted(len(build.parts), "prompt")
     return f"promptc: serving {build.server.name} with {prompts}"
 
 
-def _digest(package: Path) -> bytes:
-    digest = hashlib.sha256()
-    for file in sorted(package.rglob("*")):
-        if file.is_file() and "__pycache__" not in file.parts:
-            name = bytes(file.relative_to(package))
-            digest.update(name + hashlib.sha256(file.read_bytes()).digest())
-    return digest.digest()
+def _about(names: Collection[str], words: str) -> list[str]:
+    if len(names) > _MOST_NAMED:
+        return [f"promptc: {words} {counted(len(names), 'prompt')}"]
+    return [f"promptc: {words} {listed(sorted(names), 'and')}"] if names else []

@@ -20,7 +20,6 @@ from promptc.runtime.protocol.core import PromptServer
 from promptc.runtime.protocol.handlers import Context
 from promptc.runtime.transports.http.settings import HttpSettings
 from promptc.serve.builds import Build, Builder
-from promptc.workspace.watching import saves
 
 # The SDK does not say when a session ends, and drops what is sent to it afterwards.
 _NEWEST_SESSIONS = 1000
@@ -65,17 +64,16 @@ class LiveServer:
         return result
 
     async def _follow(self) -> None:
-        path = self._builder.path
-        folder = path if path.is_dir() else path.parent
+        workspace = self._builder.workspace
         try:
-            async for _ in saves(folder, self._builder.started):
+            async for _ in workspace.saves():
                 if build := await anyio.to_thread.run_sync(self._builder.next):
                     self._server.swap(build.catalog)
                     await self._announce(build)
         except OSError as error:
             print(
-                f"promptc: error: cannot watch {path}, so saves are not picked up:"
-                f" {error}. WATCHFILES_FORCE_POLLING=1 may help.",
+                f"promptc: error: cannot watch {workspace.path}, so saves are not"
+                f" picked up: {error}. WATCHFILES_FORCE_POLLING=1 may help.",
                 file=sys.stderr,
             )
 

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from promptc.base.diagnostics import Place
-from promptc.base.failure import Failure
-from promptc.ir.server import Prompt, Server
+from promptc.ir.server import Family, Prompt, Server, ServerHead
 from promptc.runtime.testing.cases import Case, as_typed
-from promptc.snapshots.names import golden_path, refuse_links
+from promptc.snapshots.names import golden_path
 from promptc.snapshots.samples import samples
 
 AUTOMATIC = "default"
@@ -21,20 +20,14 @@ class Planned:
 
 
 def plan(server: Server) -> list[Planned]:
-    refuse_links(server)
-    by_golden: dict[str, Planned] = {}
-    for prompt in server.prompts:
-        for planned in _prompt_cases(server, prompt):
-            first = by_golden.setdefault(planned.case.golden, planned)
-            if first is not planned:
-                raise Failure(
-                    f"{planned.place}: {planned.case.id} would share its golden file"
-                    f" with the case at {first.place}; rename one of them"
-                )
-    return list(by_golden.values())
+    return [p for family in server.families for p in plan_family(server, family)]
 
 
-def _prompt_cases(server: Server, prompt: Prompt) -> Iterator[Planned]:
+def plan_family(server: ServerHead, family: Family) -> list[Planned]:
+    return [p for prompt in family.versions for p in _prompt_cases(server, prompt)]
+
+
+def _prompt_cases(server: ServerHead, prompt: Prompt) -> Iterator[Planned]:
     pinned = f"{prompt.name}@{prompt.version}"
     variants: list[str | None] = [variant.name for variant in prompt.variants] or [None]
     # A server does not start without these, whether or not the prompt reads them.

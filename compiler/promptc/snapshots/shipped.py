@@ -1,11 +1,16 @@
 """The `tests/` folder of a generated package."""
 
 import json
+import os
+from collections.abc import Sequence
+from typing import TypedDict
 
-from promptc.ir.server import Server
-from promptc.runtime.testing.golden import read_golden
+from promptc.base.files import Files
+from promptc.ir.server import Family, ServerHead
+from promptc.runtime.testing.golden import decode_golden
 from promptc.snapshots.names import server_folder
-from promptc.snapshots.plan import plan
+from promptc.snapshots.plan import plan_family
+from promptc.snapshots.stored import stored
 from promptc.targets.python.module import import_lines
 from promptc.targets.python.names import package_name
 
@@ -45,23 +50,38 @@ def test_command_lists_the_prompts_over_stdio() -> None:
 '''
 
 
-def shipped_files(server: Server) -> dict[str, bytes]:
-    """By path in the project. Goldens are copied as they are: a build accepts nothing."""
-    cases = [planned.case for planned in plan(server)]
+class ShippedCases(TypedDict):
+    """One prompt's lines of `cases.json`, and the paths of its golden files."""
+
+    rows: str
+    goldens: list[str]
+
+
+def shipped_cases(server: ServerHead, family: Family) -> ShippedCases:
+    cases = [planned.case for planned in plan_family(server, family)]
     rows = [
         {key: value for key, value in vars(case).items() if value or value == ""}
         for case in cases
     ]
+    text = json.dumps(rows, indent=2, ensure_ascii=False)
+    return ShippedCases(rows=text[1:-2], goldens=[case.golden for case in cases])
+
+
+def shipped_files(
+    server: ServerHead, prompts: Sequence[ShippedCases], files: Files
+) -> dict[str, bytes]:
+    """By path in the project. Goldens are copied as they are: a build accepts nothing."""
     members = [("_catalog", "CATALOG"), ("_runtime.testing.replay", "Replay")]
     imports = import_lines(
         {(f"{package_name(server.name)}.{m}", name): name for m, name in members}
     )
+    rows = ",".join(prompt["rows"] for prompt in prompts)
     texts = {
         "tests/test_golden.py": _TEST_MODULE.format(imports="\n".join(imports)),
-        "tests/cases.json": json.dumps(rows, indent=2, ensure_ascii=False) + "\n",
+        "tests/cases.json": f"[{rows}\n]\n" if rows else "[]\n",
     }
-    folder = server_folder(server)
-    for case in cases:
-        if (golden := read_golden(folder / case.golden)) is not None:
-            texts[f"tests/snapshots/{case.golden}"] = golden
+    folder, kinds = os.path.join(server_folder(server), ""), dict(stored(server, files))
+    for golden in (golden for prompt in prompts for golden in prompt["goldens"]):
+        if kinds.get(path := folder + golden.replace("/", os.sep)) == "file":
+            texts[f"tests/snapshots/{golden}"] = decode_golden(files.read(path))
     return {path: text.encode() for path, text in texts.items()}

@@ -8,8 +8,8 @@ replaced whole, so builds need no lock to share them.
 import json
 import os
 import sys
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,6 +21,8 @@ from promptc.base.reads import Reads, mark_of, recording
 
 T = TypeVar("T")
 Shelf = dict[str, Any]
+# The questions that work asked, their marks, the marks of its bytes, and its result.
+_Entry = list[Any]
 
 MAX_BYTES = 500_000_000
 MAX_FILES = 1_000
@@ -62,14 +64,16 @@ class Cache:
         folder = user_cache_path("promptc") / "build-cache"
         return Cache(folder, f"{os.path.abspath(path)} {path}")
 
-    def renew(self, name: str, work: Callable[[Shelf], Shelf]) -> None:
-        """Replace a shelf with what the work makes of it.
+    @contextmanager
+    def shelf(self, name: str) -> Iterator[Shelf]:
+        """What was kept under this name. Replace its values, but do not change them.
 
-        Only a process's first result goes to disk, so that a save waits for no write.
+        Only a process's first use goes to disk, so that a reload waits for no write.
         """
         is_first = name not in self._shelves
         old = self._load(name) if is_first else self._shelves[name]
-        new = self._shelves[name] = work(old)
+        yield (new := dict(old))
+        self._shelves[name] = new
         if is_first and new != old:
             self._store(name, new)
 
@@ -87,29 +91,15 @@ class Cache:
         Results are JSON. They may hold bytes too, which are kept as a reference to the
         file that had them.
         """
-        results: dict[str, Any] = {}
-
-        def renewed(old: Shelf) -> Shelf:
-            new: Shelf = {}
-            stale, mark = [], reads.marks.__getitem__
-            for key in keys:
-                entry = new[key] = old.get(key)
-                if (
-                    entry is None
-                    or entry[1] != [*map(mark, entry[0])]
-                    or (entry[2] and not reads.contents.keys() >= set(entry[2]))
-                ):
-                    stale.append(key)
+        with self.shelf(name) as shelf:
+            for key in shelf.keys() - keys:
+                del shelf[key]
+            stale = [key for key in keys if not _is_fresh(shelf.get(key), reads)]
             for key in progress(stale, len(stale), label):
                 with recording() as asked:
                     result = work(key)
-                new[key] = [[*asked], [*asked.values()], *_packed(result, reads)]
-            for key, (_, _, files, result) in new.items():
-                results[key] = _unpacked(result, files, reads) if files else result
-            return new
-
-        self.renew(name, renewed)
-        return results
+                shelf[key] = [[*asked], [*asked.values()], *_packed(result, reads)]
+        return {key: _unpacked(shelf[key], reads) for key in keys}
 
     def _file(self, folder: Path, name: str) -> Path:
         return folder / mark_of((self._project, name))
@@ -139,6 +129,14 @@ class Cache:
                 _trim(self._folder)
 
 
+def _is_fresh(entry: _Entry | None, reads: Reads) -> bool:
+    if entry is None:
+        return False
+    questions, marks, files, _ = entry
+    is_same: bool = marks == [*map(reads.marks.__getitem__, questions)]
+    return is_same and (not files or reads.contents.keys() >= set(files))
+
+
 def _packed(result: object, reads: Reads) -> tuple[list[str], Any]:
     """The marks of its bytes, and the result as the disk would give it back."""
     marks = []
@@ -153,7 +151,11 @@ def _packed(result: object, reads: Reads) -> tuple[list[str], Any]:
     return marks, json.loads(json.dumps(result, default=reference))
 
 
-def _unpacked(result: object, marks: list[str], reads: Reads) -> Any:
+def _unpacked(entry: _Entry, reads: Reads) -> Any:
+    _, _, marks, result = entry
+    if not marks:
+        return result
+
     def filled(table: dict[str, Any]) -> object:
         return reads.contents[table[_BYTES]] if table.get(_BYTES) in marks else table
 

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from promptc.base.failure import WrongCall
-from promptc.ir.server import Server
 from promptc.runtime.core.errors import listed
+from promptc.workspace.servers import CheckedServer
 
 
-def one_server(servers: Sequence[Server], name: str | None) -> Server:
-    matches = [server for server in servers if name in (None, server.name)]
+def one_server(servers: Sequence[CheckedServer], name: str | None) -> CheckedServer:
+    matches = [server for server in servers if name in (None, server.head.name)]
     if len(matches) == 1:
         return matches[0]
-    names = listed(server.name for server in servers)
+    names = listed(server.head.name for server in servers)
     problem = (
         f"{name!r} is not a server to use" if name else "there are several servers"
     )

@@ -52,7 +52,7 @@ class CheckedServer:
         earlier: Report,
         progress: Progress,
     ) -> None:
-        self._specs, self._cache, self._progress = specs, cache, progress
+        self._specs, self.cache, self._progress = specs, cache, progress
         self._reads, self._project = project.files, project
         first, *others = paths.files
         shared = [first, *(path for path in others if specs.outlines[path]["shares"])]
@@ -109,7 +109,7 @@ class CheckedServer:
         self, what: str, names: Sequence[str], work: Callable[[str], T]
     ) -> dict[str, T]:
         shelf = f"{what} {self._files.name}"
-        return self._cache.remember(
+        return self.cache.remember(
             shelf, self._reads, names, work, self._progress, what.capitalize()
         )
 

@@ -10,7 +10,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from promptc.cli.common import add_path, checked_servers, progress
+from promptc.cli.common import add_path, checked_project, progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,12 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from promptc.base.diagnostics import counted
-    from promptc.building.packages import package
+    from promptc.building.packages import packages
     from promptc.building.placing import place
 
-    servers = checked_servers(args.path)
-    packages = [package(server, args.out, progress) for server in servers]
-    plan, others = place(packages, args.out, write=not args.check, prune=args.prune)
+    analysis = checked_project(args.path)
+    made = packages(analysis, progress)
+    plan, others = place(made, args.out, write=not args.check, prune=args.prune)
     for name in others if args.path.is_dir() else ():
         note = f"{args.out / name} is not built from {args.path}; --prune removes it"
         print(f"note: {note}", file=sys.stderr)
@@ -54,13 +54,13 @@ def run(args: argparse.Namespace) -> int:
         )
         print(f"{args.out} {state}" + ("; run `promptc build`" if count else ""))
         return int(count > 0)
-    for server, built in zip(servers, packages):
+    for server, built in zip(analysis.checked, made):
         prefix = built.tree.prefix
         written = sum(
             path.startswith(prefix) for path in (*plan.missing, *plan.changed)
         )
         state = f"{counted(written, 'file')} written" if written else "up to date"
-        prompts = counted(len(server.families), "prompt")
+        prompts = counted(len(server.names), "prompt")
         print(f"{(args.out / built.tree.folder).as_posix()}: {prompts}, {state}")
     if plan.stale:
         print(f"removed {counted(len(plan.stale), 'stale file')}")

@@ -8,7 +8,7 @@ examples:
 import argparse
 import sys
 
-from promptc.cli.common import add_path, print_diagnostics, progress
+from promptc.cli.common import add_path, judged, print_diagnostics
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,9 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from promptc.base.diagnostics import counted, format_github, format_json, summary
-    from promptc.workspace.pipeline import analyse
 
-    analysis = analyse(args.path, progress)
+    analysis = judged(args.path)
     found = analysis.diagnostics
     if args.format == "json":
         sys.stdout.write(format_json(found))
@@ -34,6 +33,6 @@ def run(args: argparse.Namespace) -> int:
         sys.stdout.writelines(map(format_github, found))
     else:
         print_diagnostics(found, sys.stdout)
-        prompts = sum(len(server.families) for server in analysis.servers)
+        prompts = sum(len(server.names) for server in analysis.checked)
         print(summary(found) if found else f"{counted(prompts, 'prompt')}, no problems")
     return int(analysis.failed or (args.strict and bool(found)))

@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING
 
 from promptc.base.failure import Failure, WrongCall
 from promptc.base.terminal import Painter, prints_to_stderr
-from promptc.cli.common import checked_servers, wants_colour
+from promptc.cli.common import checked_project, wants_colour
 from promptc.runtime.core.errors import PromptError, UsageError
 from promptc.runtime.testing.golden import visible
 from promptc.runtime.transports.flags import FLAGS, add_options, options_from
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     from promptc.render.preview import preview, read_arguments, server_of
 
     arguments = read_arguments(args.values)
-    servers = checked_servers(args.path, warnings=False)
+    servers = checked_project(args.path, warnings=False).checked
     server = server_of(servers, args.prompt, args.server)
     try:
         options = options_from(args, variable_prefix(server.name))

@@ -1,7 +1,7 @@
 """`promptc serve`.
 
-Each save is compiled, and connected clients are told. A broken edit is reported
-on stderr while the last good build keeps serving. Each option can also be set
+Each save is compiled, and connected clients are told. An error is reported on
+stderr, and what it breaks keeps its last good build. Each option can also be set
 as <PACKAGE>_<OPTION> in the environment, as for a generated server. Drafts are
 no experiment, so exposures are recorded only with --store on the command line.
 
@@ -15,9 +15,8 @@ import sys
 from dataclasses import replace
 
 from promptc.base.failure import WrongCall
-from promptc.cli.common import add_path, wants_colour
+from promptc.cli.common import add_path, user_workspace, wants_colour
 from promptc.runtime.core.errors import UsageError
-from promptc.runtime.core.options import variable_name
 from promptc.runtime.transports.flags import (
     FLAGS,
     add_options,
@@ -39,19 +38,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from promptc.serve.builds import Builder
     from promptc.serve.live import LiveServer
+    from promptc.targets.python.names import variable_prefix
 
     builder = Builder(
-        args.path,
+        user_workspace(args.path),
         args.server,
         # The store in the environment is the one of the deployed server.
         lambda server: replace(
-            options_from(args, variable_name(server.package)), record=bool(args.store)
+            options_from(args, variable_prefix(server.name)), record=bool(args.store)
         ),
         wants_colour(sys.stderr),
     )
     try:
         build = builder.first()
-        prefix = variable_name(build.server.package)
+        prefix = variable_prefix(build.server.name)
         settings = settings_from(given_values(HTTP_FLAGS, args, prefix), prefix)
         if settings is None:
             LiveServer(builder, build).serve_stdio()

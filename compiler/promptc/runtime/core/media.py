@@ -5,7 +5,10 @@ from pathlib import Path
 
 from .messages import Media
 
-_read = cache(Path.read_bytes)
+
+@cache
+def _read(file: Path) -> bytes:
+    return file.read_bytes()
 
 
 def image(file: Path, mime_type: str) -> Media:

@@ -42,7 +42,10 @@ def emit_catalog(
     if server.context:
         features.append("CONTEXT")
         blocks += _context(server, module)
-    if has_assets:
+    if has_assets and not runtime.startswith("."):
+        # A preview is imported from memory, by a loader that also holds its files.
+        blocks.append(["ASSETS = __loader__"])
+    elif has_assets:
         blocks.append(
             [f'ASSETS = {module.use("pathlib", "Path")}(__file__).parent / "assets"']
         )

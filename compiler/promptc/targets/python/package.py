@@ -16,7 +16,6 @@ from promptc.targets.python.parts import (
     PreviewPart,
     Traces,
     asset_files,
-    emit_part,
     preview_part,
 )
 from promptc.targets.python.readme import render_readme
@@ -129,7 +128,3 @@ def assemble(
         | {path: text.encode() for path, text in outside.items()}
         | dict(tests),
     )
-
-
-def emit_project(server: Server, tests: Mapping[str, bytes]) -> Emitted:
-    return assemble(server, [emit_part(family) for family in server.families], tests)

@@ -2,65 +2,119 @@
 
 import itertools
 import shutil
+import statistics
+import subprocess
+import sys
+import time
 from functools import partial
 
+from .driver import Connection
 from .report import Section, figure
 from .workload import interleaved, write_specs
 
+_MARKS = itertools.count()
 
-def _edit(specs, mark):
-    """Change the text of one prompt."""
-    file = specs / "00000.toml"
-    file.write_text(
-        file.read_text().replace("problem first.", f"{mark} problem first.", 1)
+
+def _edit(specs, word="problem"):
+    """Change one prompt's text or, with "Review code", its description."""
+    file, new = specs / "00000.toml", f"{word} {next(_MARKS)}"
+    file.write_text(file.read_text().replace(word, new, 1))
+    return new
+
+
+def _build(workload, specs):
+    return workload.run(
+        "promptc", "build", specs, "--out", specs.with_name("generated")
     )
 
 
+def _cold(workload, specs):
+    shutil.rmtree(specs.with_name("generated"), ignore_errors=True)
+    workload.forget_caches()
+    return _build(workload, specs)
+
+
+def _rebuild(workload, specs, *word):
+    _edit(specs, *word)
+    return _build(workload, specs).seconds
+
+
+def _reload(workload, specs):
+    """From a save until a client of `serve` has been told and has the new text."""
+    command = [sys.executable, "-m", "promptc", "serve", specs]
+    times = []
+    with Connection(command, workload.environment, log=subprocess.DEVNULL) as client:
+        get = partial(client.encode, "prompts/get", name="review_0")
+        time.sleep(2)  # it looks for saves that it missed while it started
+        for _ in range(workload.rounds):
+            time.sleep(0.3)
+            began, new = time.perf_counter(), _edit(specs)
+            while b"tools/list_changed" not in client.process.stdout.readline():
+                assert client.process.poll() is None
+            assert new.encode() in client.exchange(get(arguments={"code": "x"}))
+            times.append(time.perf_counter() - began)
+    return statistics.median(times)
+
+
 def build(workload):
-    specs = write_specs(workload.folder / "edited" / "specs", 1_000)
-    out = specs.with_name("generated")
-    marks = itertools.count()
-
-    def one_round():
-        shutil.rmtree(out, ignore_errors=True)
-        workload.forget_caches()
-        cold = workload.run("promptc", "build", specs, "--out", out)
-        black = workload.run("black", "--quiet", "--check", "--no-cache", "-W1", out)
-        _edit(specs, next(marks))
-        rebuild = workload.run("promptc", "build", specs, "--out", out)
-        check = workload.run("promptc", "check", specs)
-        return cold.seconds, black.seconds, rebuild.seconds, check.seconds
-
-    times = interleaved({"all": one_round}, min(workload.rounds, 3))["all"]
-    steps = ("Cold build", "black alone, one core", "Rebuild after one edit", "`check`")
+    small, specs = (
+        write_specs(workload.folder / f"edited-{size}" / "specs", size)
+        for size in (20, 1_000)
+    )
+    black = ("black", "--quiet", "--check", "--no-cache", "-W1")
+    steps = {
+        "Cold build of 20 prompts": lambda: _cold(workload, small).seconds,
+        "Cold build": lambda: _cold(workload, specs).seconds,
+        "black alone, one core": lambda: workload.run(
+            *black, specs.with_name("generated")
+        ).seconds,
+        "Rebuild after an edit of a text": partial(_rebuild, workload, specs),
+        "Rebuild after an edit that needs black": partial(
+            _rebuild, workload, specs, "Review code"
+        ),
+        "`check` after that": lambda: workload.run("promptc", "check", specs).seconds,
+    }
+    one_round = {"all": lambda: tuple(step() for step in steps.values())}
+    times = interleaved(one_round, min(workload.rounds, 3))["all"]
     section = Section([["Step, 1,000 prompts", "Time"]])
     section.rows += [[step, f"{figure(s)} s"] for step, s in zip(steps, times)]
-    cold, black, rebuild, check = times
-    section.at_most("Cold build: time against black alone", cold / black, 0.9)
-    section.at_most("Rebuild after one edit: time against cold", rebuild / cold, 0.2)
-    section.at_most("`check`: time against a cold build", check / cold, 0.2)
+    twenty, cold, alone, *rebuilds, check = times
+    section.at_most("Cold build: time against black alone", cold / alone, 0.65)
+    measure = "Rebuild of 1,000 prompts, the slower edit: time against a cold 20"
+    section.at_most(measure, max(rebuilds) / twenty, 1.3)
+    section.at_most(
+        "`check` after a build: time against a cold build", check / cold, 0.2
+    )
     return section
 
 
 def growth(workload):
-    section = Section([["Prompts", "Cold build", "Peak memory"]])
+    headings = ["Prompts", "Cold build", "Peak memory", "Rebuild", "`serve` reloads"]
+    section, measured = Section([headings]), {}
     for size in workload.sizes:
-        workload.source(size)
-        cost = workload.first_builds[size]
-        row = [f"{figure(cost.seconds)} s", f"{figure(cost.megabytes)} MB"]
+        specs = write_specs(workload.folder / f"growth-{size}" / "specs", size)
+        cold = _cold(workload, specs)
+        again = statistics.median(_rebuild(workload, specs) for _ in range(3))
+        reload = _reload(workload, specs)
+        measured[size] = cold, again, reload
+        row = [f"{figure(cold.seconds)} s", f"{figure(cold.megabytes)} MB"]
+        row += [f"{figure(again)} s", f"{figure(reload)} s"]
         section.rows.append([f"{size:,}", *row])
-    if large := workload.first_builds.get(10_000):
-        small = workload.first_builds[1_000]
+    if 10_000 in measured:
+        small, (large, again, reload) = measured[1_000][0], measured[10_000]
         measure = "Build of 10,000 prompts: {} against 1,000"
         section.at_most(measure.format("time"), large.seconds / small.seconds, 12)
         section.at_most(measure.format("memory"), large.megabytes / small.megabytes, 12)
+        measure = "{}, 10,000 prompts: time against their cold build"
+        section.at_most(measure.format("Rebuild"), again / large.seconds, 0.08)
+        section.at_most(measure.format("`serve` reloads"), reload / large.seconds, 0.02)
     return section
 
 
 def _commands(workload, size):
     folder = workload.folder / f"commands-{size}"
     old, new = write_specs(folder / "old", size), write_specs(folder / "new", size)
-    _edit(new, "real")
+    _edit(new)
     workload.run("promptc", "test", old, "--update")
     library = folder / ".claude" / "commands"
     library.mkdir(parents=True)

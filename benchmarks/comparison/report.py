@@ -33,7 +33,8 @@ class Section:
 
     def _target(self, measure, goal, ratio, is_met):
         verdict = "met" if is_met else "**missed**"
-        self.targets.append([measure, goal, f"{ratio:.2f}×", verdict])
+        digits = 3 if ratio < 0.1 else 2
+        self.targets.append([measure, goal, f"{ratio:.{digits}f}×", verdict])
 
     def chart(self, title, values, scale):
         self.panels[title] = {name: round(v * scale, 4) for name, v in values.items()}

@@ -57,7 +57,7 @@ def _review(number):
 
 
 def write_specs(folder, size):
-    """Files of 50 prompts each."""
+    """One file for each prompt."""
     folder.mkdir(parents=True)
     server = {"server": {"name": "bench"}}
     if size == RICH:
@@ -65,9 +65,9 @@ def write_specs(folder, size):
         server |= {"prompts": _RICH_PROMPTS, "resources": [guide]}
         size = 20
     (folder / "server.toml").write_text(tomli_w.dumps(server))
-    for first in range(0, size, 50):
-        prompts = [_review(n) for n in range(first, min(first + 50, size))]
-        (folder / f"{first:05}.toml").write_text(tomli_w.dumps({"prompts": prompts}))
+    for number in range(size):
+        spec = tomli_w.dumps({"prompts": [_review(number)]})
+        (folder / f"{number:05}.toml").write_text(spec)
     return folder
 
 
@@ -100,10 +100,10 @@ class Workload:
         self.folder = folder
         self.sizes = sizes
         self.rounds = rounds
-        self.first_builds = {}
         self.environment = os.environ | {
             "XDG_CACHE_HOME": str(folder / "cache"),
             "XDG_DATA_HOME": str(folder / "data"),
+            "XDG_STATE_HOME": str(folder / "state"),
             "BLACK_CACHE_DIR": str(folder / "cache" / "black"),
             # Its banner would ask the package index for a newer version.
             "FASTMCP_CHECK_FOR_UPDATES": "off",
@@ -133,10 +133,8 @@ class Workload:
     def source(self, size):
         """The built package's folder, with bytecode as after `pip install`."""
         out = self.folder / str(size) / "generated"
-        if size not in self.first_builds:
-            self.forget_caches()
-            build = ("build", self.specs(size), "--out", out)
-            self.first_builds[size] = self.run("promptc", *build)
+        if not out.exists():
+            self.run("promptc", "build", self.specs(size), "--out", out)
             compileall.compile_dir(out / "bench" / "src", quiet=1, workers=0)
         return out / "bench" / "src"
 

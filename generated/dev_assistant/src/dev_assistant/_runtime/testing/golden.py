@@ -101,11 +101,15 @@ def format_golden(prompt: str, case: str, outcome: Result | str) -> str:
 def read_golden(file: Path) -> str | None:
     """A golden text, whatever git did to its line ends, or `None` if there is none."""
     try:
-        # A damaged file shows as a difference, which `--update` can then repair.
-        text = file.read_text(encoding="utf-8-sig", errors="backslashreplace")
+        return decode_golden(file.read_bytes())
     except FileNotFoundError:
         return None
-    return text.rstrip("\n") + "\n"
+
+
+def decode_golden(data: bytes) -> str:
+    # A damaged file shows as a difference, which `--update` can then repair.
+    text = data.decode("utf-8-sig", "backslashreplace")
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\n") + "\n"
 
 
 def is_from_later_release(golden: str) -> bool:

@@ -95,7 +95,7 @@ class _Call:
             for argument in prompt.get("arguments", [])
         ]
         values = read_all(declared, request.arguments if declared else {}, self.guards)
-        self.slots = {}
+        self.slots, self.may_refuse = {}, False
         self.names = {"context": self._context(request), "slots": self.slots}
         for argument in declared:
             name = template_name(argument["name"])
@@ -105,17 +105,19 @@ class _Call:
         declared, own = self.spec["context"], request.meta.get("promptc/context", {})
         allowed = [value["name"] for value in declared if value.get("per_request")]
         demand(all(name in allowed for name in own))
+        try:
+            read_all(declared, own, self.guards)
+        except BadCall:
+            # A prompt's own guards need not see context that it never reads.
+            self.may_refuse, own = True, {}
         return read_all(declared, request.context | own, {})
 
     def answers(self, variant):
-        self.longest = 0
         try:
             answer = self._answer(variant)
         except (BadCall, ArithmeticError):
             return [ERROR]
-        # A loop may stop at the limit, though a modifier would replace its text.
-        may_stop = self.longest > self.guards.get("max_output_length", self.longest)
-        return [answer, ERROR] if may_stop else [answer]
+        return [answer, ERROR] if self.may_refuse else [answer]
 
     def _answer(self, variant):
         prompt, name = self.prompt, variant.get("name")
@@ -161,7 +163,8 @@ class _Call:
         return self._measured(self.templates.file(path, self.names))
 
     def _measured(self, text):
-        self.longest = max(self.longest, len(text))
+        # A loop may stop at the limit, though a modifier would replace its text.
+        self.may_refuse |= len(text) > self.guards.get("max_output_length", len(text))
         return text
 
     def _fill_slots(self):
@@ -244,11 +247,17 @@ class _Call:
         messages[index] = (role, "text", new)
 
     def _guard(self, messages):
-        contents = [message[-1] for message in messages if message[1] != "link"]
+        contents = [
+            f"[{message[3]}]({message[2]})" if message[1] == "link" else message[-1]
+            for message in messages
+        ]
         length = sum(map(len, contents))
         demand(length <= self.guards.get("max_output_length", length))
-        text = "\n".join(content for content in contents if isinstance(content, str))
-        demand(not holds_phrase(text, self.guards["deny_output"]))
+        texts = ["".join(content for content in contents if isinstance(content, str))]
+        texts += [message[2] for message in messages if message[1] == "resource"]
+        demand(
+            not any(holds_phrase(text, self.guards["deny_output"]) for text in texts)
+        )
 
 
 def _comparable(value):

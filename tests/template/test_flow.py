@@ -42,6 +42,8 @@ RULES = {
         "{% if <test> %}<body>{% endif %}",
         "{% if <test> %}<body>{% elif <test> %}<step>{% else %}<step>{% endif %}",
         "{% if maybe and <test> %}{{ maybe }}{% endif %}",
+        "{% if <test> and maybe %}{{ maybe }}{% endif %}",
+        "{% if <test> or not maybe %}-{% else %}{{ maybe }}{% endif %}",
         "{% for w in words if <test> %}{{ w }}<step>{% endfor %}",
         "{% for w in words if maybe and <test> %}{{ loop.index }}{{ maybe }}{% endfor %}",
         "{% for w in [] %}{{ w.name }}{% else %}<step>{% endfor %}",

@@ -66,7 +66,7 @@ def content_of(block):
             return "resource", block.resource.uri, block.resource.text
         case "resource_link":
             return "link", block.uri, block.name
-        case "image":
+        case "image" | "audio":
             return "media", block.mime_type, base64.b64decode(block.data)
     return "text", block.text
 

@@ -34,11 +34,18 @@ SERVER = {
         },
         {"name": "note", "uri_template": "note://{+path}", "template": "At {{ path }}"},
         {"name": "project", "uri_template": "project://{+path}", "root": True},
+        {
+            "name": "feed",
+            "uri_template": "feed://{topic}",
+            "provider": "assets/feed.py:news",
+        },
     ],
 }
 SERVER_FILES = {
     "assets/policy.md": "# Policy\n\nRefund {% all %}.\n",
     "assets/dot.png": b"\x89PNG\r\n\x1a\n",
+    "assets/bell.snd": b".snd",
+    "assets/feed.py": "def news(topic: str) -> str:\n    return f'News of {topic}'\n",
     "assets/project/a.py": "pass\n",
     "assets/project/src/b c.py": "b = 'c'",
 }
@@ -56,6 +63,10 @@ _VERSIONS = ["0.9.0", "1.0.0", "1.2.0", "1.10.0", "2.0.0-beta.1", "2.0.0", "10.0
 _GUARDS = [
     *({"deny_output": ["ada"]}, {"deny_input": ["O-K"]}),
     *({"max_output_length": 60}, {"max_input_length": 12}),
+]
+_MEDIA = [
+    {"image": "assets/dot.png"},
+    {"audio": "assets/bell.snd", "mime_type": "audio/basic"},
 ]
 REQUESTS = 6
 
@@ -182,7 +193,7 @@ class _Sample(Templates):
         if self.chance(0.1):
             return message | {"text_file": self.file(scope)}
         if self.chance(0.1):
-            return message | {"image": "assets/dot.png"}
+            return message | self.random.choice(_MEDIA)
         return message | {"link" if self.chance(0.2) else "resource": self._uri(scope)}
 
     def _uri(self, scope):
@@ -191,7 +202,7 @@ class _Sample(Templates):
         forms = [
             *("style://guide", "policy://refunds", "ticket://T-{{ <integer> }}"),
             *("ticket://T{{ <string> }}", "ticket://T-1?view={{ <string> }}"),
-            "note://all/n{{ <string> }}",
+            *("note://all/n{{ <string> }}", "feed://f{{ <string> }}"),
         ]
         return self.fill("uri", self.random.choice(forms), None, scope, depth=1)
 

@@ -226,6 +226,10 @@ class _Call:
                 return self.files[path]
             case {"template": source}:
                 return self.templates.text(source, variables)
+            case {"provider": provider}:
+                (path, function), module = provider.split(":"), {}
+                exec(self.files[path], module)  # noqa: S102
+                return module[function](**variables)
             case {"root": True, "name": name}:
                 path = f"assets/{name}/{variables['path']}"
                 demand(path in self.files)

@@ -57,7 +57,8 @@ class Namespace:
             return True
         if other == name:
             message = f"the {self._what} {name!r} is declared twice"
-            self._report.error("duplicate", message, place, f"the first is at {first}")
+            hint = f"declare it once; the first is at {first}"
+            self._report.error("duplicate", message, place, hint)
         else:
             self._report.error(
                 "name-clash",

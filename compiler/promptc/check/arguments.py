@@ -12,7 +12,6 @@ from promptc.check.values import with_values
 from promptc.ir import types
 from promptc.ir.server import Argument
 from promptc.ir.types import Type
-from promptc.runtime.core.errors import listed
 from promptc.runtime.core.patterns import Pattern, compile_pattern
 from promptc.runtime.core.phrases import fold
 from promptc.spec import models
@@ -127,15 +126,13 @@ class ArgumentChecker:
     def _check_keys(self, model: models.Item, place: Place, depth: int) -> None:
         if depth > MAX_NESTING:
             message = f"arrays and objects nest more than {MAX_NESTING} deep"
-            raise SpecError("limit", message, place, "no type can hold itself")
+            raise SpecError(
+                "limit", message, place, "nest fewer; no type can hold itself"
+            )
         for key, applicable in _APPLIES_TO.items():
             value = getattr(model, key)
             if value is not None and model.type not in applicable:
-                hint = f"it is for the type {listed(applicable)}"
-                if key in ("min", "max") and model.type in ("string", "array"):
-                    hint = f"did you mean '{key}_length'?"
-                elif model.type == "array":
-                    hint = f"for the items, write items = {{ {key} = ... }}"
+                hint = _misplaced_hint(key, model)
                 message = f"'{key}' does not apply to the type {model.type}"
                 self._report.error("misplaced-key", message, place.key(key), hint)
             elif value == [] and key in ("choices", "fields"):
@@ -204,6 +201,19 @@ class ArgumentChecker:
         )
 
 
+def _misplaced_hint(key: str, model: models.Item) -> str:
+    """Where a key would apply. A `type` that was left out is the likeliest cause."""
+    kinds = _APPLIES_TO[key]
+    hint = f'remove it, or set type = "{kinds[0]}"'
+    if model.type == "array":
+        item = model.items.type if isinstance(model.items, models.Item) else model.items
+        kind = item if item in kinds else kinds[0]
+        hint = f'for the items, write items = {{ type = "{kind}", {key} = ... }}'
+    if key in ("min", "max") and model.type in ("string", "array"):
+        hint += f"; for the length, write {key}_length"
+    return hint
+
+
 def record_type(title: str, fields: Sequence[Argument]) -> Type:
     return Type(
         "record",
@@ -233,9 +243,8 @@ def _check_pattern(pattern: str, place: Place) -> None:
             .split("error: ")[-1]
             .removeprefix("SchemaError: ")
         )
-        raise SpecError(
-            "invalid-pattern",
-            f"invalid pattern: {reason.strip()}",
-            place,
-            "patterns run in linear time, so they have no look-around or back-references",
-        ) from None
+        hint = "to match a bracket or another sign itself, put a backslash before it"
+        if "not supported" in reason or "exceeds" in reason:
+            hint = "simplify it: patterns run in linear time, with no look-around or back-references"
+        message = f"invalid pattern: {reason.strip()}"
+        raise SpecError("invalid-pattern", message, place, hint) from None

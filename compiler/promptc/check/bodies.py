@@ -110,7 +110,9 @@ class BodyCompiler:
                 messages.append(Message(role="user", kind="text", content=template))
             elif not model.messages and not self._file.is_damaged(place):
                 hint = f"add {listed(map(repr, _BODY_KEYS))}"
-                problem = "'messages' is empty" if key else "there is no body here"
+                problem = "there is no body here"
+                if key:
+                    problem, hint = "'messages' is empty", 'add one: { text = "..." }'
                 raise SpecError("missing-key", problem, place, hint)
         for index, message in enumerate(model.messages or ()):
             with self._report.catching():

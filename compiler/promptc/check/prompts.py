@@ -148,7 +148,7 @@ def _modifiers(
         elif modifier.position is not None and not is_insert:
             message, hint = (
                 "'position' applies only to an insert",
-                'set action = "insert"',
+                'remove it, or set action = "insert"',
             )
             report.error("misplaced-key", message, where.key("position"), hint)
         # Inserts are worked out before the slots exist.
@@ -170,14 +170,23 @@ def _check_slots(
     for modifier in modifiers:
         name = modifier.position
         if name and name not in globals_.slots_read:
+            read = f"slots.{name}" if name.isidentifier() else f"slots[{name!r}]"
             report.error(
                 "unknown-slot",
                 f"no template of this prompt has the slot {name!r}",
                 modifier.place.at("position"),
-                suggest(
-                    name, sorted(globals_.slots_read), f"add {{{{ slots.{name} }}}}"
-                ),
+                suggest(name, sorted(globals_.slots_read), f"add {{{{ {read} }}}}"),
             )
+
+
+def _printing(argument: Argument) -> str:
+    """The shortest template that prints an argument."""
+    name = variable_name(argument.name)
+    default = ' | default("")' if argument.value_type.gap else ""
+    if argument.type not in ("array", "object"):
+        return f"{{{{ {name}{default} }}}}"
+    printed = f"{{{{ {name} | json }}}}"
+    return f"{{% if {name} %}}{printed}{{% endif %}}" if default else printed
 
 
 def _warn_about_arguments(
@@ -190,9 +199,7 @@ def _warn_about_arguments(
     for index, (argument, variable) in enumerate(zip(arguments, variables)):
         where, name = place.at(index, "name"), argument.name
         if not variable.is_read:
-            hint = (
-                f"write {{{{ {variable_name(name)} }}}}, with two braces, or remove it"
-            )
+            hint = f"write {_printing(argument)}, with two braces, or remove it"
             report.warn(
                 "unused-argument", f"the argument '{name}' is never used", where, hint
             )

@@ -142,7 +142,9 @@ def _parameters(
     is_nullable = function.returns is None or "None" in ast.unparse(function.returns)
     if is_nullable or not returns <= {"str", "bytes"}:
         message = f"{function.name}() must be declared to return str or bytes"
-        raise _fault(source, function, message, "add -> str")
+        raise _fault(
+            source, function, message, "return text, and declare it with -> str"
+        )
     signature = function.args
     positional = [*signature.posonlyargs, *signature.args]
     defaulted = positional[len(positional) - len(signature.defaults) :]
@@ -160,7 +162,8 @@ def _parameters(
     for name in variables:
         if name not in by_name:
             message = f"{function.name}() has no parameter for the URI's '{name}'"
-            raise _fault(source, function, message, suggest(name, by_name, "add one"))
+            hint = f"add {name}: str" + (' = ""' if name in optional else "")
+            raise _fault(source, function, message, suggest(name, by_name, hint))
         keys = _declaration(by_name[name].annotation)
         if keys is None:
             hint = "annotate it as str, int, float, bool, date or a Literal"

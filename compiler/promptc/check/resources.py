@@ -69,28 +69,47 @@ def parse_uri_template(text: str, place: Place) -> UriTemplate:
         ) from None
 
 
+def _kinds_for(key: str) -> str:
+    return listed(repr(kind) for kind, keys in _URI_KEYS.items() if key in keys)
+
+
+def _key_for(uri: str) -> str:
+    return "uri_template" if "{" in uri else "uri"
+
+
+def _uri_key_hint(kind: str, uri: str) -> str:
+    """Where the URI does not suit the content, the other key would be refused too."""
+    key = _key_for(uri)
+    if key in _URI_KEYS[kind]:
+        return f"rename the key to '{key}'"
+    if key == "uri":
+        example = f'uri_template = "{uri}/{{name}}"'
+        return f"add a variable, as in {example}, or use 'text' or 'file'"
+    return f"leave out the variables, or use '{key}' with {_kinds_for(key)}"
+
+
 def _kind_and_uri(model: models.Resource, place: Place) -> tuple[str, str, Place]:
     kind = one_of(model, list(_URI_KEYS), place)
     if kind is None:
-        hint = f"add {listed(map(repr, _URI_KEYS))}"
+        hint = f"add {_kinds_for('uri_template' if model.uri_template else 'uri')}"
         raise SpecError("missing-key", "this resource has no content", place, hint)
     for key, owner in _BELONGS_TO.items():
         if getattr(model, key) is not None and kind != owner:
             message = f"'{key}' applies only to a {owner}"
             raise SpecError("misplaced-key", message, place.key(key), "remove it")
     key = one_of(model, ("uri", "uri_template"), place) or ""
+    uri = getattr(model, key) if key else ""
     if key not in _URI_KEYS[kind]:
         wanted = listed(map(repr, _URI_KEYS[kind]))
         message = f"a resource with '{kind}' needs {wanted}"
-        hint = f"rename '{key}'" if key else "add it"
+        hint = _uri_key_hint(kind, uri) if key else "add it"
         raise SpecError("missing-key", message, place.key(key) if key else place, hint)
-    uri = getattr(model, key)
     if not _SCHEME.fullmatch(uri):
         hint = "start it with a scheme, as in docs://guide, and use no spaces"
         raise SpecError("invalid-uri", f"{uri!r} is not a URI", place.at(key), hint)
-    if ("{" in uri) != (key == "uri_template"):
+    if key != _key_for(uri):
         message = "a 'uri_template' has {variables}, and a 'uri' has none"
-        raise SpecError("invalid-uri", message, place.at(key), "use the other key")
+        raise SpecError("invalid-uri", message, place.at(key), _uri_key_hint(kind, uri))
     return kind, uri, place.at(key)
 
 
@@ -105,9 +124,10 @@ def _check(
         names, optional = template.variable_names, frozenset(
             template.query_variable_names
         )
-        if any(variable.explode for variable in template.variables):
+        if spread := next((v.name for v in template.variables if v.explode), None):
             message = "a variable with * is not supported"
-            raise SpecError("invalid-uri", message, uri_place, "use {+path}")
+            hint = f"write {{+{spread}}}, which matches slashes too"
+            raise SpecError("invalid-uri", message, uri_place, hint)
     declared = [
         models.Argument.model_construct(name=name, required=name not in optional)
         for name in names

@@ -11,6 +11,7 @@ from promptc.ir import code
 from promptc.ir.code import Const, Expression, Statement, Template, Write
 from promptc.ir.server import Resource
 from promptc.runtime.core.arguments import Invalid
+from promptc.runtime.core.errors import closest
 from promptc.runtime.core.guards import DEFAULT_GUARDS
 from promptc.runtime.core.resources.registry import precedence
 from promptc.template.values import suggest
@@ -37,7 +38,7 @@ def _check_values(
             checker_of(variable).accept(values.get(variable.name), DEFAULT_GUARDS)
         except Invalid as invalid:
             message = invalid.sentences("the variable", variable.name)[0][:-1]
-            hint = f"see the declaration at {resource.place}"
+            hint = f"change the value, or the declaration at {resource.place}"
             raise SpecError("invalid-value", message, place, hint) from None
 
 
@@ -58,7 +59,12 @@ def _check_query(
 
 
 def _undeclared(uri: str, resources: Sequence[Resource], place: Place) -> SpecError:
-    hint = suggest(uri, [r.uri for r in resources], "declare it in [[resources]]")
+    hint = "declare it in [[resources]]"
+    if match := closest(uri, [r.uri for r in resources]):
+        is_form = "{" in match
+        hint = (
+            f"write a URI that fits {match}" if is_form else f"did you mean '{match}'?"
+        )
     return SpecError("unknown-resource", f"no resource matches {uri!r}", place, hint)
 
 

@@ -106,7 +106,7 @@ def _choices(
         assert isinstance(choice, str | int | float)
         key = choice.strip().casefold() if isinstance(choice, str) else choice
         if key == "":
-            hint = "a blank value counts as absent; use required = false"
+            hint = "remove it: a blank value counts as absent, which required = false allows"
             raise SpecError(
                 "invalid-value", "a choice cannot be blank", place.at(index), hint
             )

@@ -103,11 +103,13 @@ class Project:
             near = sorted(self.files.entries(path.parent)) if is_folder else []
             match = closest(path.name, (n for n in near if n != path.name))
             hint = f"paths are relative to {beside.name}"
+            if match:
+                hint = f"did you mean '{name.removesuffix(path.name)}{match}'?"
             raise SpecError(
                 "missing-file",
                 f"there is no file {name!r}",
                 place,
-                f"did you mean '{match}'?" if match else hint,
+                hint,
             )
         return path
 

@@ -97,7 +97,7 @@ def _parse_toml(source: Source) -> object:
     elif not {*near}.isdisjoint("“”‘’"):
         hint = "use straight quotes, not typographic ones"
     elif "Illegal character '\\n'" in reason or "Unterminated" in reason:
-        hint = 'close the string; text of several lines needs """triple quotes"""'
+        hint = "close the string; text of several lines needs '''triple quotes'''"
     elif "overwrite" in reason or "twice" in reason:
         hint = "set a key once in each table; entries of a list are [[double]]"
     elif "initial character" in reason or "inline table" in reason:
@@ -121,11 +121,16 @@ def _parse_json(source: Source, locator: Locator) -> object:
         data = json.loads(source.text, object_pairs_hook=members)
     except json.JSONDecodeError as error:
         reason = error.msg.removesuffix(" at").removesuffix(" starting")
+        hint = "look for a missing comma, quote or bracket; JSON has no comments or trailing commas"
+        if "escape" in reason:
+            hint = "write a backslash as \\\\"
+        elif "control" in reason:
+            hint = "inside a string, write a line break as \\n and a tab as \\t"
         raise SpecError(
             "syntax",
             f"invalid JSON: {reason[0].lower()}{reason[1:]}",
             Place(source).inside(error.pos, error.pos + 1),
-            "JSON has no comments, trailing commas or line breaks inside strings",
+            hint,
         ) from None
     if repeats:
         key, stretch = locator.repeated_keys()[0]

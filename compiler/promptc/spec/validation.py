@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 
 from promptc.base.diagnostics import KeyPath, Place, Report
 from promptc.runtime.core.errors import closest, listed, quoted
-from promptc.spec.models import Prompt, Spec, Table
+from promptc.spec.models import Prompt, Server, Spec, Table
 
 _EXPECTED = {
     "string_type": "text",
@@ -149,7 +149,12 @@ def _explain(fault: _Fault, root: Place, report: Report) -> None:
         if _belongs_above(path):
             hint = f"it belongs to the table around this one; move it above [[{_header(path[:-1])}]]"
         elif len(path) == 1 and key in Prompt.model_fields:
-            hint = "it belongs to a prompt; put it under a [[prompts]] header"
+            header = (
+                "[[prompts]] or [server]"
+                if key in Server.model_fields
+                else "[[prompts]]"
+            )
+            hint = f"it belongs to a table; put it under a {header} header"
         elif len(path) == 1 and not match:
             hint += "; keep files that are no specs in assets/"
         report.error(
@@ -202,6 +207,8 @@ def _type_hint(path: KeyPath, wanted: str, value: object) -> str:
         )
     if wanted == "a list":
         return "put it in [square brackets]"
+    if path[-1] == "version" and isinstance(value, int | float):
+        return 'write three numbers in quotes, such as "1.0.0"'
     if wanted.startswith("text") and not isinstance(value, list | dict):
         return 'put it in "quotes"'
     if isinstance(value, str) and wanted != "a table":

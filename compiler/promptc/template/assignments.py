@@ -41,7 +41,8 @@ def _parts(value: Value, count: int) -> list[Type]:
         return [UNDEFINED if members[0] == NEVER else members[0]] * count
     if count > 1 and value.type.kind in ("tuple", "group") and len(members) == count:
         return list(members)
-    raise mismatch(value, f"{count} values", "to get keys and values, add .items()")
+    hint = "use one name; for an object's keys and values, add .items()"
+    raise mismatch(value, f"{count} values", hint)
 
 
 def declare(name: str, type_: Type, scope: Scope) -> Variable:

@@ -51,8 +51,14 @@ def attribute(owner: Value, name: str, place: Place) -> Value:
     kind = owner.type.kind
     if hasattr(_HELD_AS.get(kind), name) and name not in _ATTRIBUTES.get(kind, ()):
         hint = f"call it, as in .{name}()"
-        if kind in ("record", "mapping"):
-            hint = f"write [{name!r}] for the field, or .{name}() for the method"
+        if kind == "list":
+            hint = "use a filter, such as | length, | sort or | reverse"
+        elif kind == "record" and name in owner.type.names:
+            hint = f"write [{name!r}] for the field"
+        elif kind == "record" and name not in ("get", "items", "keys", "values"):
+            return field_of(owner, name, place)
+        elif kind == "mapping":
+            hint = f"write [{name!r}] for the entry, or .{name}() for the method"
         raise SpecError("type-mismatch", f"'{name}' is a method here", place, hint)
     return member(owner, name, place)
 

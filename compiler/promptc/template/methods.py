@@ -129,7 +129,7 @@ def call_method(
             "unknown-field",
             f"{owner.subject} is {describe(owner.type)}, which has no method '{name}'",
             place,
-            suggest(name, known, "a template cannot change a value; try a filter"),
+            suggest(name, known, "try a filter; no method may change a value"),
         )
     if name == "format":
         return brace_format(owner, *arguments, **keywords)

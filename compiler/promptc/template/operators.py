@@ -76,7 +76,10 @@ def arithmetic(operator: str, left: Value, right: Value) -> Value:
             return left.becomes(Binary("-", left.code, right.code), DURATION)
         case ("text", "+", _) | (_, "+", "text"):
             other = right if left.type.kind == "text" else left
-            raise mismatch(other, "text", "join values of any type with ~")
+            hint = "join values of any type with ~"
+            if other.type.kind == "list":
+                hint = "to add an item, put it in [brackets]; for text, use | join"
+            raise mismatch(other, "text", hint)
     first, second = expect(left, *NUMERIC), expect(right, *NUMERIC)
     is_whole = left.type.kind == right.type.kind == "integer" and operator != "/"
     if operator != "**":
@@ -130,7 +133,7 @@ def is_jinja_none(value: Value) -> Value:
             "type-mismatch",
             f"{value.subject} is never none: without a value it is undefined",
             value.place,
-            "test it with 'is defined' or 'is not defined'",
+            "for 'is none' write 'is not defined', and for 'is not none', 'is defined'",
         )
     return is_missing(value)
 
@@ -152,23 +155,34 @@ def comparison(left: Value, operator: str, right: Value) -> Value:
     return left.becomes(Compare(left.code, ((operator, right.code),)), BOOLEAN)
 
 
-def _check_comparable(left: Value, right: Value) -> None:
+def _check_comparable(left: Value, right: Value, is_item: bool = False) -> None:
     join(left.type, right.type)  # `none` and undefined differ, though both are `None`
     if are_comparable(left.type, right.type):
         return
-    hint = "give both sides the same type"
-    if isinstance(right.code, Const) and left.type.kind in (*NUMERIC, "boolean"):
-        hint = f"write {describe(left.type)} without quotes"
-    elif left.type.kind == "date":
-        hint = "compare it with another date, or use .isoformat() to get text"
-    elif left.type.kind == "text" and right.type.kind in (*NUMERIC, "boolean"):
-        hint = f'declare {left.subject} with type = "{right.type.kind}"'
+    hint = _comparison_hint(left, right) or _comparison_hint(right, left)
+    if is_item and right.type.kind == "text":
+        hint = "add | string to the value, or declare the array's 'items'"
     raise SpecError(
         "type-mismatch",
         f"cannot compare {describe(left.type)} with {describe(right.type)}",
         right.place,
-        hint,
+        hint or "give both sides the same type",
     )
+
+
+def _comparison_hint(text: Value, other: Value) -> str | None:
+    """How to compare text with something else, if the first is text."""
+    kind = other.type.kind
+    if text.type.kind != "text" or kind not in (*NUMERIC, "boolean", "date"):
+        return None
+    if kind == "date":
+        return "compare it with another date; .isoformat() gives a date as text"
+    if isinstance(text.code, Const):
+        return f"write {describe(other.type)} without quotes"
+    converter = {"integer": "int", "number": "float"}.get(kind)
+    hint = f"convert the text with | {converter}" if converter else "compare with text"
+    declare = f'declare {text.subject} with type = "{kind}", or '
+    return declare + hint if text.name else hint
 
 
 def _equality(left: Value, right: Value) -> Value:
@@ -189,7 +203,7 @@ def _membership(item: Value, whole: Value) -> Value:
         case Const(str(name)), Type("record", None, names=names) if name in names:
             return negation(is_missing(field_of(whole, name, item.place)))
     member = whole.becomes(whole.code, item_type(whole))
-    _check_comparable(item, member)
+    _check_comparable(item, member, is_item=True)
     if whole.type.kind in ("record", "mapping") or member.type.kind == "tuple":
         expect(item, member.type.kind)
     options = None

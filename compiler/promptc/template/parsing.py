@@ -15,6 +15,7 @@ from jinja2.parser import Parser
 from promptc.base.diagnostics import Place, Report, SpecError
 from promptc.base.files import unify_line_ends
 from promptc.template.lines import Lines, Token
+from promptc.template.syntax_hints import explain, handlebars, in_jinja
 
 MAX_DEPTH = 40
 
@@ -22,19 +23,10 @@ ENVIRONMENT = Environment(trim_blocks=True, lstrip_blocks=True)
 
 _WORD = re.compile(r"""\w+(?:\.\d+)?|"[^"\n]*"|'[^'\n]*'|[-+*/<>=!]+|.""", re.DOTALL)
 _NAME = re.compile(r"\w+")
-_HANDLEBARS = re.compile(r"\{\{~?\s*(?:([#/>])\s*([\w-]+)\s*([\w.]*)|else)\s*~?\}\}")
 _ACTIONS = re.compile(r"\$\{\{.*?\}\}")
 # What follows `{#` in a heading's anchor, in shell code or in a LaTeX macro.
 _TIGHT_COMMENT = re.compile(r"\{#(?![\s+-])(.*?)(#\}|\Z)", re.DOTALL)
 _ANCHOR = re.compile(r"\{#[^{}\n]{,60}\}")
-_PLAIN_WORDS = {
-    "Encountered unknown": "unexpected",
-    "end of print statement": "}}",
-    "end of statement block": "%}",
-    "token ": "",
-    " char ": " character ",
-}
-_LITERAL_HINT = "for literal braces, use {% raw %}...{% endraw +%}"
 
 
 @dataclass(eq=False)
@@ -169,50 +161,17 @@ class TemplateSource:
             "limit", message, self.at(offset), "name a part with {% set %}"
         )
 
-    def _unclosed(self, tag: str, end: int) -> int:
-        """Where the innermost open block of a kind starts."""
-        starts = [end]
-        for found in re.finditer(rf"\{{%[-+]?\s*((?:end)?{tag})\b", self._unified):
-            starts = (
-                [*starts, found.start(1)] if found[1] == tag else starts[:-1] or [end]
-            )
-        return starts[-1]
-
     def _syntax_error(self, reason: str, offset: int, is_expression: bool) -> SpecError:
-        start = max(self._unified.rfind("{{", 0, offset + 1), 0)
-        tag = _HANDLEBARS.match(self._unified, start)
-        if tag and offset < tag.end():
-            return SpecError(
-                "template-syntax",
-                f"{tag[0]} is Handlebars, but templates are Jinja",
-                self.between(*tag.span()),
-                f"write {_in_jinja(*tag.groups())}",
+        if tag := handlebars(self._unified, offset):
+            message = f"{tag[0]} is Handlebars, but templates are Jinja"
+            place, hint = self.between(*tag.span()), f"write {in_jinja(*tag.groups())}"
+        else:
+            message, offset, hint = explain(
+                reason, self._unified, offset, is_expression
             )
-        reason, _, advice = re.sub(r" at \d+$", "", reason).partition(". ")
-        hint = _LITERAL_HINT
-        if wanted := re.findall(r"'(end\w+)'", advice):
-            hint = f"close the block with {{% {wanted[0]} %}}"
-            if "end of template" in reason:
-                tag_name = wanted[0].removeprefix("end")
-                reason, offset = f"this '{tag_name}' is never closed", self._unclosed(
-                    tag_name, offset
-                )
-        if re.match(r"&&|\|\|?|!", self._unified[offset:]):
-            hint = "write 'and', 'or' and 'not' as words"
-        elif re.match("=[^=]", self._unified[offset:]):
-            hint = "compare with =="
-        elif re.search(r"else\s+\Z", self._unified[:offset]) or "'elseif'" in reason:
-            hint = "write {% elif ... %}"
-        elif is_expression:
-            hint = "write an expression without braces, such as depth == 'quick'"
-        for jargon, plain in _PLAIN_WORDS.items():
-            reason = reason.replace(jargon, plain)
-        return SpecError(
-            "template-syntax",
-            reason[:1].lower() + reason[1:].removesuffix("."),
-            self.at(min(offset, max(len(self._unified) - 1, 0))),
-            self.actions_hint(offset) or hint,
-        )
+            place = self.at(min(offset, max(len(self._unified) - 1, 0)))
+            hint = self.actions_hint(offset) or hint
+        return SpecError("template-syntax", message, place, hint)
 
 
 def _has_stray_brace(comment: str) -> bool:
@@ -232,17 +191,6 @@ def tag_bounds(template: str) -> list[int]:
             if kind.endswith("_end") or kind == "raw_begin":
                 bounds.append(start + len(value.rstrip()))
     return bounds
-
-
-def _in_jinja(sign: str | None, word: str | None, subject: str | None) -> str:
-    subject = subject or "value"
-    if sign == ">":
-        return f'{{% include "{word}" %}}'
-    if word == "each":
-        return f"{{% for item in {subject} %}}...{{% endfor %}}"
-    if word == "unless":
-        return f"{{% if not {subject} %}}...{{% endif %}}"
-    return f"{{% if {subject} %}}...{{% else %}}...{{% endif %}}"
 
 
 class _Tokens:

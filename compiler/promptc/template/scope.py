@@ -97,7 +97,7 @@ class Scope:
         lower_block: Callable[[Sequence[nodes.Node], Scope], list[Statement]],
     ) -> None:
         self.globals = globals_
-        self.source = source
+        self.source = self._root = source
         self.report = report
         # Macros are called from expressions, which so need to lower statements.
         self.lower_block = lower_block
@@ -250,9 +250,13 @@ class Scope:
         known = [*self.globals.variables, *(n for f in frames for n in f.names)]
         choices = [c for v in self.globals.variables.values() for c in v.type.choices]
         offset = place.stretch[0] if place.stretch else 0
+        declare, hints = "declare it in 'arguments'", _HINTS
+        if self._root.place.keys[:1] == ("resources",):
+            declare = f"add {{{name}}} to the 'uri_template'"
+            hints = hints | dict.fromkeys(("context", "slots"), _ONLY_THE_URI)
         hint = (
             self.source.actions_hint(offset)
-            or _HINTS.get(name)
+            or hints.get(name)
             or next(
                 (f"in a template, write {k}" for k in known if _is_part(name, k)), None
             )
@@ -261,7 +265,7 @@ class Scope:
                 if name in choices
                 else None
             )
-            or suggest(name, known, "declare it in 'arguments', or {% set %} it first")
+            or suggest(name, known, f"{declare}, or {{% set %}} it first")
         )
         return SpecError("unknown-name", f"unknown name '{name}'", place, hint)
 
@@ -271,6 +275,7 @@ def _is_part(name: str, known: str) -> bool:
     return known.startswith(f"{name}_")
 
 
+_ONLY_THE_URI = "a resource reads only the variables of its URI; pass the value in one"
 _HINTS = {
     "loop": "'loop' exists inside {% for %}, but not in a partial or macro called there",
     "context": "declare the values in [[context]]",

@@ -29,8 +29,8 @@ from promptc.template.values import (
 _INSTEAD = {
     "Extends": ("extends", "share text with {% include %}"),
     "Block": ("block", "share text with {% include %}"),
-    "Import": ("import", "define the macro in this template, or include a partial"),
-    "FromImport": ("import", "define the macro in this template, or include a partial"),
+    "Import": ("import", "define the macro here, or make its text a partial"),
+    "FromImport": ("import", "define the macro here, or make its text a partial"),
     "CallBlock": ("call", "capture the text with {% set %} and pass it to the macro"),
 }
 
@@ -166,7 +166,7 @@ def _with(node: nodes.With, scope: Scope) -> list[Statement]:
 
 def _include(node: nodes.Include, scope: Scope) -> list[Statement]:
     if node.ignore_missing or not node.with_context:
-        hint = "a partial always exists, and sees the variables around it"
+        hint = "remove it: a partial always exists, and sees the variables around it"
         raise unsupported("this option of 'include'", scope.place(node), hint)
     sound(value := lower(node.template, scope))
     name = literal_text(value, "the name of a partial")

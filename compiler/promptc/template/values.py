@@ -143,6 +143,8 @@ def mismatch(value: Value, wanted: str, hint: str = "") -> SpecError:
         hint = "add | list to keep its items"
     elif not hint and value.type.kind == "markup":
         hint = "escape last, after the other filters"
+    elif not hint and wanted == "text" and value.type.kind in NUMERIC:
+        hint = "add | string"
     elif not hint and value.type.kind == "text" and value.name:
         hint = "an argument is text unless it has a 'type'"
     return SpecError(
@@ -159,16 +161,20 @@ def unsupported(what: str, place: Place, hint: str) -> SpecError:
 
 def mixed_gaps(place: Place) -> SpecError:
     message = "this would be none in one case and undefined in another"
-    return SpecError("type-mismatch", message, place, "add | default(none)")
+    hint = "add | default(none) to the part that may be undefined"
+    return SpecError("type-mismatch", message, place, hint)
 
 
 def unguarded(value: Value) -> SpecError:
-    name = value.name or "..."
     if value.type.gap == "none":
         problem, hint = "may be none", "give it a fallback, as in value or 'other'"
     else:
-        problem = "may be absent"
-        hint = f"put it inside {{% if {name} is defined %}}, or add | default(...)"
+        problem, hint = "may be absent", "add | default(...)"
+        test = f"{value.name} is defined"
+        if value.name and value.place.keys[-1:] == ("when",):
+            hint = f"write '{test} and' before it, or {hint}"
+        elif value.name:
+            hint = f"put it inside {{% if {test} %}}, or {hint}"
     return SpecError("maybe-absent", f"{value.subject} {problem}", value.place, hint)
 
 
@@ -200,7 +206,8 @@ def expect(value: Value, *kinds: Kind) -> Expression:
 def literal_text(value: Value, what: str) -> str:
     if isinstance(value.code, Const) and isinstance(value.code.value, str):
         return value.code.value
-    raise unsupported(f"computing {what}", value.place, "write it in quotes")
+    hint = "write the text itself, in quotes; to choose between several, use {% if %}"
+    raise unsupported(f"computing {what}", value.place, hint)
 
 
 def as_width(value: Value) -> Expression:
@@ -220,7 +227,7 @@ def as_text(value: Value) -> Expression:
             "unprintable",
             f"{value.subject} is {describe(type_)}, which has no plain text",
             value.place,
-            "add | join(', ') or | json, or loop over it",
+            _printing_hint(type_),
         )
     if type_.gap not in (None, "undefined"):
         raise unguarded(value)
@@ -234,6 +241,17 @@ def as_text(value: Value) -> Expression:
     if type_.kind == "text":
         return code.Binary("or", expression, Const(""))
     return apply("value.printed", expression)
+
+
+def _printing_hint(type_: Type) -> str:
+    as_json = "| list | json" if type_.kind in ("iterator", "view") else "| json"
+    if type_.kind in ("record", "mapping"):
+        return "add | json, or print one of its fields"
+    if type_.kind not in COLLECTIONS:
+        return "print one of its attributes, or give each case a value that prints"
+    if all(map(is_printable, type_.members)):
+        return f"add | join(', ') or {as_json}, or loop over it"
+    return f"add {as_json}, or loop over it"
 
 
 def _may_be_none(expression: Expression) -> bool:

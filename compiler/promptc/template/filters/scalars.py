@@ -125,7 +125,8 @@ def check_json(value: Value, *more_kinds: Kind) -> Expression:
         is_undefined = type_.gap not in (None, "none")
         if type_.kind not in (*_JSON_KINDS, *more_kinds) or is_undefined:
             part = guarded(value.becomes(value.code, type_))
-            raise mismatch(part, "data that JSON can hold", "add | list, or | string")
+            remedy = "list" if type_.kind in ("iterator", "view") else "string"
+            raise mismatch(part, "data that JSON can hold", f"add | {remedy}")
         for member in type_.members:
             check(member.present if type_.kind == "record" else member)
 

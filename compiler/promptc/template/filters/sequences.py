@@ -115,6 +115,9 @@ def join_items(
 ) -> Value:
     if value.type.gap == "absent":
         guarded(value)
+    if attribute is None and (item := item_type(value)).kind == "record":
+        hint = f"name a field, as in attribute={item.names[0]!r}, or use | json"
+        raise mismatch(value, "an array of plain values", hint)
     texts = mapped(
         value, lambda item: item.becomes(as_text(picked(item, attribute)), TEXT)
     )

@@ -134,6 +134,7 @@ def test_damaged_templates_give_errors_inside_the_template(seed, data):
     with compiled(damaged) as (function, errors):
         assert bool(function) != bool(errors)
         for error in errors:
-            assert error.place.keys[-1] in ("template", "greeting", "listing")
             assert error.hint
-            assert 1 <= error.place.span.column <= len(error.place.span.excerpt)
+            # The spec is one line, which ends with the template and the partials.
+            line, column = error.place.span.excerpt, error.place.span.column
+            assert line.index('"template":') < column <= len(line)

@@ -94,6 +94,7 @@ def test_random_guards(start):
         "{% if owner.name is defined and flag %}y{% endif %}[{{ owner.name }}]",
         "{% if flag and n is not defined %}a{% else %}b{% endif %}{{ n + 1 }}",
         "{% if maybe or s is not defined %}{{ maybe }}{% endif %}.",
+        "{% if s is not defined %}{% if maybe and s %}{{ maybe }}{% endif %}{% endif %}.",
         "{% if false %}{% set s = 1 %}{% endif %}{{ s.upper() }}",
         "{{ (s is not defined or flag) or n }}",
         "{% macro m(xs) %}{% for x in xs %}{{ x.a }}{% endfor %}{% endmacro %}[{{ m([]) }}]",

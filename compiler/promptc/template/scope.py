@@ -175,6 +175,10 @@ class Scope:
         """The one way to leave code out: it has an error, or it can never run."""
         if isinstance(failure, MixedGaps):
             failure = mixed_gaps(place)
+        if isinstance(failure, SpecError) and not self.flow.reachable:
+            # Nothing is absent where nothing runs, and its guard may have been left out.
+            is_moot = failure.diagnostic.code == "maybe-absent"
+            failure = NeverRuns() if is_moot else failure
         if isinstance(failure, SpecError | AlreadyReported):
             return failed(self.report.record(failure), place)
         if self.flow.reachable:

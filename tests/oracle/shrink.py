@@ -25,6 +25,7 @@ def shrunk(sample, name, verdict):
     has_shrunk = False
     while True:
         steps = chain(_smaller(sample), _with_fewer_arguments(sample))
+        steps = (step for step in steps if step["spec"]["prompts"])
         candidates = list(islice(steps, start, start + _BATCH))
         if not candidates:
             if not has_shrunk:

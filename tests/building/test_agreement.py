@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+from itertools import combinations
 
 import pytest
 
@@ -99,6 +100,15 @@ def test_they_agree_on_random_specs_with_awkward_names(tmp_path):
 
 def spec(*prompts, **more):
     return {"s.json": json.dumps({"prompts": prompts or [HI], **more})}
+
+
+def test_they_agree_on_every_pair_of_similar_prompt_names(tmp_path):
+    pairs = (pair for names in NAMES for pair in combinations(names, 2))
+    for index, pair in enumerate(pairs):
+        files = spec(*(HI | {"name": name} for name in pair))
+        write_files(tmp_path / str(index) / "specs", files)
+        outcome = agreed_status(tmp_path / str(index))
+        assert outcome == "builds" or "error[name-clash]" in outcome
 
 
 def bundled(*files):

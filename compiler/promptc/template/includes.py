@@ -1,13 +1,15 @@
 """An include that is alone on its line ends that line, exactly once."""
 
+import re
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from promptc.ir import code
 from promptc.ir.code import Const, Statement, Variable, Write
 from promptc.ir.types import TEXT
 
 
-def as_lines(body: list[Statement]) -> list[Statement]:
+def as_lines(body: list[Statement], name: str) -> list[Statement]:
     """A partial's code, with a line break after any text that lacks one."""
     if _writes_whole_lines(body):
         return body
@@ -16,7 +18,8 @@ def as_lines(body: list[Statement]) -> list[Statement]:
         return [*body, Write(Const("\n"))]
     if isinstance(last, Write) and _writes_whole_lines(before):
         return [*before, Write(code.apply("value.end_line", last.text))]
-    partial = Variable("partial", TEXT, assignments=1, is_read=True)
+    words = re.findall("[a-z]+", PurePath(name).stem.lower())
+    partial = Variable("_".join([*words, "text"]), TEXT, assignments=1, is_read=True)
     ended = code.apply("value.end_line", code.Read(partial))
     return [code.Capture(partial, tuple(body)), Write(ended)]
 

@@ -183,4 +183,4 @@ def _include(node: nodes.Include, scope: Scope) -> list[Statement]:
     scope.included[source] = None
     with scope.entering(Frame("template", scope.frame), node, source):
         body = lower_source(scope)
-    return as_lines(body) if scope.source.ends_line(node) else body
+    return as_lines(body, name) if scope.source.ends_line(node) else body

@@ -1,7 +1,6 @@
 """`and`, `or` and chained comparisons, with what each outcome proves."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from promptc.ir import code
 from promptc.ir.code import Const
@@ -16,10 +15,7 @@ def combined(operator: str, left: Value, right: Value, test: bool) -> Value:
     """`and` or `or`, where `right` was lowered in the light of `left`."""
     is_and = operator == "and"
     if left.truth is not None and left.truth != is_and:
-        # Code for the other outcome never runs, but is checked with its guards.
-        if is_and:
-            return replace(left, if_true=left.if_true.then(right.if_true))
-        return replace(left, if_false=left.if_false.then(right.if_false))
+        return left
     sound(left, right)
     goes_on = left.given(is_and)
     both = goes_on.then(right.given(is_and))

@@ -97,7 +97,10 @@ class _Call:
         values = read_all(declared, request.arguments if declared else {}, self.guards)
         self.slots, self.may_refuse = {}, False
         self.names = {"context": self._context(request), "slots": self.slots}
+        # As a table names them: an argument, even an absent one, hides the context.
+        self.fields = {"context": self.names["context"]}
         for argument in declared:
+            self.fields[argument["name"]] = values.get(argument["name"])
             name = template_name(argument["name"])
             self.names[name] = values.get(argument["name"], jinja2.Undefined(name=name))
 
@@ -141,16 +144,8 @@ class _Call:
         when = entry.get("when", "true")
         if isinstance(when, str):
             return self.templates.holds(when, self.names)
-        whole, (first, *steps) = template_name(when["field"]), when["field"].split(".")
-        if steps and isinstance(self.names.get(template_name(first)), dict):
-            value = self.names[template_name(first)]
-            for step in steps:
-                value = (
-                    value.get(step, jinja2.Undefined()) if value else jinja2.Undefined()
-                )
-        else:
-            value = self.names.get(whole, jinja2.Undefined())
-        if jinja2.is_undefined(value):
+        value = _at(self.fields, when["field"])
+        if value is None:
             return when["operator"] == "neq"
         return _OPERATORS[when["operator"]](
             _comparable(value), _comparable(when["value"])
@@ -262,6 +257,16 @@ class _Call:
         demand(
             not any(holds_phrase(text, self.guards["deny_output"]) for text in texts)
         )
+
+
+def _at(values, path):
+    """The value at a dotted path, or `None`. A declared name may hold dots itself."""
+    for name, value in values.items():
+        if path == name:
+            return value
+        if path.startswith(f"{name}.") and isinstance(value, dict):
+            return _at(value, path.removeprefix(f"{name}."))
+    return None
 
 
 def _comparable(value):

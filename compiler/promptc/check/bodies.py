@@ -179,6 +179,7 @@ class BodyCompiler:
 
     def _uri(self, text: str, place: Place, flow: Flow, is_read: bool) -> Template:
         errors, source = self._report.error_count, self._inline(text, place)
+        source.is_uri = True
         template = compile_template(self._scope(source, flow))
         if self._resources is None or self._report.error_count > errors:
             return template

@@ -36,6 +36,7 @@ class TemplateSource:
     # Includes are relative to this file.
     file: Path
     name: str = ""
+    is_uri: bool = False
 
     @cached_property
     def _unified(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from jinja2 import nodes
 
 from promptc.base.diagnostics import SpecError
+from promptc.ir import code
 from promptc.ir.code import Assign, Capture, Const, Read, Statement, Variable, Write
 from promptc.ir.types import TEXT
 from promptc.template.assignments import assign, declare, unpack
@@ -84,6 +85,8 @@ def _lower(node: nodes.Node, scope: Scope) -> list[Statement]:
         case nodes.TemplateData(data=text):
             scope.count_text(text, node)
             return [Write(Const(text))]
+        case nodes.Expr() if scope.source.is_uri and not scope.source.is_one_expression:
+            return [Write(_in_uri(node, scope))]
         case nodes.Expr():
             sound(value := lower(node, scope))
             return [Write(as_text(value))]
@@ -109,6 +112,18 @@ def _lower(node: nodes.Node, scope: Scope) -> list[Statement]:
             return []
     tag, hint = _INSTEAD.get(type(node).__name__, ("this tag", "remove it"))
     raise unsupported(f"'{tag}'", scope.place(node), hint)
+
+
+def _in_uri(node: nodes.Expr, scope: Scope) -> code.Expression:
+    """Only what the author wrote out stays literal: a value is encoded, known or not."""
+    if isinstance(node, nodes.Concat):
+        return concat(_in_uri(part, scope) for part in node.nodes)
+    sound(value := lower(node, scope))
+    text = as_text(value)
+    looks_written = isinstance(text, Const | code.Concat)
+    if looks_written and not isinstance(node, nodes.Const):
+        return code.Printed(text)
+    return text
 
 
 def _set(target: nodes.Node, value: Value, scope: Scope) -> Assign:

@@ -45,6 +45,7 @@ def _reload(workload, specs):
     times = []
     with Connection(command, workload.environment, log=subprocess.DEVNULL) as client:
         get = partial(client.encode, "prompts/get", name="review_0")
+        client.call("prompts/list")
         time.sleep(2)  # it looks for saves that it missed while it started
         for _ in range(workload.rounds):
             time.sleep(0.3)

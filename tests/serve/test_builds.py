@@ -36,7 +36,8 @@ def test_a_broken_prompt_keeps_its_last_good_text_while_others_move_on(
     save, capsys, fault
 ):
     assert save(prompt("a", "A") | prompt("b", fault)) == {"a": "A"}
-    assert "promptc: not serving b\n" in capsys.readouterr().err
+    said = "promptc: not serving b\n" if "typo" in fault else "b.toml:3:"
+    assert said in capsys.readouterr().err
     assert save(prompt("b", "B")) == {"a": "A", "b": "B"}
     assert save(prompt("b", fault)) == {"a": "A", "b": "B"}
     assert save(prompt("a", "A2") | prompt("c", "C")) == {"a": "A2", "b": "B", "c": "C"}

@@ -4,6 +4,7 @@ import ast
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 from promptc.base.progress import Progress
 from promptc.base.reads import mark_of
@@ -21,11 +22,30 @@ _TEXT = re.compile(
     )$""",
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
+# A comment and a docstring of one line; imports, each on one line; and the rest.
+_IMPORTS_FIRST = re.compile(
+    r'(#.*\n"""[^"\\\n]*"""\n\n)((?:\n?from [\w.]+ import [\w, ]+\n)+)([\s\S]*)'
+)
 # What black may respell in a text: fields and escapes by number or name.
 _NOT_PROSE = re.compile(r"\{[^{}]*+\}|\\[xuUN]\w*")
 
 
 def _format(source: str) -> str:
+    """Many modules have the same imports, which black then needs to see only once."""
+    if found := _IMPORTS_FIRST.match(source):
+        head, imports, rest = found.groups()
+        shorter = f"{head}import _\n{rest}"
+        if _is_kept(imports) and _black(shorter) == shorter:
+            return source
+    return _black(source)
+
+
+@cache
+def _is_kept(imports: str) -> bool:
+    return _black(imports) == imports
+
+
+def _black(source: str) -> str:
     # Slow to import, and a rebuild may not need it.
     from black import format_str
     from black.mode import Mode, TargetVersion

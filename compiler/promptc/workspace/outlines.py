@@ -61,9 +61,10 @@ class SpecFiles:
         name, report = self._kinds[key], Report()
         with report.catching():
             return _of_parsed(self._load(name, report), report)
-        text = "\0"
-        with suppress(OSError):
-            text = decode(self._reads.read(name, MAX_FILE_BYTES))
+        text = "\0"  # could be anything, as could UTF-16
+        if self._found[name] == "file":
+            with suppress(OSError):
+                text = decode(self._reads.read(name, MAX_FILE_BYTES))
         # Other prompts must not run without guards, or a version, that may be in here.
         return Outline(
             findings=findings_of(report),

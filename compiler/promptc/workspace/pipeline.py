@@ -61,9 +61,10 @@ class Workspace:
         )
         check_heads([server.head for server in servers], report)
         is_spoiled = report.error_count or any(o["spoils_server"] for o in flawed)
+        spoiled = {name for outline in flawed for name in outline["spoiled"]}
         for server in servers:
             server.is_sound &= not is_spoiled
-            server.broken.update(name for o in flawed for name in o["spoiled"])
+            server.broken |= spoiled.intersection(server.names)
             findings += server.findings
         report = report_of(findings + findings_of(report), reads)
         for server in servers:

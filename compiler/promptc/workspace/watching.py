@@ -1,5 +1,6 @@
 """Notices saves in a folder."""
 
+import gc
 import os
 from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
@@ -20,10 +21,15 @@ _NEVER_INPUT = frozenset({".git", "__pycache__"})
 async def saves(folder: Path, since: float) -> AsyncIterator[None]:
     """Yields whenever a file under the folder may have changed after that time."""
     folder = folder.absolute()
+    # A look at the project leaves cycles that hold its files, and their few objects
+    # would not soon start a collection. Without what is here already, one is quick.
+    gc.collect()
+    gc.freeze()
     while True:
         # A switch of branches can delete the folder itself, and its watch with it.
         with suppress(FileNotFoundError):
             async for _ in _while_it_lasts(folder, since):
+                gc.collect()
                 yield
         since = 0
         await anyio.sleep(_PATROL_MS / 1000)

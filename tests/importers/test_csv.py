@@ -82,14 +82,31 @@ def test_each_odd_row_is_reported_by_its_line(run_import):
     assert "empty (1)\n    t.csv:5" in imported.output
 
 
-@pytest.mark.parametrize(
-    ("table", "reason"),
-    [
-        ('name,prompt\na,x\nb,"open\nc,y\n', "the row at line 3 does not end"),
-        ("name,prompt,Prompt\na,x,y", "two columns are headed 'prompt'"),
-    ],
-)
-def test_a_table_that_could_be_misread_is_refused(run_import, table, reason):
-    imported = run_import({"t.csv": table}, status=1)
-    assert reason in imported.outcome.stderr
+def test_a_table_with_two_prompt_columns_is_refused(run_import):
+    imported = run_import({"t.csv": "name,prompt,Prompt\na,x,y"}, status=1)
+    assert "two columns are headed 'prompt'" in imported.outcome.stderr
     assert not imported.specs.exists()
+
+
+def test_a_quoted_word_is_text_in_tsv_and_spoils_one_row_in_csv(run_import):
+    table = 'name,prompt\na,x\nb,"Hello" she said\nc,y\n'
+    tabs = run_import({"t.tsv": table.replace(",", "\t")})
+    assert [tabs.render(name) for name in "abc"] == ["x", '"Hello" she said', "y"]
+    commas = run_import({"t.csv": table}, status=1)
+    assert list(commas.prompts) == ["a", "c"]
+    assert "t.csv:3: not imported: a quoted cell does not end" in commas.outcome.stderr
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman", "utf-16"])
+def test_a_legacy_encoding_is_named_and_never_guessed(run_import, encoding):
+    files = {"t.csv": "name;prompt\r\np;Café “süß”\r\n".encode(encoding)}
+    assert "--encoding cp1252" in run_import(files, status=1).outcome.stderr
+    assert run_import(files, "--encoding", encoding).render("p") == "Café “süß”"
+    wrong = run_import(files, "--encoding", "ascii", status=1)
+    assert "t.csv: not imported: the file is not ascii text" in wrong.outcome.stderr
+
+
+@pytest.mark.parametrize("name", ["ansi-ish", "hex", ""])
+def test_an_unknown_encoding_is_a_wrong_call(run_import, name):
+    refused = run_import({"t.csv": "name,prompt\np,x"}, "--encoding", name, status=2)
+    assert "is not a text encoding" in refused.outcome.stderr

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from promptc.base.failure import Failure, WrongCall
-from promptc.base.files import NAME_NOT_UTF8, NOT_UTF8, is_utf8, read_text
+from promptc.base.files import NAME_NOT_UTF8, is_utf8
 from promptc.importers import names, sources, specs
 from promptc.importers.kinds import KINDS
 from promptc.importers.markdown import opening_words
@@ -22,7 +22,6 @@ from promptc.importers.model import (
 )
 from promptc.targets.python.reserved import server_name_problem
 
-_LARGEST_FILE = 100_000_000
 # Half of the default limit on a result, which leaves room for the arguments.
 _LARGEST_PROMPT = 5_000_000
 
@@ -120,18 +119,11 @@ def _read(kind: Kind, file: SourceFile, options: Options) -> list[Draft | Omissi
     try:
         if not is_utf8(file.origin):
             raise Unreadable(f"{NAME_NOT_UTF8}; rename it")
-        if file.path.stat().st_size > _LARGEST_FILE:
-            raise Unreadable(f"the file is larger than {_LARGEST_FILE // 10**6} MB")
-        text = read_text(file.path)
+        text = file.text(options.encoding)
         entries = list(kind.read(file, text, options)) if text.strip() else []
         return entries or [Omission(file.origin, "empty")]
-    except Failure:
-        reason = NOT_UTF8
-    except OSError as error:
-        reason = error.strerror or str(error)
     except Unreadable as error:
-        reason = str(error)
-    return [Omission(file.origin, reason, failed=True)]
+        return [Omission(file.origin, str(error), failed=True)]
 
 
 def _has_own_placeholder(draft: Draft) -> bool:

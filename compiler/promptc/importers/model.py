@@ -5,6 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from promptc.base.files import NOT_UTF8
+
+_LARGEST_FILE = 100_000_000
+
 
 @dataclass(frozen=True)
 class Placeholder:
@@ -71,6 +75,7 @@ class Options:
     positional: bool = False
     name_column: str | None = None
     prompt_column: str | None = None
+    encoding: str | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,21 @@ class SourceFile:
     @property
     def folders(self) -> tuple[str, ...]:
         return self.relative.parts[:-1]
+
+    def text(self, encoding: str | None) -> str:
+        """Without its BOM, and with `\\n` for every line end."""
+        try:
+            if self.path.stat().st_size > _LARGEST_FILE:
+                raise Unreadable(f"the file is larger than {_LARGEST_FILE // 10**6} MB")
+            return self.path.read_text(encoding or "utf-8").removeprefix("\ufeff")
+        except OSError as error:
+            raise Unreadable(error.strerror or str(error)) from None
+        except UnicodeError:
+            raise Unreadable(
+                f"the file is not {encoding} text; choose another --encoding"
+                if encoding
+                else f"{NOT_UTF8}, or name its encoding, as in --encoding cp1252"
+            ) from None
 
 
 def _none_aside(files: Sequence[SourceFile]) -> dict[SourceFile, str]:

@@ -40,6 +40,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="write nothing, and list every note and skipped file",
     )
     parser.add_argument(
+        "--encoding",
+        type=_encoding,
+        metavar="NAME",
+        help="the encoding of the files, such as cp1252 or utf-16 (default: UTF-8)",
+    )
+    parser.add_argument(
         "--positional",
         action="store_true",
         help="claude: also turn $0, $1 and so on into arguments",
@@ -52,13 +58,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
 
 
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise argparse.ArgumentTypeError(
+            f"{name!r} is not a text encoding; some are cp1252, shift_jis and utf-16"
+        ) from None
+    return name
+
+
 def run(args: argparse.Namespace) -> int:
     from promptc.importers import summary
     from promptc.importers.library import convert, write
     from promptc.importers.model import Options
     from promptc.targets.python.naming import server_name_for
 
-    options = Options(args.positional, args.name_column, args.prompt_column)
+    options = Options(
+        args.positional, args.name_column, args.prompt_column, args.encoding
+    )
     name = args.name or server_name_for(args.out)
     library = convert(args.source, args.kind, name, options)
     count = len(library.prompts)

@@ -1,13 +1,9 @@
 """Tables with a name and a prompt in each row (`*.csv`, `*.tsv`)."""
 
-import csv
-import io
-import itertools
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
+from promptc.base.tables import BadRow, plain_heading, read_table
 from promptc.importers.model import (
     Draft,
     Kind,
@@ -20,7 +16,7 @@ from promptc.importers.model import (
     split,
 )
 
-# The headings of each column, best first, as `_plain` spells them.
+# The headings of each column, best first, as `plain_heading` spells them.
 _HEADINGS = {
     "prompt": "prompt prompttext prompttemplate template systemprompt prompts text"
     " content body instructions instruction",
@@ -30,8 +26,6 @@ _HEADINGS = {
     "category": "category group",
     "tags": "tags keywords",
 }
-_SEPARATORS = ",;\t|"
-_LINES_ABOVE_HEADER = 20
 
 # `${user.name}`, `${i + 1}`, `${1}` and `${PORT:-80}` are code in a prompt.
 _VARIABLE = re.compile(
@@ -40,29 +34,14 @@ _VARIABLE = re.compile(
 _OTHER = re.compile(r"\$\{[^{}\n]+\}")
 
 
-@dataclass(frozen=True)
-class _Header:
-    # Counted from 0.
-    line: int
-    separator: str
-    # Whether a space follows each separator, as in a table that was typed.
-    spaced: bool
-    cells: Sequence[str]
-    columns: dict[str, int]
-
-
-def _plain(heading: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", heading).casefold())
-
-
 def _columns(cells: Sequence[str], options: Options) -> dict[str, int]:
     """The index of each column that the headings name."""
     chosen = {"name": options.name_column, "prompt": options.prompt_column}
-    free = {index: _plain(cell) for index, cell in enumerate(cells)}
+    free = {index: plain_heading(cell) for index, cell in enumerate(cells)}
     columns = {}
     for role in sorted(_HEADINGS, key=lambda role: not chosen.get(role)):
         wanted = chosen.get(role)
-        for heading in [_plain(wanted)] if wanted else _HEADINGS[role].split():
+        for heading in [plain_heading(wanted)] if wanted else _HEADINGS[role].split():
             found = [index for index in free if free[index] == heading]
             if len(found) > 1 and role in chosen:
                 raise Unreadable(f"two columns are headed '{cells[found[0]].strip()}'")
@@ -71,43 +50,6 @@ def _columns(cells: Sequence[str], options: Options) -> dict[str, int]:
                 del free[found[0]]
                 break
     return columns
-
-
-def _find_header(lines: Sequence[str], options: Options) -> _Header:
-    top = enumerate(lines[: _LINES_ABOVE_HEADER + 1])
-    for (number, line), separator in itertools.product(top, _SEPARATORS):
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        columns = _columns(cells, options)
-        if "name" in columns and "prompt" in columns:
-            spaced = line.count(f"{separator} ") == len(cells) - 1
-            return _Header(number, separator, spaced, cells, columns)
-    first = next(line for line in lines if line.strip()).strip()
-    raise Unreadable(
-        f"no row has the headings '{options.name_column or 'name'}' and"
-        f" '{options.prompt_column or 'prompt'}' (the first is {first[:80]!r});"
-        " choose the columns with --name-column and --prompt-column"
-    )
-
-
-def _rows(lines: Sequence[str], header: _Header) -> Iterator[tuple[int, list[str]]]:
-    """The rows below the header that hold something, each with its line number."""
-    reader = csv.reader(
-        lines[header.line + 1 :],
-        delimiter=header.separator,
-        skipinitialspace=header.spaced,
-        strict=True,
-    )
-    line = first_line = header.line + 2
-    try:
-        for row in reader:
-            if "".join(row).strip() and row != header.cells:
-                yield line, row
-            line = first_line + reader.line_num
-    except csv.Error:
-        raise Unreadable(
-            f"a quoted cell in the row at line {line} does not end properly;"
-            ' write a quote inside a cell as ""'
-        ) from None
 
 
 def _variable(match: re.Match[str]) -> Part:
@@ -135,26 +77,31 @@ def _draft(file: SourceFile, line: int, cells: dict[str, str]) -> Draft:
 
 
 def _read(file: SourceFile, text: str, options: Options) -> Iterator[Draft | Omission]:
-    csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    lines = io.StringIO(text).readlines()
-    header = _find_header(lines, options)
-    for above, text_above in enumerate(lines[: header.line], 1):
-        if _plain(text_above) not in ("", "sep"):
-            yield Omission(f"{file.origin}:{above}", "above the header")
-    for index, heading in enumerate(header.cells):
-        if index not in header.columns.values() and heading.strip():
+    table = read_table(
+        file.origin,
+        text,
+        lambda cells: _columns(cells, options).keys() >= {"name", "prompt"},
+    )
+    if not table:
+        first = text.strip().partition("\n")[0].strip()
+        raise Unreadable(
+            f"no row has the headings '{options.name_column or 'name'}' and"
+            f" '{options.prompt_column or 'prompt'}' (the first is {first[:80]!r});"
+            " choose the columns with --name-column and --prompt-column"
+        )
+    columns = _columns(table.headings, options)
+    for line in table.above:
+        yield Omission(f"{file.origin}:{line}", "above the header")
+    for index, heading in enumerate(table.headings):
+        if index not in columns.values() and heading.strip():
             column = f"{file.origin} ({heading.strip()})"
             yield Omission(column, "a column that has no place in a spec")
-    for line, row in _rows(lines, header):
-        if "".join(row[len(header.cells) :]).strip():
-            reason = (
-                "the row has more cells than the header;"
-                f" put quotes around text that holds {header.separator!r}"
-            )
-            yield Omission(f"{file.origin}:{line}", reason, failed=True)
+    for row in table.rows:
+        if isinstance(row, BadRow):
+            yield Omission(f"{file.origin}:{row.line}", row.reason, failed=True)
         else:
-            cells = {role: row[i] for role, i in header.columns.items() if i < len(row)}
-            yield _draft(file, line, cells)
+            cells = {role: row.cells[index] for role, index in columns.items()}
+            yield _draft(file, row.line, cells)
 
 
 KIND = Kind("csv", files="*.csv or *.tsv", pattern=r"\.[ct]sv\Z", read=_read)

@@ -116,6 +116,37 @@ class Variant(Body):
     weight: Annotated[Real, Field(ge=0)] = _key("Its share of the subjects.", 1)
 
 
+class Column(Table):
+    """In a dataset: the value that each row has in a column."""
+
+    column: str = _required("The heading of the column.")
+
+
+Texts = str | Column | list[str | Column]
+
+
+class Expect(Table):
+    """What `promptc eval` asks of the model's answer. All of it must hold."""
+
+    equals: str | Column | None = _key("The answer, less white space around it.")
+    contains: Texts = _key("Texts that the answer must contain.", [])
+    not_contains: Texts = _key("Texts that it must not contain.", [])
+    matches: Texts = _key("Regular expressions that must be found in it.", [])
+    fields: dict[str, Any] = _key("Values that fields of `output` must have.", {})
+    rubric: Texts = _key("Demands in words, each judged by a model.", [])
+    python: str | None = _key("A function that checks it, as path/to/file.py:function.")
+
+
+class Dataset(Table):
+    """A table whose rows are cases for `promptc eval`."""
+
+    file: str = _required("A CSV or JSON Lines file. Columns fill arguments by name.")
+    arguments: dict[str, Any] = _key("Values for all rows, or { column = ... }.", {})
+    context: dict[str, Any] = _key("Context values, or { column = ... }.", {})
+    resources: dict[str, str | Column] = _key("Stand-ins for resources, by URI.", {})
+    expect: Expect = _required("What the answer to each row must satisfy.")
+
+
 class Case(Table):
     """A test case, whose result is kept as a golden file."""
 
@@ -127,6 +158,7 @@ class Case(Table):
     contains: str | list[str] = _key("Texts that the result must contain.", [])
     not_contains: str | list[str] = _key("Texts that it must not contain.", [])
     error: str | None = _key("A part of the error that the call must give.")
+    expect: Expect | None = _key("What `promptc eval` asks of the model's answer.")
 
 
 class Guards(Table):
@@ -159,6 +191,7 @@ class Prompt(Body):
     variants: list[Variant] = _key("The arms of an A/B experiment.", [])
     guards: Guards | None = _key("Replaces the server's limits, adds to its lists.")
     tests: list[Case] = _key("Test cases.", [])
+    datasets: list[Dataset] = _key("Tables of cases for `promptc eval`.", [])
 
 
 class Resource(Table):

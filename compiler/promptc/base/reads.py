@@ -85,6 +85,11 @@ class Reads(Files):
             for question in questions:
                 asked[question] = self.marks[question]
 
+    def paths_read(self, questions: Iterable[str] | None = None) -> list[str]:
+        """The files that these questions read, or else that any has so far."""
+        asked = self.marks if questions is None else questions
+        return [q.split(" ", 2)[2] for q in asked if q.startswith("read ")]
+
     def _ask(self, question: str) -> Any:
         asked, mark = _ASKED.get(), self.marks[question]
         if asked is not None:

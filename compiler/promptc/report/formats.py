@@ -2,13 +2,14 @@
 
 import json
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
+from promptc.report.evidence import Estimate
 from promptc.report.results import RoundResult, ServerResult, VariantResult
 from promptc.runtime.experiments.records import BEST_RATING, WORST_RATING
 
-_HEADINGS = (
+HEADINGS = (
     "Variant",
     "Weight",
     "Uses",
@@ -55,18 +56,18 @@ def as_html(servers: Sequence[ServerResult]) -> str:
     )
     page = environment.get_template("page.html.jinja").render(
         servers=servers,
-        headings=_HEADINGS,
+        headings=HEADINGS,
         note=_NOTE if servers else _NOTHING,
-        cells=_cells,
-        subtitle=_subtitle,
-        plot=_plot,
+        cells=cells,
+        subtitle=subtitle,
+        plot=plot,
     )
     # As ASCII, the page survives a shell that re-encodes what it redirects.
     return page.encode("ascii", "xmlcharrefreplace").decode()
 
 
 def _round_as_text(round_: RoundResult) -> str:
-    rows = [_HEADINGS, *map(_cells, round_.variants)]
+    rows = [HEADINGS, *map(cells, round_.variants)]
     widths = [max(map(len, column)) for column in zip(*rows)]
     lines = [
         "  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:])])
@@ -77,18 +78,18 @@ def _round_as_text(round_: RoundResult) -> str:
         *(f"Warning: {w}" for w in round_.warnings),
     ):
         lines += textwrap.wrap(sentence, _WIDTH, break_on_hyphens=False)
-    title = f"{round_.prompt} {round_.version}: {_subtitle(round_)}"
+    title = f"{round_.prompt} {round_.version}: {subtitle(round_)}"
     return "\n  ".join([title, *lines])
 
 
-def _subtitle(round_: RoundResult) -> str:
+def subtitle(round_: RoundResult) -> str:
     if round_.first_use is None or round_.last_use is None:
         return "not served yet with these texts and weights"
     days = " to ".join(dict.fromkeys([round_.first_use[:10], round_.last_use[:10]]))
     return days if round_.current else f"{days}, {round_.change}"
 
 
-def _cells(variant: VariantResult) -> tuple[str, ...]:
+def cells(variant: VariantResult) -> tuple[str, ...]:
     success, time = variant.success_rate, variant.response_time_ms
     return (
         variant.name,
@@ -105,7 +106,7 @@ def _cells(variant: VariantResult) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class _Plot:
+class Plot:
     """Positions are percentages of the axis."""
 
     title: str
@@ -115,19 +116,33 @@ class _Plot:
     bars: list[tuple[str, float, float, float, str]]
 
 
-def _plot(round_: RoundResult) -> _Plot | None:
-    """The intervals of the metric that decides, on an axis that fits them."""
+def plot(round_: RoundResult) -> Plot | None:
+    """The intervals of the metric that decides."""
     if round_.verdict.metric == "success":
-        estimates = {v.name: v.success_rate for v in round_.variants}
-        title, form, tick_form = "Success rate", ".1%", ".0%"
-        grids = [[i / n for i in range(n + 1)] for n in (100, 50, 20, 10, 5)]
-    else:
-        estimates = {v.name: v.satisfaction for v in round_.variants}
-        title, form, tick_form = "Satisfaction", ".2f", ".1f"
-        grids = [
-            [i / n for i in range(WORST_RATING * n, BEST_RATING * n + 1)]
-            for n in (10, 5, 2, 1)
-        ]
+        return rate_plot(
+            "Success rate", {v.name: v.success_rate for v in round_.variants}
+        )
+    grids = [
+        [i / n for i in range(WORST_RATING * n, BEST_RATING * n + 1)]
+        for n in (10, 5, 2, 1)
+    ]
+    estimates = {v.name: v.satisfaction for v in round_.variants}
+    return _plot("Satisfaction", estimates, grids, ".2f", ".1f")
+
+
+def rate_plot(title: str, rates: Mapping[str, Estimate | None]) -> Plot | None:
+    grids = [[i / n for i in range(n + 1)] for n in (100, 50, 20, 10, 5)]
+    return _plot(title, rates, grids, ".1%", ".0%")
+
+
+def _plot(
+    title: str,
+    estimates: Mapping[str, Estimate | None],
+    grids: Sequence[Sequence[float]],
+    form: str,
+    tick_form: str,
+) -> Plot | None:
+    """On the finest of the grids that has few enough ticks around the intervals."""
     known = {name: estimate for name, estimate in estimates.items() if estimate}
     if not known:
         return None
@@ -137,7 +152,7 @@ def _plot(round_: RoundResult) -> _Plot | None:
     def position(value: float) -> float:
         return round(100 * (value - ticks[0]) / (ticks[-1] - ticks[0]), 2)
 
-    return _Plot(
+    return Plot(
         title,
         [(position(tick), f"{tick:{tick_form}}") for tick in ticks],
         [

@@ -30,6 +30,8 @@ class Verdict:
     notes: list[str] = field(default_factory=list)
     diff: str = ""
     seconds: float = 0
+    # The golden text, or "", and the one that `update` would put in its place.
+    change: tuple[str, str] | None = None
 
     @property
     def is_failure(self) -> bool:
@@ -75,9 +77,12 @@ def _judge(
     if update and not problems:
         write_atomically(file, actual.encode())
         return Verdict(planned, file, "written")
+    change = None if problems else (golden or "", actual)
     if golden is not None:
         notes = [*problems, f"the result differs from {file}"]
-        return Verdict(planned, file, "failed", notes, difference(golden, actual))
+        diff = difference(golden, actual)
+        return Verdict(planned, file, "failed", notes, diff, change=change)
     if problems:
         return Verdict(planned, file, "failed", problems)
-    return Verdict(planned, file, "missing", [f"there is no golden file {file}"])
+    notes = [f"there is no golden file {file}"]
+    return Verdict(planned, file, "missing", notes, change=change)

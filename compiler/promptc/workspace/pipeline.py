@@ -28,7 +28,7 @@ class Analysis:
     failed: bool
     # False if a file could not be parsed, so that prompts may be missing.
     complete: bool
-    files: Files
+    files: Reads
 
     @cached_property
     def servers(self) -> tuple[Server, ...]:
@@ -74,13 +74,16 @@ class Workspace:
         failed = report.error_count > 0
         return Analysis(servers, report.diagnostics, failed, project.complete, reads)
 
-    def saves(self) -> AsyncIterator[None]:
+    @property
+    def root(self) -> Path:
+        """The folder that no path may lead out of."""
+        return self.path if self.path.is_dir() else self.path.parent
+
+    def saves(self, *, goldens: bool = False) -> AsyncIterator[set[str]]:
         """Yields whenever a file may have changed since the workspace was made."""
         from promptc.workspace.watching import saves
 
-        return saves(
-            self.path if self.path.is_dir() else self.path.parent, self._opened
-        )
+        return saves(self.root, self._opened, goldens)
 
 
 def analyse(path: Path, progress: Progress = unseen) -> Analysis:

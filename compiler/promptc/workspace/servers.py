@@ -85,6 +85,17 @@ class CheckedServer:
         """A prompt's full IR, worked out on demand. It is unsound if that is broken."""
         return self._check(name).family
 
+    def files_of(self, name: str) -> list[str]:
+        """Where a prompt is declared, and then the other files that it reads."""
+        own = [path for path, _ in self._entries[name]]
+        read = self._reads.paths_read(self._check(name).asked)
+        return list(dict.fromkeys(own + read))
+
+    @property
+    def shared_files(self) -> list[str]:
+        """The spec files that declare something for all its prompts."""
+        return [str(file.path) for file in self._files.files if file.shared_keys]
+
     def whole(self, names: Iterable[str] | None = None) -> Server:
         """The full IR, with these prompts or else with all that are not broken."""
         names = self._usable() if names is None else list(names)

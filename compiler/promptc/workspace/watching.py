@@ -18,8 +18,11 @@ _COARSEST_CLOCK_S = 2
 _NEVER_INPUT = frozenset({".git", "__pycache__"})
 
 
-async def saves(folder: Path, since: float) -> AsyncIterator[None]:
-    """Yields whenever a file under the folder may have changed after that time."""
+async def saves(folder: Path, since: float, goldens: bool) -> AsyncIterator[set[str]]:
+    """Yields whenever a file under the folder may have changed after that time.
+
+    It gives the absolute paths that changed, or none if that could be any.
+    """
     folder = folder.absolute()
     # A look at the project leaves cycles that hold its files, and their few objects
     # would not soon start a collection. Without what is here already, one is quick.
@@ -28,9 +31,9 @@ async def saves(folder: Path, since: float) -> AsyncIterator[None]:
     while True:
         # A switch of branches can delete the folder itself, and its watch with it.
         with suppress(FileNotFoundError):
-            async for _ in _while_it_lasts(folder, since):
+            async for paths in _while_it_lasts(folder, since, goldens):
                 gc.collect()
-                yield
+                yield paths
         since = 0
         await anyio.sleep(_PATROL_MS / 1000)
 
@@ -46,10 +49,13 @@ def _was_touched(folder: Path, since: float) -> bool:
     return False
 
 
-async def _while_it_lasts(folder: Path, since: float) -> AsyncIterator[None]:
+async def _while_it_lasts(
+    folder: Path, since: float, goldens: bool
+) -> AsyncIterator[set[str]]:
     def matters(change: Change, path: str) -> bool:
         parts = Path(os.path.relpath(path, folder)).parts
-        return not path.endswith(".golden") and _NEVER_INPUT.isdisjoint(parts)
+        is_wanted = goldens or not path.endswith(".golden")
+        return is_wanted and _NEVER_INPUT.isdisjoint(parts)
 
     watched = folder.stat()
     batches = awatch(
@@ -66,7 +72,7 @@ async def _while_it_lasts(folder: Path, since: float) -> AsyncIterator[None]:
     async with aclosing(batches):
         async for changes in batches:
             if changes or (is_first and await run_sync(_was_touched, folder, since)):
-                yield
+                yield set() if is_first else {path for _, path in changes}
             is_first = False
             was_deleted = (Change.deleted, str(folder)) in changes
             if was_deleted or not os.path.samestat(watched, folder.stat()):

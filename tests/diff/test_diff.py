@@ -65,7 +65,8 @@ def test_text_separates_breaking_from_safe(tmp_path):
     assert re.sub(r":1:\d+", ":1", outcome.stdout) == (
         "Breaking:\n"
         "  p@1.0.0: the body changed; put the new text in a new version"
-        " [text-changed] new/s.toml:1\n\n"
+        " [text-changed] new/s.toml:1\n"
+        "    [-Hi-]{+Bye+}\n\n"
         "Safe:\n  q: the prompt is new [prompt-added]\n\n"
         "1 breaking change, 1 safe.\n"
     )

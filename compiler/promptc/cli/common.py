@@ -80,6 +80,21 @@ def checked_servers(path: Path, *, warnings: bool = True) -> tuple[Server, ...]:
     return checked_project(path, warnings=warnings).servers
 
 
+def checked_side(side: str, other: str) -> Analysis:
+    """One side of a comparison: a path, a git revision or REVISION:PATH."""
+    from promptc.base.diagnostics import summary
+    from promptc.workspace.revisions import analyse_at, revision_and_path
+
+    if os.path.exists(side):
+        return checked_project(Path(side), warnings=False)
+    revision, path = revision_and_path(side, other)
+    analysis = analyse_at(revision, path)
+    if analysis.failed:
+        print_diagnostics(analysis.diagnostics, sys.stderr)
+        raise Failure(f"{path} at {revision} has {summary(analysis.diagnostics)}")
+    return analysis
+
+
 def progress(items: Iterable[T], total: int, label: str) -> Iterable[T]:
     """The items, with a progress bar if the work is long and a terminal is watching."""
     if total < _LONG_WORK or not sys.stderr.isatty():

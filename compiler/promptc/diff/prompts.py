@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from promptc.base.words import Piece
 from promptc.diff.rules import Change
+from promptc.diff.texts import Inputs, changed_words
 from promptc.diff.values import Finding, compare_guards, compare_order, compare_values
 from promptc.ir.server import Family, Prompt
 from promptc.runtime.core.errors import listed
@@ -19,8 +21,14 @@ def compare_families(old: Family, new: Family) -> Iterator[Change]:
         findings: Iterable[Finding] = [("version-added", "the version is new")]
         if version in before:
             findings = _compare_version(before[version], prompt)
+            if texts := _changed_texts(before[version], prompt):
+                parts = listed(texts, "and")
+                message = f"{parts} changed; put the new text in a new version"
+                yield Change(
+                    "text-changed", prompt.pinned, message, prompt.place, texts
+                )
         for rule, message in findings:
-            yield Change(rule, f"{new.name}@{version}", message, prompt.place)
+            yield Change(rule, prompt.pinned, message, prompt.place)
 
     yield from _compare_pins(old, new)
     # Those who use the bare name, a label or `name@1` are moved to another version
@@ -89,9 +97,6 @@ def _compare_calls(old: Prompt, new: Prompt) -> Iterator[Finding]:
 def _compare_version(old: Prompt, new: Prompt) -> Iterator[Finding]:
     yield from _compare_calls(old, new)
     yield from _compare_variants(old, new)
-    if parts := _changed_texts(old, new):
-        changed = listed(parts, "and")
-        yield "text-changed", f"{changed} changed; put the new text in a new version"
     if new.deprecated and not old.deprecated:
         yield "version-deprecated", "the version is now deprecated"
     elif old.deprecated and not new.deprecated:
@@ -106,28 +111,26 @@ def compare_descriptions(old: object, new: object, *keys: str) -> Iterator[Findi
         yield "description-changed", f"the {listed(changed, 'and')} changed"
 
 
-def _texts(prompt: Prompt) -> dict[str, object]:
-    return {
-        "the body": prompt.body.digest,
-        "the conditions": [(c.when.source, c.body.digest) for c in prompt.conditions],
-        "the modifiers": [
-            (m.when and m.when.source, m.action, m.position, m.content.digest)
-            for m in prompt.modifiers
-        ],
+def _inputs(prompt: Prompt) -> Inputs:
+    inputs = {variable: variable.name for variable in prompt.variables}
+    inputs |= {slot: f"slots.{name}" for name, slot in prompt.slots.items()}
+    return inputs | ({prompt.context: "context.*"} if prompt.context else {})
+
+
+def _changed_texts(old: Prompt, new: Prompt) -> dict[str, list[Piece]]:
+    pairs: dict[str, tuple[object, object]] = {
+        "the body": (old.body, new.body),
+        "the conditions": (old.conditions, new.conditions),
+        "the modifiers": (old.modifiers, new.modifiers),
     }
-
-
-def _changed_texts(old: Prompt, new: Prompt) -> list[str]:
-    before = _texts(old)
-    parts = [part for part, text in _texts(new).items() if text != before[part]]
-    bodies = {v.name: v.body and v.body.digest for v in old.variants}
+    bodies = {variant.name: variant.body for variant in old.variants}
     for variant in new.variants:
-        body = variant.body and variant.body.digest
-        if body != bodies.get(variant.name) and (
-            variant.name in bodies or variant.weight
-        ):
-            parts.append(f"variant '{variant.name}'")
-    return parts
+        was, now = bodies.get(variant.name), variant.body
+        if (was or now) and (variant.name in bodies or variant.weight):
+            pairs[f"variant '{variant.name}'"] = was or old.body, now or new.body
+    inputs = _inputs(old), _inputs(new)
+    found = {part: changed_words(*pair, *inputs) for part, pair in pairs.items()}
+    return {part: words for part, words in found.items() if words is not None}
 
 
 def _compare_variants(old: Prompt, new: Prompt) -> Iterator[Finding]:
@@ -137,7 +140,7 @@ def _compare_variants(old: Prompt, new: Prompt) -> Iterator[Finding]:
         if name not in after:
             yield "variant-removed", f"variant '{name}' was removed"
     for variant in new.variants:
-        if variant.name not in before and not (variant.body and variant.weight):
+        if variant.name not in before:
             yield "variant-added", f"variant '{variant.name}' is new"
     if any(after.get(name, weight) != weight for name, weight in before.items()):
         weights = ", ".join(f"{name} {weight:g}" for name, weight in after.items())

@@ -1,16 +1,26 @@
 """Changes to a resource. Clients know it by its URI."""
 
 from collections.abc import Iterator
-from dataclasses import fields, is_dataclass
 
 from promptc.diff.prompts import compare_descriptions
+from promptc.diff.rules import Change
+from promptc.diff.texts import changed_words
 from promptc.diff.values import Finding, compare_bound, compare_values
-from promptc.ir.code import Branch
 from promptc.ir.server import Asset, Provided, Resource, Rooted
 from promptc.runtime.core.resources.roots import DEFAULT_MAX_BYTES
 
 
-def compare_resources(old: Resource, new: Resource) -> Iterator[Finding]:
+def compare_resources(old: Resource, new: Resource) -> Iterator[Change]:
+    for rule, message in _compare_declarations(old, new):
+        yield Change(rule, new.uri, message, new.place)
+    if not any(isinstance(side.content, Rooted) for side in (old, new)):
+        words = changed_words(_content(old), _content(new), {}, {})
+        if words is not None:
+            rule, texts = "resource-content-changed", {"the content": words}
+            yield Change(rule, new.uri, "the content changed", new.place, texts)
+
+
+def _compare_declarations(old: Resource, new: Resource) -> Iterator[Finding]:
     if (was := _mime_type(old)) != (now := _mime_type(new)):
         yield "resource-retyped", f"the MIME type changed from {was} to {now}"
     if (was := _root_option(old)) != (now := _root_option(new)):
@@ -19,8 +29,6 @@ def compare_resources(old: Resource, new: Resource) -> Iterator[Finding]:
         yield from _compare_roots(old.content, new.content)
     else:
         yield from compare_values("variable", old.variables, new.variables)
-        if _essence(old.content) != _essence(new.content):
-            yield "resource-content-changed", "the content changed"
     yield from compare_descriptions(old, new, "name", "description")
 
 
@@ -49,19 +57,11 @@ def _compare_roots(old: Rooted, new: Rooted) -> Iterator[Finding]:
         yield rule, f"include is now {globs}"
 
 
-def _essence(content: object) -> object:
-    """What decides the content, without file names, positions and identities."""
-    if isinstance(content, Asset):
-        return content.data
-    if isinstance(content, str):
-        return content.encode()
-    if isinstance(content, Provided):
-        return content.function, content.code
-    if isinstance(content, Branch):
-        return None
-    if isinstance(content, tuple):
-        return [_essence(item) for item in content]
-    if is_dataclass(content):
-        parts = (getattr(content, field.name) for field in fields(content))
-        return type(content), *map(_essence, parts)
-    return content
+def _content(resource: Resource) -> object:
+    """What decides the content, whether it stands in the spec or in a file."""
+    match resource.content:
+        case Asset(data=data, binary=binary):
+            return data if binary else data.decode()
+        case Provided(function, code):
+            return f"{function}()\n{code}"
+    return resource.content

@@ -1,8 +1,10 @@
 """Every kind of change, and whether it breaks a caller or a deployment."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from promptc.base.diagnostics import Place
+from promptc.base.words import Piece
 
 BREAKING = {
     "server-removed": "A server is gone.",
@@ -38,7 +40,7 @@ SAFE = {
     "current-version-changed": "The bare name serves another version.",
     "label-added": "A label is new.",
     "label-moved": "A label means another version.",
-    "variant-added": "A new variant has the prompt's own body, or no weight.",
+    "variant-added": "A variant is new. If it has a weight and other text, that is `text-changed` too.",
     "weights-changed": "Variants have other shares.",
     "optional-argument-added": "A new value may be given.",
     "argument-now-optional": "A value may now be left out.",
@@ -58,6 +60,8 @@ class Change:
     message: str
     # In the new specs, if the subject is still there.
     place: Place | None = None
+    # The words of each part whose text changed.
+    texts: Mapping[str, Sequence[Piece]] = field(default_factory=dict)
     server: str = ""
 
     @property

@@ -44,11 +44,11 @@ def _compare_server(old: Server, new: Server) -> Iterator[Change]:
 
     resources = {resource.uri: resource for resource in old.resources}
     for resource in new.resources:
-        findings = [("resource-added", "the resource is new")]
         if resource.uri in resources:
-            findings = list(compare_resources(resources.pop(resource.uri), resource))
-        for rule, message in findings:
-            yield Change(rule, resource.uri, message, resource.place)
+            yield from compare_resources(resources.pop(resource.uri), resource)
+        else:
+            message = "the resource is new"
+            yield Change("resource-added", resource.uri, message, resource.place)
     for uri in resources:
         yield Change("resource-removed", uri, "the resource was removed")
 

@@ -14,17 +14,9 @@ exit status: 0 if nothing breaks, 1 if something does, 2 for a wrong call"""
 from __future__ import annotations
 
 import argparse
-import os
 import sys
-from contextlib import chdir
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-from promptc.base.failure import Failure, WrongCall
-from promptc.cli.common import checked_servers, print_diagnostics, wants_colour
-
-if TYPE_CHECKING:
-    from promptc.ir.server import Server
+from promptc.cli.common import checked_side, wants_colour
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +45,8 @@ def run(args: argparse.Namespace) -> int:
     from promptc.diff import formats
     from promptc.diff.servers import compare
 
-    new, old = _servers(args.new, args.old), _servers(args.old, args.new)
+    new = checked_side(args.new, args.old).servers
+    old = checked_side(args.old, args.new).servers
     several = max(len(old), len(new)) > 1
     comparison = formats.Comparison(compare(old, new), args.allow, several)
     if args.format == "text":
@@ -63,31 +56,3 @@ def run(args: argparse.Namespace) -> int:
     else:
         print(formats.as_markdown(comparison))
     return 1 if comparison.group("breaking") else 0
-
-
-def _path_in(side: str) -> str:
-    return side if os.path.exists(side) else side.partition(":")[2]
-
-
-def _servers(side: str, other: str) -> tuple[Server, ...]:
-    from tempfile import TemporaryDirectory
-
-    from promptc.base.diagnostics import summary
-    from promptc.diff.revisions import export
-    from promptc.workspace.pipeline import analyse
-
-    if os.path.exists(side):
-        return checked_servers(Path(side), warnings=False)
-    revision = side.partition(":")[0]
-    if not revision:
-        raise WrongCall(f"{side!r} is neither a path nor a git revision")
-    path = Path(_path_in(side) or _path_in(other) or "specs")
-    with TemporaryDirectory(prefix="promptc_") as scratch:
-        top, copy = export(revision, path, Path(scratch).resolve())
-        # From there, positions name the files as the repository does.
-        with chdir(top):
-            analysis = analyse(copy.relative_to(top))
-    if analysis.failed:
-        print_diagnostics(analysis.diagnostics, sys.stderr)
-        raise Failure(f"{path} at {revision} has {summary(analysis.diagnostics)}")
-    return analysis.servers

@@ -2,13 +2,33 @@
 
 import os
 import subprocess
+from contextlib import chdir
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from promptc.base.failure import Failure, WrongCall
-from promptc.snapshots.names import SUFFIX
+from promptc.workspace.pipeline import Analysis, analyse
 
 
-def export(revision: str, path: Path, scratch: Path) -> tuple[Path, Path]:
+def revision_and_path(side: str, other: str) -> tuple[str, Path]:
+    """Takes REVISION:PATH apart. A bare revision means the path of the `other` side."""
+    revision, _, path = side.partition(":")
+    if not revision:
+        raise WrongCall(f"{side!r} is neither a path nor a git revision")
+    others = other if os.path.exists(other) else other.partition(":")[2]
+    return revision, Path(path or others or "specs")
+
+
+def analyse_at(revision: str, path: Path) -> Analysis:
+    """The specs at `path` as git has them. Only the analysis keeps their files."""
+    with TemporaryDirectory(prefix="promptc_") as scratch:
+        top, copy = _export(revision, path, Path(scratch).resolve())
+        # From there, positions name the files as the repository does.
+        with chdir(top):
+            return analyse(copy.relative_to(top))
+
+
+def _export(revision: str, path: Path, scratch: Path) -> tuple[Path, Path]:
     """Copy `path` at `revision` under `scratch`. Returns the copy of the repository's
     top folder, and that of `path`.
 
@@ -42,7 +62,7 @@ def export(revision: str, path: Path, scratch: Path) -> tuple[Path, Path]:
     if names == os.fsencode(inside.as_posix()) + b"\0":
         # A single file can refer to anything in its folder.
         names = _git(repository, scratch, "ls-files", "-z", "--", str(inside.parent))
-    needed = [name for name in names.split(b"\0") if not name.endswith(SUFFIX.encode())]
+    needed = [name for name in names.split(b"\0") if not name.endswith(b".golden")]
     copy = scratch / "tree"
     checkout = ("checkout-index", "-z", "--stdin", f"--prefix={copy.as_posix()}/")
     _git(repository, scratch, *checkout, stdin=b"\0".join(needed))

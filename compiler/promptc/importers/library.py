@@ -19,6 +19,7 @@ from promptc.importers.model import (
     Options,
     SourceFile,
     Unreadable,
+    placeholders,
 )
 from promptc.targets.python.reserved import server_name_problem
 
@@ -123,11 +124,11 @@ def _read(kind: Kind, file: SourceFile, options: Options) -> list[Draft | Omissi
         entries = list(kind.read(file, text, options)) if text.strip() else []
         return entries or [Omission(file.origin, "empty")]
     except Unreadable as error:
-        return [Omission(file.origin, str(error), failed=True)]
+        return [error.omission(file)]
 
 
 def _has_own_placeholder(draft: Draft) -> bool:
-    return any(not isinstance(part, str) and not part.lead for part in draft.body)
+    return any(not place.lead for place in placeholders(draft.body))
 
 
 def _add_prompts(library: Library, drafts: list[Draft]) -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import yaml
 
-from promptc.importers.model import Draft, Note, Part
+from promptc.importers.model import Code, Draft, Note, Part
 
 _OPENING = re.compile(r"\s*+---[ \t]*\n(?=(?:[ \t]*(?:#.*)?\n)*+(?:---|\S.*:))")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$(?:[ \t]*\n)*+", re.MULTILINE)
@@ -138,8 +138,9 @@ def prose_lines(text: str) -> Iterator[str]:
 def opening_words(body: Sequence[Part]) -> str:
     """The first heading or sentence that says something, or "" if there is none."""
     text = "".join(
-        part if isinstance(part, str) else "" if part.lead else f"[{part.name}]"
+        part if isinstance(part, str) else f"[{part.name}]" * (not part.lead)
         for part in body
+        if not isinstance(part, Code)
     )
     paragraph: list[str] = []
     for line in prose_lines(text[:10_000]):

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from promptc.base.files import NOT_UTF8
 
@@ -22,8 +24,15 @@ class Placeholder:
     lead: str = ""
 
 
+@dataclass(frozen=True)
+class Code:
+    """A Jinja expression whose value is printed."""
+
+    code: str
+
+
 # A string is literal text.
-Part = str | Placeholder
+Part = str | Placeholder | Code
 
 
 @dataclass(frozen=True)
@@ -49,6 +58,8 @@ class Draft:
     # The folders that tell it from another prompt of the same name.
     folders: Sequence[str] = ()
     notes: list[Note] = field(default_factory=list)
+    # Further keys of its `[[prompts]]` entry, which are written as they are.
+    keys: dict[str, Any] = field(default_factory=dict)
 
     def note(self, topic: str, examples: Iterable[str]) -> None:
         """Add a note, if there is an example of it."""
@@ -78,11 +89,28 @@ class Options:
     encoding: str | None = None
 
 
+@dataclass(eq=False)
+class Folder:
+    """Where a library lies. Its prompts may refer to nothing outside."""
+
+    root: Path
+    files: list["SourceFile"] = field(default_factory=list)
+
+    @cached_property
+    def by_stem(self) -> dict[str, list["SourceFile"]]:
+        """The files, by their names up to the first dot."""
+        groups: dict[str, list[SourceFile]] = {}
+        for file in self.files:
+            groups.setdefault(file.path.name.partition(".")[0], []).append(file)
+        return groups
+
+
 @dataclass(frozen=True)
 class SourceFile:
     path: Path
     # The path within the library.
     relative: PurePosixPath
+    folder: Folder = field(compare=False, repr=False)
 
     @property
     def origin(self) -> str:
@@ -135,6 +163,14 @@ class Kind:
 
 class Unreadable(Exception):
     """A file that its kind's reader cannot use. The message says why."""
+
+    def __init__(self, reason: str, line: int | None = None) -> None:
+        super().__init__(reason)
+        self.line = line
+
+    def omission(self, file: SourceFile) -> Omission:
+        origin = f"{file.origin}:{self.line}" if self.line else file.origin
+        return Omission(origin, str(self), failed=True)
 
 
 def split(

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from promptc.base.failure import WrongCall
 from promptc.importers.kinds import KINDS
-from promptc.importers.model import Kind, Omission, SourceFile
+from promptc.importers.model import Folder, Kind, Omission, SourceFile
 
 _TOOL_FOLDERS = {".claude", ".gemini", ".github"}
 
@@ -18,17 +18,17 @@ def find(source: Path) -> tuple[list[SourceFile], list[Omission]]:
     # Not resolved: a prompt is named after a link, not after its target.
     root = Path(os.path.abspath(source))
     if root.is_file():
-        return [SourceFile(root, PurePosixPath(root.name))], []
+        return [SourceFile(root, PurePosixPath(root.name), Folder(root.parent))], []
     if not root.is_dir():
         raise WrongCall(f"{source} is not a regular file or a folder")
-    found = list(_walk(root))
-    return (
-        [entry for entry in found if isinstance(entry, SourceFile)],
-        [entry for entry in found if isinstance(entry, Omission)],
-    )
+    folder = Folder(root)
+    found = list(_walk(folder))
+    folder.files += (entry for entry in found if isinstance(entry, SourceFile))
+    return folder.files, [entry for entry in found if isinstance(entry, Omission)]
 
 
-def _walk(root: Path) -> Iterator[SourceFile | Omission]:
+def _walk(folder: Folder) -> Iterator[SourceFile | Omission]:
+    root = folder.root
     inside = root.resolve()
     pending = sorted(root.iterdir(), reverse=True)
     while pending:
@@ -46,7 +46,7 @@ def _walk(root: Path) -> Iterator[SourceFile | Omission]:
             elif path.is_dir():
                 pending += sorted(path.iterdir(), reverse=True)
             elif path.is_file():
-                yield SourceFile(path, PurePosixPath(origin))
+                yield SourceFile(path, PurePosixPath(origin), folder)
             else:
                 yield Omission(origin, "not a regular file")
         except OSError as error:

@@ -39,6 +39,7 @@ def prompt_files(name: str, draft: Draft) -> dict[str, str]:
         "",
         "[[prompts]]",
         _entries(keys),
+        *(f"{key} = {_inline(value)}" for key, value in draft.keys.items()),
     ]
     if arguments:
         lines += ["arguments = [", *map(_argument_line, arguments.values()), "]"]
@@ -97,6 +98,19 @@ def _argument_line(argument: Placeholder) -> str:
     if not (argument.required or argument.default):
         keys["required"] = False
     return f"  {{ {_entries(keys, ', ')} }},"
+
+
+def _inline(value: object) -> str:
+    """TOML that needs no header."""
+    if isinstance(value, Mapping):
+        pairs = (
+            f"{tomli_w.dumps({key: 0}).removesuffix(' = 0' + chr(10))} = {_inline(item)}"
+            for key, item in value.items()
+        )
+        return f"{{ {', '.join(pairs)} }}" if value else "{}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    return respelled(tomli_w.dumps({"v": value})).removeprefix("v = ")[:-1]
 
 
 def _fits_inline(text: str) -> bool:

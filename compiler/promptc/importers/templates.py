@@ -1,10 +1,10 @@
 """Writes a body as a Jinja template that renders its literal text unchanged."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from promptc.check.names import variable_name
-from promptc.importers.model import Part, Placeholder
+from promptc.importers.model import Code, Part, Placeholder
 
 _OPENER = re.compile(r"\{[{%#]")
 _CLOSERS = ("}}", "%}", "#}")
@@ -13,7 +13,7 @@ _CLOSERS = ("}}", "%}", "#}")
 _UNWRITABLE = re.compile(r"(\{%(?=[-+]?\s*endraw)|\{\Z|\A\ufeff|\x00)")
 
 
-class _Statement(str):
+class Statement(str):
     """The inside of a `{% %}` tag."""
 
 
@@ -22,27 +22,33 @@ def template(body: Sequence[Part], arguments: Mapping[str, Placeholder]) -> str:
     pieces: list[str] = []
     for part in body:
         if isinstance(part, str):
-            pieces += _literal(part)
+            pieces += literal(part)
+        elif isinstance(part, Code):
+            pieces.append(f"{{{{ {part.code} }}}}")
         else:
             pieces += _value(part, arguments[part.name])
     # Jinja drops one final newline.
-    return "".join(_with_tags([piece for piece in pieces if piece])) + "\n"
+    return joined(pieces) + "\n"
+
+
+def joined(pieces: Iterable[str]) -> str:
+    return "".join(_with_tags([piece for piece in pieces if piece]))
 
 
 def _value(place: Placeholder, argument: Placeholder) -> Iterator[str]:
     name = variable_name(argument.name)
     if place.lead:
-        yield _Statement(f"if {name}")
-        yield from _literal(place.lead)
+        yield Statement(f"if {name}")
+        yield from literal(place.lead)
         yield f"{{{{ {name} }}}}"
-        yield _Statement("endif")
+        yield Statement("endif")
     elif argument.required or argument.default:
         yield f"{{{{ {name} }}}}"
     else:
         yield f'{{{{ {name} | default("") }}}}'
 
 
-def _literal(text: str) -> Iterator[str]:
+def literal(text: str) -> Iterator[str]:
     for index, piece in enumerate(_UNWRITABLE.split(text)):
         if index % 2:
             yield '{{ "' + piece.encode("unicode_escape").decode() + '" }}'
@@ -61,16 +67,16 @@ def _protected(text: str) -> Iterator[str]:
     start = len(text[: openers[0].start()].rstrip("{$"))
     end = max(openers[-1].end(), *(text.rfind(closer) + 2 for closer in _CLOSERS))
     yield text[:start]
-    yield _Statement("raw")
+    yield Statement("raw")
     yield text[start:end]
-    yield _Statement("endraw")
+    yield Statement("endraw")
     yield text[end:]
 
 
 def _with_tags(pieces: Sequence[str]) -> Iterator[str]:
     """Jinja trims the space around a statement, unless a `+` tells it not to."""
     for before, piece, after in zip(["", *pieces], pieces, [*pieces[1:], ""]):
-        if not isinstance(piece, _Statement):
+        if not isinstance(piece, Statement):
             yield piece
             continue
         indented = before.rpartition("\n")[2].isspace()

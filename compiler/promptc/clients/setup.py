@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -85,9 +85,9 @@ class Setup:
     def _local(self, server: Server, target: Local, needs_tools: bool) -> Entry:
         store, extras = _store(server, target.options.store)
         roots = self._roots(server, target.options)
-        options = replace(target.options, roots=roots, store=store)
+        options = target.options._replace(roots=roots, store=store)
         if needs_tools:
-            options = replace(options, tools=True)
+            options = options._replace(tools=True)
             self._note(
                 server, "The entry has --tools, so that the model can get those."
             )

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from promptc.base.failure import WrongCall
@@ -87,7 +87,7 @@ def preview(
 ) -> Preview:
     with load(server, traced=True) as loaded:
         catalog = loaded.catalog
-        catalog.start(replace(options, record=False, store=None))
+        catalog.start(options._replace(record=False, store=None))
         try:
             entry = catalog.find(prompt)
             meta = {"promptc/variant": variant} if variant else {}

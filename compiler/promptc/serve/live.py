@@ -1,89 +1,52 @@
 """A server that swaps in each good build, and tells its clients."""
 
 import sys
-from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-import anyio
-import mcp_types as types
-from mcp.server import CallNext, HandlerResult
-from mcp.server.session import ServerSession
-from mcp.server.subscriptions import (
-    InMemorySubscriptionBus,
-    ListenHandler,
-    PromptsListChanged,
-    ResourcesListChanged,
-    ResourceUpdated,
-    ToolsListChanged,
-)
+from anyio.from_thread import start_blocking_portal
+from anyio.to_thread import run_sync
 
-from promptc.runtime.protocol.core import PromptServer
-from promptc.runtime.protocol.handlers import Context
+from promptc.runtime.protocol.server import Server
 from promptc.runtime.transports.http.settings import HttpSettings
 from promptc.serve.builds import Build, Builder
-
-# The SDK does not say when a session ends, and drops what is sent to it afterwards.
-_NEWEST_SESSIONS = 1000
 
 
 class LiveServer:
     def __init__(self, builder: Builder, build: Build) -> None:
         self._builder = builder
-        self._server = PromptServer(build.catalog, build.options, reloadable=True)
-        # Clients of 2026-07-28 listen on the bus. Older ones are told one by one.
-        self._bus = InMemorySubscriptionBus()
-        self._sessions: deque[ServerSession] = deque(maxlen=_NEWEST_SESSIONS)
-        self._server.sdk.middleware.insert(0, self._enrol)
-        self._server.sdk.add_request_handler(
-            "subscriptions/listen",
-            types.SubscriptionsListenRequestParams,
-            ListenHandler(self._bus),
-        )
+        self._server = Server(build.catalog, build.options, reloadable=True)
 
     def serve_stdio(self) -> None:
         from promptc.runtime.transports.stdio import serve_stdio
 
-        serve_stdio(self._server, background=self._follow)
+        with self._following():
+            serve_stdio(self._server)
 
     def serve_http(self, settings: HttpSettings) -> None:
-        from promptc.runtime.transports.http.run import serve
+        from promptc.serve import sdk_live
 
-        serve(
-            self._server,
-            settings._replace(cache_seconds=0, sessions=True),
-            self._follow,
-        )
+        assert self._builder.current
+        sdk_live.LiveServer(self._builder, self._builder.current).serve_http(settings)
 
-    async def _enrol(self, ctx: Context, call_next: CallNext) -> HandlerResult:
-        """Promise notifications in the handshake, and keep the session to send them."""
-        result = await call_next(ctx)
-        if ctx.method == "initialize" and isinstance(result, dict):
-            for kind in ("prompts", "resources", "tools"):
-                result["capabilities"][kind]["listChanged"] = True
-        elif ctx.method == "notifications/initialized":
-            self._sessions.append(ctx.session)
-        return result
+    @contextmanager
+    def _following(self) -> Iterator[None]:
+        with start_blocking_portal() as portal:
+            following = portal.start_task_soon(self._follow)
+            try:
+                yield
+            finally:
+                following.cancel()
 
     async def _follow(self) -> None:
         workspace = self._builder.workspace
         try:
             async for _ in workspace.saves():
-                if build := await anyio.to_thread.run_sync(self._builder.next):
+                if build := await run_sync(self._builder.next):
                     self._server.swap(build.catalog)
-                    await self._announce(build)
         except OSError as error:
             print(
                 f"promptc: error: cannot watch {workspace.path}, so saves are not"
                 f" picked up: {error}. WATCHFILES_FORCE_POLLING=1 may help.",
                 file=sys.stderr,
             )
-
-    async def _announce(self, build: Build) -> None:
-        """Also when only a text changed: clients then fetch what they have kept."""
-        for event in (PromptsListChanged(), ResourcesListChanged(), ToolsListChanged()):
-            await self._bus.publish(event)
-        for resource in build.server.resources:
-            await self._bus.publish(ResourceUpdated(resource.uri))
-        for session in list(self._sessions):
-            await session.send_prompt_list_changed()
-            await session.send_resource_list_changed()
-            await session.send_tool_list_changed()

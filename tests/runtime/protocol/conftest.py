@@ -181,12 +181,16 @@ def in_memory(demo):
     """Makes the demo's server in this process, which saves a second for each test."""
     with demo.imported():
         catalog = importlib.import_module(f"{demo.name}._catalog").CATALOG
-        core = importlib.import_module(f"{demo.name}._runtime.protocol.core")
+        runtime = f"{demo.name}._runtime"
+        protocol = importlib.import_module(f"{runtime}.protocol.server")
+        replay = importlib.import_module(f"{runtime}.testing.replay")
 
         def server(**given):
-            options = core.Options(**given)
+            options = protocol.Options(**given)
             catalog.start(options)
-            return core.PromptServer(catalog, options)
+            made = protocol.Server(catalog, options)
+            made.transport = lambda: replay.in_memory(made)
+            return made
 
         yield server
         catalog.stop()

@@ -42,8 +42,8 @@ async def test_pages_over_stdio(paged, mode):
     ("name", "flatten"), [("gemini-cli-mcp-client", False), ("goose-cli", True)]
 )
 async def test_one_flat_message_accounts_for_everything(in_memory, mode, name, flatten):
-    sdk = in_memory(flatten=flatten).sdk
-    async with Client(sdk, mode=mode, client_info=named(name)) as client:
+    transport = in_memory(flatten=flatten).transport()
+    async with Client(transport, mode=mode, client_info=named(name)) as client:
         ((role, text),) = texts(await client.get_prompt("rich"))
         ((_, dialogue),) = texts(await client.get_prompt("dialogue"))
     assert role == "user"
@@ -60,7 +60,7 @@ async def test_one_flat_message_accounts_for_everything(in_memory, mode, name, f
 @both_eras
 async def test_goose_gets_alternating_turns(in_memory, mode):
     info = named("goose-desktop")
-    async with Client(in_memory().sdk, mode=mode, client_info=info) as client:
+    async with Client(in_memory().transport(), mode=mode, client_info=info) as client:
         assert texts(await client.get_prompt("dialogue")) == [
             ("user", "Begin."),
             ("assistant", "Ready."),
@@ -72,7 +72,7 @@ async def test_goose_gets_alternating_turns(in_memory, mode):
 
 @both_eras
 async def test_prompts_as_tools(in_memory, mode):
-    async with Client(in_memory(tools=True).sdk, mode=mode) as client:
+    async with Client(in_memory(tools=True).transport(), mode=mode) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert tools["list_prompts"].annotations.read_only_hint
         assert tools["get_prompt"].annotations.read_only_hint
@@ -113,7 +113,7 @@ async def test_prompts_as_tools(in_memory, mode):
     ],
 )
 async def test_a_tools_bad_arguments_are_a_result(in_memory, tool, given, words):
-    async with Client(in_memory(tools=True).sdk) as client:
+    async with Client(in_memory(tools=True).transport()) as client:
         result = await client.call_tool(tool, given)
     assert result.is_error
     assert words in result.content[0].text
@@ -160,7 +160,7 @@ async def test_a_form_that_cannot_help_ends_in_the_usual_error(
 ):
     answer = person(action, content)
     async with Client(
-        in_memory().sdk, mode=mode, elicitation_callback=answer
+        in_memory().transport(), mode=mode, elicitation_callback=answer
     ) as client:
         with pytest.raises(MCPError, match="'code' is required"):
             await client.get_prompt("review", arguments)
@@ -172,9 +172,9 @@ async def test_a_form_that_cannot_help_ends_in_the_usual_error(
 @both_eras
 async def test_our_own_faults_are_never_the_callers(in_memory, mode):
     server = in_memory()
-    # A `ValidationError`, which the SDK would report as bad parameters.
+    # A `ValidationError` is a `ValueError`, as a bad argument's is.
     server.catalog.find = lambda *_: types.Tool.model_validate({"secret": 1})
-    async with Client(server.sdk, mode=mode) as client:
+    async with Client(server.transport(), mode=mode) as client:
         ref = types.PromptReference(name="review")
         for call in (
             client.get_prompt("review"),
@@ -186,7 +186,7 @@ async def test_our_own_faults_are_never_the_callers(in_memory, mode):
 
 
 async def test_a_root_that_was_not_given_is_the_servers_fault(in_memory):
-    async with Client(in_memory().sdk) as client:
+    async with Client(in_memory().transport()) as client:
         with pytest.raises(MCPError, match="--root project=DIR") as caught:
             await client.get_prompt("source", {"path": "a.py"})
     assert caught.value.code == -32603
@@ -194,7 +194,8 @@ async def test_a_root_that_was_not_given_is_the_servers_fault(in_memory):
 
 async def test_a_swapped_catalogue_takes_its_lists_along(in_memory, paged):
     server = in_memory()
-    async with Client(server.sdk, mode="legacy") as client:
+    server.reloadable = True
+    async with Client(server.transport(), mode="legacy") as client:
         assert (await client.list_resources()).resources
         assert (await client.list_tools()).tools
         await client.list_prompts()

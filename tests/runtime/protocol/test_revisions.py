@@ -79,11 +79,9 @@ def test_a_bad_call_is_explained_and_the_server_goes_on(server, params, words):
 
 
 @pytest.mark.parametrize("name", ["review@1.0.0", "rich", "dialogue", "stage"])
-def test_the_shortcut_gives_what_the_sdk_would(server, name):
+def test_a_result_has_the_shape_of_its_revision(server, name):
     params = {"name": name, "arguments": {"code": "x"}}
     direct = server.result("prompts/get", **params)
-    # Any further parameter sends a request the long way.
-    assert direct == server.result("prompts/get", **params, requestState="")
     assert direct == serialize_server_result("prompts/get", server.revision, direct)
 
 

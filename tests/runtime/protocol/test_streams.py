@@ -1,7 +1,6 @@
 """Standard input and output under strain."""
 
 import json
-import os
 import signal
 import sqlite3
 import sys
@@ -11,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from promptc.runtime.protocol.wire import Input, Overlong
+from promptc.runtime.transports import stdio
 from runtime.protocol.raw import MODERN, Raw, Script, encode
 
 
@@ -35,13 +34,13 @@ def test_what_a_provider_prints_or_reads_misses_the_wire(server):
         (b"", None),
         (b"\r", None),
         (b"\xef\xbb\xbf", None),
-        (b"junk \xff\x00", None),
-        (b'{"jsonrpc": "2.0", "id": 1, "meth', None),
-        (b"[]", None),
+        (b"junk \xff\x00", (None, -32700)),
+        (b'{"jsonrpc": "2.0", "id": 1, "meth', (None, -32700)),
+        (b"[]", (None, -32600)),
         (b'{"jsonrpc": "2.0", "id": 77, "result": {}}', None),
         (b'{"jsonrpc": "2.0", "id": "a", "method": 5}', ("a", -32600)),
         (b'{"jsonrpc": "2.0", "id": null, "method": "ping"}', (None, -32600)),
-        (b'{"jsonrpc": "2.0", "id": "a", "method": "\\ud800"}', ("a", -32700)),
+        (b'{"jsonrpc": "2.0", "id": "a", "method": "\\ud800"}', ("a", -32601)),
         (b'{"jsonrpc": "2.0", "id": "a", "method": "nothing"}', ("a", -32601)),
         pytest.param(b"[" * 100_000, (None, -32700), id="nested"),
     ],
@@ -157,18 +156,12 @@ def test_pending_work_is_finished_at_the_end(demo, start, tmp_path, ending):
 
 @given(st.lists(st.text("ab\n", min_size=1, max_size=12).map(str.encode), max_size=12))
 def test_lines_do_not_depend_on_how_the_bytes_arrive(chunks):
-    reading, writing = os.pipe()
-    lines = Input(reading)
-    lines.limit = 8
-    for chunk in chunks:
-        os.write(writing, chunk)
-        lines.read()
-    os.close(writing)
-    lines.read()
-    os.close(reading)
+    arriving = iter([*chunks, b""])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(stdio, "_read", lambda _: next(arriving))
+        lines = list(stdio.read_lines(0, 8))
     expected = b"".join(chunks).split()
-    assert lines.ended
-    assert list(lines.lines) == expected
-    assert [isinstance(line, Overlong) for line in lines.lines] == [
+    assert lines == expected
+    assert [isinstance(line, stdio.Overlong) for line in lines] == [
         len(line) > 8 for line in expected
     ]

@@ -84,12 +84,11 @@ def _print_route(shown: Preview) -> None:
 
 
 def _print_json(shown: Preview) -> None:
-    from mcp_types import LATEST_PROTOCOL_VERSION
-
     from promptc.runtime.protocol.content import block, result_meta, wire_role
+    from promptc.runtime.protocol.revisions import NEWEST
 
     messages = [
-        {"role": wire_role(m), "content": block(m.content, LATEST_PROTOCOL_VERSION)}
+        {"role": wire_role(m), "content": block(m.content, NEWEST)}
         for m in shown.result.messages
     ]
     reply = {"messages": messages, "_meta": result_meta(shown.result)}

@@ -12,7 +12,6 @@ examples:
 
 import argparse
 import sys
-from dataclasses import replace
 
 from promptc.base.failure import WrongCall
 from promptc.cli.common import add_path, user_workspace, wants_colour
@@ -44,8 +43,8 @@ def run(args: argparse.Namespace) -> int:
         user_workspace(args.path),
         args.server,
         # The store in the environment is the one of the deployed server.
-        lambda server: replace(
-            options_from(args, variable_prefix(server.name)), record=bool(args.store)
+        lambda server: options_from(args, variable_prefix(server.name))._replace(
+            record=bool(args.store)
         ),
         wants_colour(sys.stderr),
     )

@@ -1,12 +1,10 @@
 """The prompts of a package: finds one by name, loads it on first use and calls it."""
 
 import importlib
-import inspect
 import json
+import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from .arguments import is_blank
@@ -65,7 +63,8 @@ class Entry:
         self.function = function
         # The arguments come first, in order. What follows is for features, and has
         # underscores appended where an argument took its name.
-        parameters = list(inspect.signature(function).parameters)
+        code = function.__code__
+        parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         self.parameters = {a.name: p for a, p in zip(prompt.arguments, parameters)}
         self.keywords = {p.rstrip("_"): p for p in parameters[len(prompt.arguments) :]}
 
@@ -77,8 +76,8 @@ class Catalog:
         self, module: str, file: str, features: Sequence[Feature] = ()
     ) -> None:
         self.import_name = module.rpartition(".")[0]
-        self.folder = Path(file).parent
-        self.package = self.folder.name
+        self.folder = os.path.dirname(file)
+        self.package = os.path.basename(self.folder)
         self.features = {feature.name: feature for feature in features}
         for feature in features:
             feature.package = self.package
@@ -86,7 +85,8 @@ class Catalog:
 
     @cached_property
     def index(self) -> Index:
-        index: Index = json.loads((self.folder / "catalog.json").read_bytes())
+        with open(os.path.join(self.folder, "catalog.json"), "rb") as file:
+            index: Index = json.load(file)
         return index
 
     def start(self, options: Options) -> None:
@@ -102,8 +102,7 @@ class Catalog:
         """Start as a library: with the environment's options, and `given` on top."""
         options = library_options(variable_name(self.package))
         self.start(
-            replace(
-                given,
+            given._replace(
                 context={**options.context, **given.context},
                 roots={**options.roots, **given.roots},
                 subject=given.subject or options.subject,

@@ -1,7 +1,6 @@
 """How optional parts of the language plug into a catalogue."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import ClassVar, TypeVar
 
 from .errors import UsageError, listed
@@ -11,14 +10,21 @@ from .options import Options, library_options, variable_name
 T = TypeVar("T")
 
 
-@dataclass(slots=True)
 class Call:
     """A request for a prompt, apart from the prompt's name."""
 
-    arguments: Mapping[str, object] = field(default_factory=dict)
-    meta: Mapping[str, object] = field(default_factory=dict)
-    # The authenticated user or, on stdio, the local user and host.
-    user: str | None = None
+    __slots__ = ("arguments", "meta", "user")
+
+    def __init__(
+        self,
+        arguments: Mapping[str, object] = {},
+        meta: Mapping[str, object] = {},
+        user: str | None = None,
+    ) -> None:
+        self.arguments = arguments
+        self.meta = meta
+        # The authenticated user or, on stdio, the local user and host.
+        self.user = user
 
 
 class Feature:

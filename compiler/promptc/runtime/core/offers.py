@@ -1,13 +1,12 @@
 """What a feature offers to clients, in terms that no protocol or transport shapes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .messages import Embedded
 
 
-@dataclass(frozen=True, kw_only=True)
-class OfferedTool:
+class OfferedTool(NamedTuple):
     name: str
     title: str
     description: str
@@ -18,8 +17,7 @@ class OfferedTool:
     call: Callable[[Mapping[str, object]], str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class OfferedResource:
+class OfferedResource(NamedTuple):
     """Its functions apply the server's guards, so no caller has to."""
 
     name: str

@@ -2,22 +2,21 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .errors import UsageError
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    context: Mapping[str, object] = field(default_factory=dict)
-    roots: Mapping[str, str | os.PathLike[str]] = field(default_factory=dict)
+class Options(NamedTuple):
+    context: Mapping[str, object] = {}
+    roots: Mapping[str, str | os.PathLike[str]] = {}
     subject: str | None = None
     store: str | None = None
     tools: bool = False
     flatten: bool = False
     # The last two are for tests: texts that replace resources, by URI, and whether
     # exposures are stored.
-    stand_ins: Mapping[str, str] = field(default_factory=dict)
+    stand_ins: Mapping[str, str] = {}
     record: bool = True
 
 

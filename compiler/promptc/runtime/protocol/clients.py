@@ -1,14 +1,40 @@
-"""Reshapes messages for clients that are known to lose or refuse some of them."""
+"""Who asks, and how messages are reshaped for clients that would lose some."""
 
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from ..core.messages import Embedded, Message
 from .content import wire_role
+from .jsonrpc import Json
+from .revisions import Revision
 
 Adapter = Callable[[Sequence[Message]], Sequence[Message]]
 
 _NOT_SENT = " (not included: this message can hold only text)"
+
+
+class Client:
+    __slots__ = ("capabilities", "name", "revision", "user")
+
+    def __init__(
+        self, revision: Revision, name: str | None, capabilities: Json, user: str | None
+    ) -> None:
+        self.revision = revision
+        self.name = name
+        self.capabilities = capabilities
+        # The authenticated user or, on stdio, the local user and host.
+        self.user = user
+
+
+def local_user() -> str:
+    import getpass
+    import socket
+
+    try:
+        name = getpass.getuser()
+    except (OSError, KeyError, ImportError):  # a container's user may have no name
+        name = ""
+    return f"{name}@{socket.gethostname()}"
 
 
 def _inlined(message: Message) -> str:

@@ -1,40 +1,56 @@
 """Asks a person for missing arguments, through a client that can show a form."""
 
-import mcp_types as types
-from mcp import MCPError
-from mcp_types.version import MODERN_PROTOCOL_VERSIONS, is_version_at_least
-from pydantic import ValidationError
-
 from ..core.arguments import Argument, Boolean, Date, Integer, Number, String, spelled
 from ..core.catalog import Catalog, Entry
 from ..core.errors import ArgumentError
-from .content import Json, as_typed, dumped, present
-from .handlers import Context
+from .clients import Client
+from .content import as_typed
+from .jsonrpc import INVALID_PARAMS, Json, RpcError, optional, parse, present
+from .revisions import Revision
 
-_FIRST_WITH_FORMS = "2025-06-18"
-_FIRST_WITH_MULTIPLE_CHOICE = "2025-11-25"
-_FORM = "arguments"
+FORM = "arguments"
 
 
-def can_ask(ctx: Context, error: ArgumentError) -> bool:
+def answers(params: Json) -> Json:
+    """What the person has entered in this form and those before it."""
+    # The state needs no seal: it holds only what the client could send as arguments.
+    try:
+        earlier = parse(optional(params, "requestState", str) or "{}")
+    except (ValueError, RecursionError):
+        earlier = None
+    if not isinstance(earlier, dict):
+        raise RpcError(INVALID_PARAMS, "The requestState is not one of this server.")
+    response = _response(params)
+    is_accepted = response.get("action") == "accept"
+    entered = optional(response, "content", dict) if is_accepted else {}
+    return as_typed(earlier | entered)
+
+
+def _response(params: Json) -> Json:
+    return optional(optional(params, "inputResponses", dict), FORM, dict)
+
+
+def can_ask(client: Client, params: Json, error: ArgumentError) -> bool:
     """Whether a form would mend the request, and can reach the person."""
-    capabilities = ctx.session.client_capabilities
-    declared = capabilities.elicitation if capabilities else None
-    if declared is None or len(error.missing) < len(error.problems):
+    declared = client.capabilities.get("elicitation")
+    if declared is None or not client.revision.forms:
         return False
-    if declared.form is None and declared.url is not None:
+    if declared.get("form") is None and declared.get("url") is not None:
         return False
-    if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
-        # The aliases cannot return `input_required`, and nobody is asked twice.
-        is_repeated = bool((ctx.params or {}).get("inputResponses"))
-        return ctx.method == "prompts/get" and not is_repeated
-    has_forms = is_version_at_least(ctx.protocol_version, _FIRST_WITH_FORMS)
-    return has_forms and ctx.session.can_send_request
+    if len(error.missing) < len(error.problems):
+        return False
+    if not (response := _response(params)):
+        return True
+    # Only a client that drives the rounds itself can end them, so no other is asked
+    # twice. A field that came back blank has had its answer.
+    is_partial = response.get("action") == "accept" and client.revision.stateless
+    return is_partial and answers(params).keys().isdisjoint(error.missing)
 
 
 def form(
-    catalog: Catalog, entry: Entry, error: ArgumentError, revision: str
-) -> types.ElicitRequestFormParams:
+    catalog: Catalog, entry: Entry, error: ArgumentError, revision: Revision
+) -> Json:
+    """The request that has a client show the form."""
     descriptions = _listed_descriptions(catalog, entry)
     fields = {
         a.name: _field(a, revision)
@@ -42,14 +58,13 @@ def form(
         for a in entry.prompt.arguments
         if a.name in error.missing
     }
-    return types.ElicitRequestFormParams(
+    schema = {"type": "object", "properties": fields, "required": [*fields]}
+    params = present(
+        mode="form" if revision.form_modes else None,
         message=f"The prompt '{entry.prompt.name}' needs more input.",
-        requested_schema={
-            "type": "object",
-            "properties": fields,
-            "required": [*fields],
-        },
+        requestedSchema=schema,
     )
+    return {"method": "elicitation/create", "params": params}
 
 
 def _listed_descriptions(catalog: Catalog, entry: Entry) -> dict[str, str]:
@@ -60,7 +75,7 @@ def _listed_descriptions(catalog: Catalog, entry: Entry) -> dict[str, str]:
     return {a["name"]: a.get("description") for a in listed["arguments"]}
 
 
-def _field(argument: Argument, revision: str) -> Json:
+def _field(argument: Argument, revision: Revision) -> Json:
     if argument.choices:
         return {"type": "string", "enum": [*map(spelled, argument.choices)]}
     if isinstance(argument, Integer | Number):
@@ -74,34 +89,6 @@ def _field(argument: Argument, revision: str) -> Json:
         shortest, longest = argument.min_length, argument.max_length
         return present(type="string", minLength=shortest, maxLength=longest)
     items = getattr(argument, "items", None)  # not every package has `Array`
-    has_lists = is_version_at_least(revision, _FIRST_WITH_MULTIPLE_CHOICE)
-    if has_lists and items and items.choices:
+    if revision.multiple_choice and items and items.choices:
         return {"type": "array", "items": _field(items, revision)}
     return {"type": "string"}
-
-
-def input_required(form: types.ElicitRequestFormParams) -> Json:
-    """From 2026-07-28, the client shows the form and repeats its request."""
-    request = types.ElicitRequest(params=form)
-    return dumped(types.InputRequiredResult(input_requests={_FORM: request}))
-
-
-def answers(params: types.GetPromptRequestParams) -> Json:
-    """What the person entered, in a repeated request."""
-    return _accepted((params.input_responses or {}).get(_FORM))
-
-
-async def ask(ctx: Context, form: types.ElicitRequestFormParams) -> Json:
-    """Before 2026-07-28, the server waits while the client shows the form."""
-    try:
-        schema = form.requested_schema
-        response = await ctx.session.elicit_form(form.message, schema, ctx.request_id)
-    except (MCPError, ValidationError):
-        return {}
-    return _accepted(response)
-
-
-def _accepted(response: object) -> Json:
-    if isinstance(response, types.ElicitResult) and response.action == "accept":
-        return as_typed(response.content or {})
-    return {}

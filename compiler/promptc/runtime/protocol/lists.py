@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..core.errors import PromptError, quoted
-from .content import Json
+from .sdk_content import Json
 
 MAX_COMPLETIONS = 100
 

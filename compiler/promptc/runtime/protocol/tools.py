@@ -1,19 +1,17 @@
 """The prompts as two read-only tools, for clients that have no prompts."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-
-import mcp_types as types
-import pydantic_core
 
 from ..core.arguments import Integer, Invalid, is_blank
 from ..core.errors import PromptError, did_you_mean, quoted
 from ..core.guards import DEFAULT_GUARDS
 from ..core.messages import Content, Result
 from .clients import flatten
-from .content import Json, as_typed, block, result_meta, wire_role
-from .handlers import Context, Renderer, ToolHandler
+from .content import as_typed, block, result_meta, wire_role
+from .jsonrpc import Json, parse
+from .revisions import Revision
 
 MAX_LISTED = 100
 _OFFSET = Integer("offset", default=0, min=0)
@@ -34,40 +32,47 @@ _GET_PARAMETERS: Json = {
 }
 
 
-def prompt_tools(server: Renderer) -> Iterator[tuple[types.Tool, ToolHandler]]:
-    async def list_prompts(ctx: Context, given: Json) -> types.CallToolResult:
-        _refuse_unknown(given, _LIST_PARAMETERS)
-        found = _search(server.catalog.index["listing"], as_typed(given))
-        text = json.dumps(found, ensure_ascii=False)
-        return types.CallToolResult(content=[types.TextContent(text=text)])
-
-    async def get_prompt(ctx: Context, given: Json) -> types.CallToolResult:
-        _refuse_unknown(given, _GET_PARAMETERS)
-        if not isinstance(name := given.get("name"), str):
-            raise PromptError("'name' is required, and takes the name of a prompt.")
-        meta: Mapping[str, object] = ctx.meta or {}
-        entry = server.catalog.find(name, meta.get("promptc/version"))
-        result = await server.render(ctx, entry, _arguments(given), meta)
-        contents = _contents(result, server.options.flatten)
-        blocks = [block(content, ctx.protocol_version) for content in contents]
-        return types.CallToolResult.model_validate(
-            {"content": blocks, "_meta": result_meta(result)}
-        )
-
-    summary = (
-        "List this server's prompts and their arguments. Use get_prompt to get one."
-    )
-    yield _tool("list_prompts", summary, _LIST_PARAMETERS), list_prompts
-    summary = "Get one of this server's prompts, filled in with your arguments."
-    yield _tool("get_prompt", summary, _GET_PARAMETERS, "name"), get_prompt
-
-
-def _tool(name: str, description: str, parameters: Json, *required: str) -> types.Tool:
+def _tool(name: str, description: str, parameters: Json, *required: str) -> Json:
     schema = {"type": "object", "properties": parameters, "required": list(required)}
-    hints = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
-    return types.Tool(
-        name=name, description=description, input_schema=schema, annotations=hints
-    )
+    return {
+        "name": name,
+        "description": description,
+        "inputSchema": schema,
+        "annotations": {"readOnlyHint": True, "openWorldHint": False},
+    }
+
+
+LISTED = (
+    _tool(
+        "list_prompts",
+        "List this server's prompts and their arguments. Use get_prompt to get one.",
+        _LIST_PARAMETERS,
+    ),
+    _tool(
+        "get_prompt",
+        "Get one of this server's prompts, filled in with your arguments.",
+        _GET_PARAMETERS,
+        "name",
+    ),
+)
+
+
+def list_prompts(listing: Sequence[Json], given: Json) -> str:
+    _refuse_unknown(given, _LIST_PARAMETERS)
+    return json.dumps(_search(listing, as_typed(given)), ensure_ascii=False)
+
+
+def wanted_prompt(given: Json) -> tuple[str, Json]:
+    """The name and the arguments in a call of `get_prompt`."""
+    _refuse_unknown(given, _GET_PARAMETERS)
+    if not isinstance(name := given.get("name"), str):
+        raise PromptError("'name' is required, and takes the name of a prompt.")
+    return name, _arguments(given)
+
+
+def tool_result(result: Result, revision: Revision, flat: bool) -> Json:
+    blocks = [block(content, revision) for content in _contents(result, flat)]
+    return {"content": blocks, "isError": False, "_meta": result_meta(result)}
 
 
 def _refuse_unknown(given: Json, parameters: Json) -> None:
@@ -80,7 +85,7 @@ def _refuse_unknown(given: Json, parameters: Json) -> None:
             )
 
 
-def _search(listing: list[dict[str, object]], given: Mapping[str, str]) -> Json:
+def _search(listing: Sequence[Json], given: Mapping[str, str]) -> Json:
     try:
         start = int(str(_OFFSET.accept(given.get("offset"), DEFAULT_GUARDS)))
     except Invalid as invalid:
@@ -107,8 +112,8 @@ def _arguments(given: Json) -> Json:
         return {}
     if isinstance(arguments, str):  # models often send an object as its JSON text
         try:
-            arguments = pydantic_core.from_json(arguments)
-        except ValueError:
+            arguments = parse(arguments)
+        except (ValueError, RecursionError):
             pass
     if not isinstance(arguments, dict):
         raise PromptError(f"'arguments' takes an object, but got {quoted(arguments)}.")

@@ -1,26 +1,30 @@
 """Runs test cases through the official MCP client, for a package's own tests."""
 
+import asyncio
 import json
+import math
 import os
 import sys
 from base64 import b64decode
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 import anyio
 import mcp_types as types
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import Client, MCPError, StdioServerParameters
+from mcp.shared.message import SessionMessage
 
 from ..core.catalog import Catalog
 from ..core.errors import UsageError
 from ..core.messages import Content, Embedded, Link, Media, Message, Result
 from ..core.options import Options
-from ..protocol.core import PromptServer
+from ..protocol.server import Server
+from ..protocol.session import Session
 from .cases import Case
 from .golden import as_sent, difference, read_golden
 
@@ -48,10 +52,10 @@ class Replay:
     @classmethod
     @contextmanager
     def connect(cls, catalog: Catalog) -> Iterator[Self]:
-        server = PromptServer(catalog, Options(record=False))
+        server = Server(catalog, Options(record=False))
         with (
             start_blocking_portal() as portal,
-            portal.wrap_async_context_manager(Client(server.sdk)) as client,
+            portal.wrap_async_context_manager(Client(in_memory(server))) as client,
         ):
             yield cls(catalog, client, portal)
         catalog.stop()
@@ -89,13 +93,45 @@ class Replay:
         """The names that the real command lists, given a context that it accepts."""
         context = next((case.context for case in cases if case.error is None), {})
         flags = [f"--context={name}={value}" for name, value in context.items()]
-        paths = [str(catalog.folder.parent), *filter(None, sys.path)]
+        paths = [os.path.dirname(catalog.folder), *filter(None, sys.path)]
         command = StdioServerParameters(
             command=sys.executable,
             args=["-m", catalog.package, *flags],
             env={"PYTHONPATH": os.pathsep.join(paths)},
         )
         return anyio.run(_listed, command)
+
+
+@asynccontextmanager
+async def in_memory(server: Server) -> AsyncIterator[tuple[Any, Any]]:
+    """A transport for the official client, which carries the very bytes of stdio."""
+    requests, sent = anyio.create_memory_object_stream[SessionMessage](math.inf)
+    replies, received = anyio.create_memory_object_stream[SessionMessage](math.inf)
+    loop = asyncio.get_running_loop()
+
+    def arrive(data: bytes) -> None:
+        with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+            message = types.jsonrpc_message_adapter.validate_json(data, by_name=False)
+            replies.send_nowait(SessionMessage(message))
+
+    def send(data: bytes) -> None:
+        if data:
+            loop.call_soon_threadsafe(arrive, data)
+
+    async def serve() -> None:
+        async for item in sent:
+            line = item.message.model_dump_json(by_alias=True, exclude_unset=True)
+            if isinstance(reply := session.receive(line.encode()), bytes):
+                send(reply)
+
+    session = Session(server, send)
+    serving = asyncio.create_task(serve())
+    with requests, sent, replies, received:
+        try:
+            yield received, requests
+        finally:
+            serving.cancel()
+            session.close()
 
 
 async def _listed(command: StdioServerParameters) -> list[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.errors import UsageError
@@ -86,8 +85,7 @@ def options_from(namespace: Namespace | None, prefix: str) -> Options:
     given = given_values(FLAGS, namespace, prefix)
     context = assignments("--context", getattr(namespace, "context", None) or ())
     roots = assignments("--root", getattr(namespace, "root", None) or ())
-    return replace(
-        options,
+    return options._replace(
         context={**options.context, **context},
         roots={**options.roots, **roots},
         subject=given.get("subject") or None,

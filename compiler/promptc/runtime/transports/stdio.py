@@ -1,56 +1,204 @@
-"""Serves one client on standard input and output."""
+"""Serves one client on standard input and output, as lines that nothing can disturb."""
 
-import asyncio
+import os
+import select
 import signal
-from collections.abc import Callable, Coroutine
-
-import anyio
-from mcp.server import NotificationOptions
+import stat
+import sys
+import threading
+from collections import deque
+from collections.abc import Iterator
+from typing import NoReturn
 
 from ..core.guards import DEFAULT_GUARDS
 from ..core.processes import terminate_on_hangup
-from ..protocol.core import PromptServer
-from ..protocol.wire import LINE_LIMIT, Wire
-from .express import Express
-from .opening import Opening
-from .streams import Streams
+from ..protocol.clients import local_user
+from ..protocol.jsonrpc import INVALID_REQUEST, RpcError, id_at_an_end
+from ..protocol.server import Server
+from ..protocol.session import Session
+
+# In bytes. JSON may need 12 for a character, so two of the longest values fit.
+LINE_LIMIT = 32_000_000
+# Past either, requests are left unread: bytes of replies that the client has not read,
+# and requests that wait for a disk or a provider.
+MAX_BACKLOG = 16_000_000
+MAX_WAITING = 1000
+
+_CHUNK = 64 * 1024
+_KEPT_OF_OVERLONG = 200
+_BLANK = b" \t\r\xef\xbb\xbf"
 
 
-def serve_stdio(
-    server: PromptServer,
-    *,
-    notifications: NotificationOptions | None = None,
-    background: Callable[[], Coroutine[object, object, object]] | None = None,
-    wire: Wire | None = None,
-    opening: Opening | None = None,
-) -> None:
-    """Serve until the input ends or a signal comes. `background` runs until then too."""
-    wire = wire or Wire()
+class Overlong(bytes):
+    """The two ends of a line that was too long to keep."""
+
+
+def read_lines(descriptor: int, limit: int) -> Iterator[bytes]:
+    """Each line that is not blank."""
+    parts: list[bytes] = []
+    length = 0
+    while True:
+        chunk = _read(descriptor)
+        *ends, rest = (chunk or b"\n").split(b"\n")
+        for line in ends:
+            if parts or len(line) > limit:
+                kind = Overlong if length + len(line) > limit else bytes
+                line, parts, length = kind(b"".join([*parts, line])), [], 0
+            if line.lstrip(_BLANK):
+                yield line
+        if not chunk:
+            return
+        if rest:
+            parts.append(rest)
+            length += len(rest)
+            if length > limit:
+                kept = b"".join(parts)
+                parts = [
+                    kept[:_KEPT_OF_OVERLONG],
+                    kept[_KEPT_OF_OVERLONG:][-_KEPT_OF_OVERLONG:],
+                ]
+
+
+def _read(descriptor: int) -> bytes:
+    while True:
+        try:
+            return os.read(descriptor, _CHUNK)
+        except BlockingIOError:  # one socket may be both input and output
+            select.select([descriptor], [], [])
+        except OSError:  # such as a connection that was reset
+            return b""
+
+
+class Output:
+    """Never waits for the client: what does not fit at once is left to a thread."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self.broken = False
+        # Bytes that the thread has still to write.
+        self.backlog = 0
+        self._queue: deque[memoryview] = deque()
+        self._lock = threading.Lock()
+        self._changed = threading.Condition(self._lock)
+        self._thread: threading.Thread | None = None
+        mode = os.fstat(descriptor).st_mode
+        is_pipe = stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
+        self._never_blocks = is_pipe and sys.platform != "win32"
+        if self._never_blocks:
+            os.set_blocking(descriptor, False)
+
+    def write_line(self, message: bytes) -> None:
+        if not message:
+            return
+        data = message + b"\n"
+        with self._lock:
+            written = self._send(data) if self._never_blocks and not self.backlog else 0
+            if written == len(data):
+                return
+            self._queue.append(memoryview(data)[written:])
+            self.backlog += len(data) - written
+            self._changed.notify_all()
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._write_backlog, daemon=True)
+                self._thread.start()
+
+    def flush(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self.backlog)
+
+    def release(self) -> None:
+        """Leave the pipe as other programs that share it expect it."""
+        if self._never_blocks:
+            os.set_blocking(self._descriptor, True)
+
+    def _send(self, data: bytes | memoryview) -> int:
+        try:
+            return os.write(self._descriptor, data)
+        except BlockingIOError:
+            return 0
+        except OSError:  # the client has gone
+            self.broken = True
+            return len(data)
+
+    def _write_backlog(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._queue)
+                rest = data = self._queue.popleft()
+            while rest := rest[self._send(rest) :]:
+                if self._never_blocks:
+                    select.select([], [self._descriptor], [])
+            with self._changed:
+                self.backlog -= len(data)
+                self._changed.notify_all()
+
+
+class _Stopped(BaseException):
+    """A signal has ended the session."""
+
+
+def serve_stdio(server: Server) -> None:
+    """Serve until the input ends or a signal comes."""
+    descriptor, output = _take_streams()
+    # Only variants are chosen by the user, whose name is slow to find.
+    has_variants = server.reloadable or "experiments" in server.catalog.features
+    session = Session(
+        server, output.write_line, user=local_user() if has_variants else None
+    )
     usual = DEFAULT_GUARDS.max_input_length
     longest = server.catalog.index["server"].get("max_input_length", usual)
-    wire.input.limit = max(LINE_LIMIT, LINE_LIMIT * longest // usual)
-
-    async def serve() -> None:
-        loop = asyncio.get_running_loop()
-        # A task that notifies the client needs requests that have a way back to it.
-        streams = Streams(wire, opening, None if background else Express(server))
-        async with anyio.create_task_group() as tasks:
-            stop = tasks.cancel_scope.cancel
-            for number in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
-            terminate_on_hangup()
-            if background:
-                tasks.start_soon(background)
-            settings = server.sdk.create_initialization_options(notifications)
-            await server.sdk.run(streams, streams, settings)
-            await streams.flush()
-            stop()
-
+    limit = max(LINE_LIMIT, LINE_LIMIT * longest // usual)
     try:
-        # Not on uvloop, which would cost 2 MB to save a few microseconds a request.
-        anyio.run(serve)
+        signal.signal(signal.SIGINT, _stop)
+        signal.signal(signal.SIGTERM, _stop)
+        terminate_on_hangup()
+        for line in read_lines(descriptor, limit):
+            reply = (
+                _refusal(line, limit)
+                if type(line) is Overlong
+                else session.receive(line)
+            )
+            if isinstance(reply, bytes):
+                output.write_line(reply)
+            elif reply:
+                session.wait(MAX_WAITING)
+            if output.backlog > MAX_BACKLOG:
+                output.flush()
+            if output.broken:
+                break
+        else:
+            session.end_input()
+            session.wait()
+            output.flush()
+        _leave_signals()
+    except _Stopped:
+        pass
     finally:
-        # A client that is tired of waiting must not cut the caller's clean-up short.
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        wire.output.release()
+        session.close()
+        output.release()
+
+
+def _take_streams() -> tuple[int, Output]:
+    """From now on, whatever prints goes to standard error, and reads nothing."""
+    streams = os.dup(0), Output(os.dup(1))
+    with open(os.devnull, "r+b") as nothing:
+        os.dup2(nothing.fileno(), 0)
+        os.dup2(2 if sys.stderr else nothing.fileno(), 1)
+    sys.stdout = sys.stderr
+    return streams
+
+
+def _refusal(line: bytes, limit: int) -> bytes:
+    why = f"The message is longer than {limit:,} bytes."
+    return RpcError(INVALID_REQUEST, why).reply(id_at_an_end(line))
+
+
+def _stop(number: int, frame: object) -> NoReturn:
+    _leave_signals()
+    raise _Stopped
+
+
+def _leave_signals() -> None:
+    """A client that is tired of waiting must not cut the caller's clean-up short."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.default_int_handler)

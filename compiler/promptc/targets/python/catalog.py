@@ -36,7 +36,9 @@ def emit_catalog(
     has_variants: bool,
     traced: bool,
 ) -> str:
-    module = Module(runtime, ".", [*_OWN_NAMES, "configure", "record_feedback"])
+    module = Module(
+        runtime, ".", [*_OWN_NAMES, "PROMPTS", "configure", "record_feedback"]
+    )
     blocks: list[Lines] = []
     features = []
     if server.context:
@@ -66,7 +68,10 @@ def emit_catalog(
         blocks.append([*head, "record_feedback = EXPERIMENTS.record_feedback"])
     catalog = f"CATALOG = {module.use('.core.catalog', 'Catalog')}"
     plugged = [listing(features)] if features else []
-    blocks.append(lay_out(call(catalog, "__name__", "__file__", *plugged), 0))
+    prompts = f"PROMPTS = {module.use('.exports', 'Prompts')}(CATALOG)"
+    blocks.append(
+        [*lay_out(call(catalog, "__name__", "__file__", *plugged), 0), prompts]
+    )
     blocks += [
         _configure(settings(server, has_variants), module),
         ["REACHED = []"] if traced else [],

@@ -22,7 +22,16 @@ _RESERVED = frozenset(["__debug__", *keyword.kwlist, *_BUILTINS.split()])
 # What a generated package itself has at its top level.
 _PACKAGE_MEMBERS = {
     *("prompts", "assets", "providers", "asgi", "configure", "record_feedback"),
-    *("Context", "Result", "Message", "Embedded", "Link", "Media", "TYPE_CHECKING"),
+    *(
+        "PROMPTS",
+        "Context",
+        "Result",
+        "Message",
+        "Embedded",
+        "Link",
+        "Media",
+        "TYPE_CHECKING",
+    ),
     *("PromptError", "ArgumentError", "RenderError", "ServerError", "UsageError"),
 }
 # Windows cannot have a file of such a name.

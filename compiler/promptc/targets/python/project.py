@@ -54,6 +54,7 @@ def stub_head(server: ServerHead, has_variants: bool) -> str:
         (home, name) for home, names in _PUBLIC.items() for name in names.split()
     ]
     shared = {
+        "PROMPTS": True,
         "Context": bool(server.context),
         "configure": bool(settings(server, has_variants)),
         "record_feedback": has_variants,

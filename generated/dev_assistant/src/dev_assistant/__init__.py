@@ -4,12 +4,12 @@
 
 # The public names are listed in `__init__.pyi`. Each is imported on first use.
 def __getattr__(name: str) -> object:
-    from ._runtime.core.exports import load
+    from ._runtime.exports import load
 
     return load(__name__, __file__, name)
 
 
 def __dir__() -> list[str]:
-    from ._runtime.core.exports import exported
+    from ._runtime.exports import exported
 
     return list(exported(__file__))

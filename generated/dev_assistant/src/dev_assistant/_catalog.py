@@ -14,6 +14,7 @@ from ._runtime.core.resources.globs import globs
 from ._runtime.core.resources.providers import Provider
 from ._runtime.core.resources.registry import Resources
 from ._runtime.core.resources.roots import Root
+from ._runtime.exports import Prompts
 
 
 class Context(TypedDict, total=False):
@@ -77,6 +78,7 @@ RESOURCES = Resources(
 )
 
 CATALOG = Catalog(__name__, __file__, [CONTEXT, RESOURCES])
+PROMPTS = Prompts(CATALOG)
 
 
 def configure(

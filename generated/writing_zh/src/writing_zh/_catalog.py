@@ -2,5 +2,7 @@
 """What the prompts of this package share."""
 
 from ._runtime.core.catalog import Catalog
+from ._runtime.exports import Prompts
 
 CATALOG = Catalog(__name__, __file__)
+PROMPTS = Prompts(CATALOG)

@@ -17,12 +17,12 @@ from ..core.feature import Call
 from ..core.messages import Result
 from ..core.offers import OfferedResource, OfferedTool
 from ..core.options import Options
-from .content import Json, dumped, present, resource_contents
 from .handlers import Context, Handler, ToolHandler, Workers, not_found, protocol_error
 from .lists import completion, page
 from .middleware import ListCache, only_while_tracing
 from .prompts import GET_METHODS, Prompts
-from .tools import prompt_tools
+from .sdk_content import Json, dumped, present, resource_contents
+from .sdk_tools import prompt_tools
 
 Params = TypeVar("Params", bound=types.RequestParams)
 T = TypeVar("T")

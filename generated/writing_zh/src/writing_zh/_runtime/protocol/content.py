@@ -2,36 +2,34 @@
 """Values on the wire, in the form that one protocol revision understands."""
 
 import json
-from base64 import b64encode
+from binascii import b2a_base64
 from collections.abc import Mapping
-from typing import Any
 
-from mcp_types.version import is_version_at_least
-from pydantic import BaseModel
-
+from ..core.errors import PromptError
 from ..core.messages import Content, Embedded, Link, Message, Result
+from .jsonrpc import Json, present
+from .revisions import Revision
 
-Json = dict[str, Any]
 
-_FIRST_WITH_AUDIO = "2025-03-26"
-_FIRST_WITH_LINKS = "2025-06-18"
+def _base64(data: bytes) -> str:
+    return b2a_base64(data, newline=False).decode()
 
 
 def resource_contents(resource: Embedded) -> Json:
     contents = {"uri": resource.uri, "mimeType": resource.mime_type}
     if isinstance(resource.data, str):
         return contents | {"text": resource.data}
-    return contents | {"blob": b64encode(resource.data).decode()}
+    return contents | {"blob": _base64(resource.data)}
 
 
-def block(content: Content, revision: str) -> Json:
+def block(content: Content, revision: Revision) -> Json:
     """A content block, or the nearest thing in a revision that lacks its type."""
     if isinstance(content, str):
         return {"type": "text", "text": content}
     if isinstance(content, Embedded):
         return {"type": "resource", "resource": resource_contents(content)}
     if isinstance(content, Link):
-        if not is_version_at_least(revision, _FIRST_WITH_LINKS):
+        if not revision.links:
             return block(str(content), revision)
         return present(
             type="resource_link",
@@ -40,12 +38,12 @@ def block(content: Content, revision: str) -> Json:
             description=content.description,
             mimeType=content.mime_type,
         )
-    if content.kind == "audio" and not is_version_at_least(revision, _FIRST_WITH_AUDIO):
+    if content.kind == "audio" and not revision.audio:
         from urllib.parse import quote
 
         uri = f"audio:///{quote(content.name)}"
         return block(Embedded(uri, content.mime_type, content.data), revision)
-    data = b64encode(content.data).decode()
+    data = _base64(content.data)
     return {"type": content.kind, "data": data, "mimeType": content.mime_type}
 
 
@@ -65,19 +63,13 @@ def result_meta(result: Result) -> Json:
     return meta
 
 
-def present(**members: object) -> Json:
-    """An object without the members that are `None`."""
-    return {name: value for name, value in members.items() if value is not None}
-
-
 def as_typed(values: Mapping[str, object]) -> dict[str, str]:
     """Arguments as the text that a person would type, whatever JSON they came as."""
-    return {
-        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        for name, value in values.items()
-        if value is not None
-    }
-
-
-def dumped(model: BaseModel) -> Json:
-    return model.model_dump(by_alias=True, mode="json", exclude_none=True)
+    try:
+        return {
+            name: v if isinstance(v, str) else json.dumps(v, ensure_ascii=False)
+            for name, v in values.items()
+            if v is not None
+        }
+    except RecursionError:
+        raise PromptError("An argument is nested too deeply.") from None

@@ -16,7 +16,7 @@ from ..core.catalog import Catalog, Entry
 from ..core.errors import PromptError, ServerError
 from ..core.messages import Result
 from ..core.options import Options
-from .content import Json
+from .sdk_content import Json
 
 T = TypeVar("T")
 Context = ServerRequestContext[Any]

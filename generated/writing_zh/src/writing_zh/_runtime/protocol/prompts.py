@@ -11,10 +11,10 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from ..core.catalog import Entry
 from ..core.errors import ArgumentError
 from ..core.messages import Result
-from . import forms
+from . import sdk_forms as forms
 from .clients import ADAPTERS, flatten
-from .content import Json, as_typed, block, result_meta, wire_role
 from .handlers import Context, Renderer, is_admitted, protocol_error
+from .sdk_content import Json, as_typed, block, result_meta, wire_role
 
 GET_METHODS = (
     "prompts/get",

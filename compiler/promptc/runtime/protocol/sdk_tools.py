@@ -1,0 +1,128 @@
+"""The prompts as two read-only tools, for clients that have no prompts."""
+
+import json
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+
+import mcp_types as types
+import pydantic_core
+
+from ..core.arguments import Integer, Invalid, is_blank
+from ..core.errors import PromptError, did_you_mean, quoted
+from ..core.guards import DEFAULT_GUARDS
+from ..core.messages import Content, Result
+from .clients import flatten
+from .handlers import Context, Renderer, ToolHandler
+from .sdk_content import Json, as_typed, block, result_meta, wire_role
+
+MAX_LISTED = 100
+_OFFSET = Integer("offset", default=0, min=0)
+_LIST_PARAMETERS: Json = {
+    "search": {
+        "type": "string",
+        "description": "Words that must all occur in a prompt's name or description",
+    },
+    "offset": {"type": "integer", "minimum": 0, "description": "Prompts to skip"},
+}
+_GET_PARAMETERS: Json = {
+    "name": {"type": "string", "description": "A prompt's name, or name@version"},
+    "arguments": {
+        "type": "object",
+        "description": "The prompt's arguments by name, as list_prompts gives them",
+        "additionalProperties": True,
+    },
+}
+
+
+def prompt_tools(server: Renderer) -> Iterator[tuple[types.Tool, ToolHandler]]:
+    async def list_prompts(ctx: Context, given: Json) -> types.CallToolResult:
+        _refuse_unknown(given, _LIST_PARAMETERS)
+        found = _search(server.catalog.index["listing"], as_typed(given))
+        text = json.dumps(found, ensure_ascii=False)
+        return types.CallToolResult(content=[types.TextContent(text=text)])
+
+    async def get_prompt(ctx: Context, given: Json) -> types.CallToolResult:
+        _refuse_unknown(given, _GET_PARAMETERS)
+        if not isinstance(name := given.get("name"), str):
+            raise PromptError("'name' is required, and takes the name of a prompt.")
+        meta: Mapping[str, object] = ctx.meta or {}
+        entry = server.catalog.find(name, meta.get("promptc/version"))
+        result = await server.render(ctx, entry, _arguments(given), meta)
+        contents = _contents(result, server.options.flatten)
+        blocks = [block(content, ctx.protocol_version) for content in contents]
+        return types.CallToolResult.model_validate(
+            {"content": blocks, "_meta": result_meta(result)}
+        )
+
+    summary = (
+        "List this server's prompts and their arguments. Use get_prompt to get one."
+    )
+    yield _tool("list_prompts", summary, _LIST_PARAMETERS), list_prompts
+    summary = "Get one of this server's prompts, filled in with your arguments."
+    yield _tool("get_prompt", summary, _GET_PARAMETERS, "name"), get_prompt
+
+
+def _tool(name: str, description: str, parameters: Json, *required: str) -> types.Tool:
+    schema = {"type": "object", "properties": parameters, "required": list(required)}
+    hints = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+    return types.Tool(
+        name=name, description=description, input_schema=schema, annotations=hints
+    )
+
+
+def _refuse_unknown(given: Json, parameters: Json) -> None:
+    for name in given:
+        if name not in parameters:
+            hint = did_you_mean(name, parameters)
+            raise PromptError(
+                f"This tool takes {' and '.join(map(repr, parameters))},"
+                f" not {quoted(name)}.{hint}"
+            )
+
+
+def _search(listing: list[dict[str, object]], given: Mapping[str, str]) -> Json:
+    try:
+        start = int(str(_OFFSET.accept(given.get("offset"), DEFAULT_GUARDS)))
+    except Invalid as invalid:
+        raise PromptError(*invalid.sentences("Argument", "offset")) from None
+    words = set(given.get("search", "").casefold().split())
+    found = [prompt for prompt in listing if _mentions(prompt, words)]
+    result: Json = {"total": len(found), "prompts": found[start : start + MAX_LISTED]}
+    if start + MAX_LISTED < len(found):
+        result["next_offset"] = start + MAX_LISTED
+    return result
+
+
+def _mentions(prompt: Json, words: set[str]) -> bool:
+    texts = [prompt.get(key, "") for key in ("name", "title", "description")]
+    # The category and the tags.
+    texts += prompt.get("_meta", {}).values()
+    text = " ".join(map(str, texts)).casefold()
+    return all(word in text for word in words)
+
+
+def _arguments(given: Json) -> Json:
+    arguments = given.get("arguments")
+    if is_blank(arguments):
+        return {}
+    if isinstance(arguments, str):  # models often send an object as its JSON text
+        try:
+            arguments = pydantic_core.from_json(arguments)
+        except ValueError:
+            pass
+    if not isinstance(arguments, dict):
+        raise PromptError(f"'arguments' takes an object, but got {quoted(arguments)}.")
+    return as_typed(arguments)
+
+
+def _contents(result: Result, flat: bool) -> Iterator[Content]:
+    """A tool's result has no roles, so a conversation gets them as labels."""
+    messages = flatten(result.messages) if flat else result.messages
+    is_conversation = any(message.role == "assistant" for message in messages)
+    for role, turn in groupby(messages, wire_role):
+        if is_conversation:
+            yield f"{role.title()}:"
+        yield from (message.content for message in turn)
+    if result.exposure is not None:
+        # A model never sees `_meta`.
+        yield f"(To record feedback on this prompt, use exposure {result.exposure}.)"

@@ -1,0 +1,328 @@
+"""Answers each method of MCP with plain data, whoever carries the messages."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from ..core.catalog import Catalog, Entry
+from ..core.errors import (
+    ArgumentError,
+    PromptError,
+    ResourceNotFound,
+    did_you_mean,
+    quoted,
+)
+from ..core.feature import Call
+from ..core.offers import OfferedResource
+from ..core.options import Options
+from .clients import ADAPTERS, Client, flatten
+from .content import as_typed, block, resource_contents, result_meta, wire_role
+from .jsonrpc import INVALID_PARAMS, Json, RpcError, dump, optional, present, required
+from .revisions import Revision
+
+MAX_COMPLETIONS = 100
+UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
+
+_ALIASES = ("prompts/get_version", "prompts/get_variant", "prompts/get_conditional")
+# Parameters of the aliases, each short for an entry of `_meta`.
+_ALIAS_PARAMETERS = ("version", "variant", "context")
+
+
+class Slow(NamedTuple):
+    """Work that may wait for a disk or a provider, so it needs a thread."""
+
+    # Threads are rationed by this name.
+    owner: str
+    work: Callable[[], Json]
+
+
+class Page(Json):
+    """A result that never changes, so its bytes can be kept."""
+
+    encoded = b""
+
+
+class Question(Json):
+    """A result that asks for input. The request comes again, with `inputResponses`."""
+
+
+Handler = Callable[[Json, Client], Json | Slow]
+
+
+class Service:
+    """Serves one started catalogue. A bad request raises `RpcError` or `PromptError`.
+
+    A client learns the capabilities once, so a `reloadable` service claims resources
+    and tools even while it has none.
+    """
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        options: Options,
+        cache_hint: Mapping[str, object] = UNCACHED,
+        *,
+        reloadable: bool = False,
+    ) -> None:
+        self.catalog = catalog
+        self.cache_hint = cache_hint
+        self._flatten = options.flatten
+        self._has_prompt_tools = options.tools or catalog.index["server"].get("tools")
+        self._resources = {r.uri: r for r in catalog.resources()}
+        self._tools = {tool.name: tool for tool in catalog.tools()}
+        self._pages: dict[tuple[str, str, str], Page] = {}
+        # An extension adds its methods here, and itself to `capabilities`.
+        self.methods: dict[str, Handler] = {
+            "prompts/list": partial(self.page, "prompts", self._listed_prompts),
+            "prompts/get": self._get_prompt,
+            **dict.fromkeys(_ALIASES, self._get_by_alias),
+            "completion/complete": self._complete,
+        }
+        changes = {"listChanged": reloadable}
+        self.capabilities: Json = {"prompts": changes, "completions": {}}
+        if self._resources or reloadable:
+            self.capabilities["resources"] = changes | {"subscribe": False}
+            self.methods |= {
+                "resources/list": partial(
+                    self.page, "resources", partial(self._listed_resources, False)
+                ),
+                "resources/templates/list": partial(
+                    self.page,
+                    "resourceTemplates",
+                    partial(self._listed_resources, True),
+                ),
+                "resources/read": self._read,
+            }
+        if self._has_prompt_tools or self._tools or reloadable:
+            self.capabilities["tools"] = changes
+            self.methods |= {
+                "tools/list": partial(self.page, "tools", self._listed_tools),
+                "tools/call": self._call_tool,
+            }
+
+    @cached_property
+    def identity(self) -> Json:
+        info: Mapping[str, object] = self.catalog.index["server"]
+        keys = ("name", "version", "title", "description")
+        return {key: info[key] for key in keys if key in info}
+
+    def page(
+        self,
+        key: str,
+        listed: Callable[[], Sequence[Json]],
+        params: Json,
+        client: Client,
+    ) -> Page:
+        """One page of a list. A cursor is an offset, so every replica understands it."""
+        cursor, revision = optional(params, "cursor", str), client.revision
+        if page := self._pages.get((key, cursor, revision.name)):
+            return page
+        items = listed()
+        size = self.catalog.index["server"].get("page_size") or len(items) or 1
+        if cursor and cursor not in map(str, range(size, len(items), size)):
+            raise PromptError(f"The cursor {quoted(cursor)} is not one of this list.")
+        start = int(cursor or 0)
+        page = Page({key: [known_to(revision, i) for i in items[start : start + size]]})
+        if start + size < len(items):
+            page["nextCursor"] = str(start + size)
+        if revision.stateless:
+            page.update(self.cache_hint)
+        self._pages[key, cursor, revision.name] = page
+        return page
+
+    def _listed_prompts(self) -> Sequence[Json]:
+        return self.catalog.index["listing"]
+
+    def _get_by_alias(self, params: Json, client: Client) -> Json | Slow:
+        own = {f"promptc/{n}": params[n] for n in _ALIAS_PARAMETERS if n in params}
+        params = params | {"_meta": optional(params, "_meta", dict) | own}
+        if client.revision.stateless:  # only core methods may ask for input
+            client = Client(client.revision, client.name, {}, client.user)
+        return self._get_prompt(params, client)
+
+    def _get_prompt(self, params: Json, client: Client) -> Json | Slow:
+        arguments = as_typed(optional(params, "arguments", dict))
+        if "inputResponses" in params or "requestState" in params:
+            from .forms import answers
+
+            arguments |= answers(params)
+        meta = params.get("_meta") or {}
+        name = required(params, "name", str)
+        entry = self.catalog.find(name, meta.get("promptc/version"))
+        call = Call(arguments, meta, client.user)
+        if entry.prompt.blocking:
+            return _slow_prompt(
+                entry, partial(self._prompt, entry, call, params, client)
+            )
+        return self._prompt(entry, call, params, client)
+
+    def _prompt(self, entry: Entry, call: Call, params: Json, client: Client) -> Json:
+        try:
+            result = self.catalog.render(entry, call)
+        except ArgumentError as error:
+            if question := self._question(entry, error, params, client):
+                return question
+            raise
+        adapt = flatten if self._flatten else ADAPTERS.get(client.name or "")
+        revision = client.revision
+        reply: Json = {
+            "_meta": result_meta(result),
+            "messages": [
+                {"role": wire_role(m), "content": block(m.content, revision)}
+                for m in (adapt(result.messages) if adapt else result.messages)
+            ],
+        }
+        if entry.prompt.description is not None:
+            reply["description"] = entry.prompt.description
+        return reply
+
+    def _question(
+        self, entry: Entry, error: ArgumentError, params: Json, client: Client
+    ) -> Question | None:
+        if "elicitation" not in client.capabilities:
+            return None
+        from . import forms
+
+        if not forms.can_ask(client, params, error):
+            return None
+        form = forms.form(self.catalog, entry, error, client.revision)
+        question = Question(
+            resultType="input_required", inputRequests={forms.FORM: form}
+        )
+        if answers := forms.answers(params):
+            question["requestState"] = dump(answers)
+        return question
+
+    def _complete(self, params: Json, client: Client) -> Json | Slow:
+        ref, argument = required(params, "ref", dict), required(
+            params, "argument", dict
+        )
+        name, typed = required(argument, "name", str), required(argument, "value", str)
+        if ref.get("type") == "ref/resource":
+            uri = required(ref, "uri", str)
+            if (resource := self._resources.get(uri)) is None:
+                raise ResourceNotFound(uri)
+            complete = resource.complete
+            return _run(resource, lambda: _completion(complete(name, typed)))
+        if ref.get("type") != "ref/prompt":
+            why = "'ref' must have the type ref/prompt or ref/resource"
+            raise RpcError(INVALID_PARAMS, f"Invalid request parameters: {why}.")
+        version = optional(params, "_meta", dict).get("promptc/version")
+        entry = self.catalog.find(required(ref, "name", str), version)
+        named = [a for a in entry.prompt.arguments if a.name == name]
+        return _completion(named[0].complete(typed) if named else [])
+
+    def _listed_resources(self, templates: bool) -> Sequence[Json]:
+        return [
+            {"uriTemplate" if templates else "uri": r.uri}
+            | present(name=r.name, description=r.description, mimeType=r.mime_type)
+            for r in self._resources.values()
+            if r.is_template == templates
+        ]
+
+    def _read(self, params: Json, client: Client) -> Json | Slow:
+        uri, revision = required(params, "uri", str), client.revision
+        resource = self.catalog.resource_at(uri)
+
+        def read() -> Json:
+            try:
+                if resource is None:
+                    raise ResourceNotFound(uri)
+                result: Json = {"contents": [resource_contents(resource.read(uri))]}
+            except ResourceNotFound as error:
+                code = revision.unknown_resource_code
+                raise RpcError(code, str(error), {"uri": uri}) from None
+            if revision.stateless:
+                # What a folder or a provider gives may change, and may be private.
+                result |= UNCACHED if resource.blocking else self.cache_hint
+            return result
+
+        return _run(resource, read) if resource else read()
+
+    def _listed_tools(self) -> Sequence[Json]:
+        listed: list[Json] = [
+            {
+                "name": tool.name,
+                "title": tool.title,
+                "description": tool.description,
+                "inputSchema": tool.input_schema,
+                "annotations": tool.hints,
+            }
+            for tool in self._tools.values()
+        ]
+        if self._has_prompt_tools:
+            from .tools import LISTED
+
+            return [*LISTED, *listed]
+        return listed
+
+    def _call_tool(self, params: Json, client: Client) -> Json | Slow:
+        name, given = required(params, "name", str), optional(params, "arguments", dict)
+        names = [tool["name"] for tool in self._listed_tools()]
+        if name not in names:
+            hint = did_you_mean(name, names)
+            raise PromptError(f"There is no tool {quoted(name)}.{hint}")
+        if offered := self._tools.get(name):
+            return _as_tool(Slow(f"tool {name}", lambda: _text(offered.call(given))))
+        try:
+            return _as_tool(self._prompt_tool(name, given, params, client))
+        except PromptError as error:
+            return _text(str(error), is_error=True)
+
+    def _prompt_tool(
+        self, tool: str, given: Json, params: Json, client: Client
+    ) -> Json | Slow:
+        from . import tools
+
+        if tool == "list_prompts":
+            return _text(tools.list_prompts(self._listed_prompts(), given))
+        name, arguments = tools.wanted_prompt(given)
+        meta = optional(params, "_meta", dict)
+        entry = self.catalog.find(name, meta.get("promptc/version"))
+
+        def get() -> Json:
+            result = self.catalog.render(entry, Call(arguments, meta, client.user))
+            return tools.tool_result(result, client.revision, self._flatten)
+
+        return _slow_prompt(entry, get) if entry.prompt.blocking else get()
+
+
+def known_to(revision: Revision, item: Json) -> Json:
+    """The item without the members that the revision lacks."""
+    lacks = revision.lacks
+    return {key: item[key] for key in item if key not in lacks} if lacks else item
+
+
+def _slow_prompt(entry: Entry, work: Callable[[], Json]) -> Slow:
+    return Slow(f"prompt {entry.prompt.name}", work)
+
+
+def _run(resource: OfferedResource, work: Callable[[], Json]) -> Json | Slow:
+    return Slow(f"resource {resource.name}", work) if resource.blocking else work()
+
+
+def _completion(values: Sequence[str]) -> Json:
+    # A file's name may hold bytes that JSON cannot carry.
+    values = [v for v in values if v.encode(errors="replace").decode() == v]
+    shown, total = values[:MAX_COMPLETIONS], len(values)
+    return {
+        "completion": {"values": shown, "total": total, "hasMore": len(shown) < total}
+    }
+
+
+def _text(text: str, *, is_error: bool = False) -> Json:
+    return {"content": [{"type": "text", "text": text}], "isError": is_error}
+
+
+def _as_tool(answer: Json | Slow) -> Json | Slow:
+    """A tool's `PromptError` is a result, so that the model can read it."""
+    if not isinstance(answer, Slow):
+        return answer
+
+    def work() -> Json:
+        try:
+            return answer.work()
+        except PromptError as error:
+            return _text(str(error), is_error=True)
+
+    return Slow(answer.owner, work)

@@ -1,0 +1,392 @@
+"""One client's side of MCP, without I/O: messages in, messages out."""
+
+import sys
+from collections.abc import Callable, Sequence
+from enum import Enum
+from functools import partial
+
+from ..core.errors import PromptError
+from . import opening
+from .clients import Client
+from .jsonrpc import (
+    INTERNAL_ERROR,
+    INVALID_PARAMS,
+    INVALID_REQUEST,
+    METHOD_NOT_FOUND,
+    Json,
+    RpcError,
+    as_rpc_error,
+    decode,
+    dump,
+    encode,
+    optional,
+    request_id,
+    required,
+)
+from .revisions import VERSION_KEY, Revision
+from .server import Server
+from .service import Page, Question, Slow
+
+MAX_BATCH = 100
+# Forms and subscriptions at once, which wait for the client.
+MAX_OPEN = 1000
+
+_SERVER_KEY = "io.modelcontextprotocol/serverInfo"
+_SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
+_LISTS = ("prompts", "resources", "tools")
+
+# Takes a reply that came late, or no bytes if its request was cancelled.
+Deliver = Callable[[bytes], None]
+
+
+class Later(Enum):
+    """What `send` will be given, from any thread and perhaps at once."""
+
+    REPLY = "one reply"
+    STREAM = "notifications, until `close` or `end_streams`"
+
+
+Outcome = bytes | Later | None
+
+
+class _Request:
+    __slots__ = ("client", "deliver", "id", "method", "params")
+    client: Client
+
+    def __init__(
+        self, id_: int | str, method: str, params: Json, deliver: Deliver
+    ) -> None:
+        self.id = id_
+        self.method = method
+        self.params = params
+        self.deliver = deliver
+
+
+class Session:
+    """A connection, or one HTTP request, whose transport then knows its `revision`.
+
+    `send` must not wait. It is given no bytes for a request that was cancelled.
+    """
+
+    def __init__(
+        self,
+        server: Server,
+        send: Deliver,
+        *,
+        revision: Revision | None = None,
+        client_name: str | None = None,
+        user: str | None = None,
+    ) -> None:
+        self._server = server
+        self._send = send
+        self._user = user
+        self._is_connection = revision is None
+        # Once it is known, so is the era.
+        self.client = revision and Client(revision, client_name, {}, user)
+        self._running: set[_Request] = set()
+        self._forms: dict[int | str | None, tuple[_Request, str]] = {}
+        self._forms_sent = 0
+        self._streams: dict[_Request, Json] = {}
+        self._is_watching = False
+        self._has_no_input = False
+
+    def receive(self, data: bytes) -> Outcome:
+        try:
+            message = decode(data)
+        except RpcError as error:
+            return error.reply()
+        return self.handle(message)
+
+    def handle(self, message: object) -> Outcome:
+        """The reply to a decoded message, if it has one and that is ready."""
+        if type(message) is list:
+            return self._batch(message)
+        return self._message(message, self._send)
+
+    def wait(self, running: int = 0) -> None:
+        """Wait until at most that many requests are left to threads."""
+        if len(self._running) > running or not running:
+            with self._server.changed:
+                self._server.changed.wait_for(lambda: len(self._running) <= running)
+
+    def end_input(self) -> None:
+        """Answer the requests whose forms can no longer come back."""
+        with self._server.changed:
+            self._has_no_input = True
+            for number in [*self._forms]:
+                self._responded(number, None)
+
+    def watch(self) -> None:
+        """Announce each swap, as a client with a handshake expects without asking."""
+        with self._server.changed:
+            self._is_watching = True
+            self._server.watchers.add(self._announce)
+
+    def end_streams(self) -> None:
+        with self._server.changed:
+            while self._streams:
+                request, _ = self._streams.popitem()
+                result = {"_meta": {_SUBSCRIPTION_KEY: request.id}}
+                request.deliver(self._reply(request, result))
+
+    def close(self) -> None:
+        """The client has gone: drop all that waits."""
+        with self._server.changed:
+            self._server.watchers.discard(self._announce)
+            self._running.clear()
+            self._forms.clear()
+            self._streams.clear()
+
+    def _batch(self, messages: list[object]) -> Outcome:
+        if not (self.client and self.client.revision.batches):
+            return _invalid("this revision has no batches", None)
+        if not 0 < len(messages) <= MAX_BATCH:
+            return _invalid(f"a batch holds from 1 to {MAX_BATCH} messages", None)
+        replies: list[bytes] = []
+
+        def joined() -> bytes:
+            return b"[%s]" % b",".join(filter(None, replies)) if any(replies) else b""
+
+        def deliver(reply: bytes) -> None:
+            replies.append(reply)
+            if len(replies) == len(messages):
+                self._send(joined())
+
+        # No thread delivers before each message has had its turn.
+        with self._server.changed:
+            for message in messages:
+                if isinstance(message, dict) and message.get("method") == "initialize":
+                    why = "initialize cannot be part of a batch"
+                    replies.append(_invalid(why, request_id(message)))
+                elif not isinstance(outcome := self._message(message, deliver), Later):
+                    replies.append(outcome or b"")
+            return Later.REPLY if len(replies) < len(messages) else joined() or None
+
+    def _message(self, message: object, deliver: Deliver) -> Outcome:
+        id_ = request_id(message)
+        if type(message) is not dict or message.get("jsonrpc") != "2.0":
+            return _invalid('a message is an object with "jsonrpc": "2.0"', id_)
+        method, params = message.get("method"), message.get("params")
+        if type(method) is not str:
+            if method is None and ("result" in message or "error" in message):
+                self._responded(id_, message.get("result"))
+                return None
+            return _invalid("'method' must be a string", id_)
+        if params is None:
+            params = {}
+        elif type(params) is not dict:
+            return _invalid("'params' must be an object", id_)
+        if id_ is None:
+            if "id" in message and not method.startswith("notifications/"):
+                return _invalid("'id' must be a string or an integer", None)
+            self._notified(method, params)
+            return None
+        request = _Request(id_, method, params, deliver)
+        # Whoever wants spans has imported it, and nobody else should pay for that.
+        if "opentelemetry.trace" in sys.modules:
+            return self._traced(request)
+        return self._request(request)
+
+    def _traced(self, request: _Request) -> Outcome:
+        from .tracing import Span, is_collected
+
+        if not is_collected():
+            return self._request(request)
+        span = Span(request.id, request.method, request.params, self.client)
+        request.deliver = partial(span.deliver, request.deliver)
+        with span.current():
+            outcome = self._request(request)
+        if outcome is not Later.REPLY:
+            span.end(outcome if isinstance(outcome, bytes) else b"")
+        return outcome
+
+    def _request(self, request: _Request) -> Outcome:
+        try:
+            answer = self._answer(request)
+            if type(answer) is dict:
+                return self._reply(request, answer)
+            return (
+                answer if isinstance(answer, Later) else self._pursue(request, answer)
+            )
+        except Exception as error:  # noqa: BLE001 - every request gets a reply
+            return as_rpc_error(request.method, error).reply(request.id)
+
+    def _answer(self, request: _Request) -> Json | Slow | Later:
+        method, params, client = request.method, request.params, self.client
+        meta = params.get("_meta")
+        has_envelope = type(meta) is dict and VERSION_KEY in meta
+        is_stateless = client.revision.stateless if client else has_envelope
+        if method == "initialize" and not (client and is_stateless):
+            request.client = self.client = opening.handshake(params, self._user)
+            return opening.greeting(self._server.service, self.client.revision)
+        if is_stateless:
+            if method == "initialize" and self._is_connection:
+                raise opening.too_late_for_handshake(params)
+            client = opening.envelope(meta, self._user)
+            # A probe leaves the client free to choose any of the revisions it learns of.
+            if method != "server/discover":
+                self.client = client
+        elif has_envelope:
+            why = "this client began with a handshake, so _meta cannot name a revision"
+            raise RpcError(INVALID_REQUEST, f"Invalid request: {why}.")
+        elif meta is not None:
+            required(params, "_meta", dict)
+        request.client = client or opening.STRANGER
+        if handler := self._server.service.methods.get(method):
+            if client is None:
+                why = "Received request before initialization was complete"
+                raise RpcError(INVALID_PARAMS, why)
+            return handler(params, client)
+        if not is_stateless and method == "ping":
+            return {}
+        if is_stateless and method == "server/discover":
+            return opening.discovery(self._server.service)
+        if (
+            is_stateless
+            and method == "subscriptions/listen"
+            and self._server.reloadable
+        ):
+            return self._listen(request)
+        raise RpcError(METHOD_NOT_FOUND, "Method not found", method)
+
+    def _reply(self, request: _Request, result: Json) -> bytes:
+        return b'{"jsonrpc":"2.0","id":%s,"result":%s}' % (
+            _encoded_id(request.id),
+            self._encoded(result, request.client.revision),
+        )
+
+    def _encoded(self, result: Json, revision: Revision) -> bytes:
+        if type(result) is Page:
+            result.encoded = result.encoded or self._encoded({**result}, revision)
+            return result.encoded
+        if revision.stateless:
+            result.setdefault("resultType", "complete")
+            result.setdefault("_meta", {})[_SERVER_KEY] = self._server.service.identity
+        try:
+            return dump(result).encode()
+        except UnicodeEncodeError:
+            raise PromptError("The text holds half of a surrogate pair.") from None
+
+    def _pursue(self, request: _Request, answer: Json | Slow) -> bytes | Later:
+        """The reply, or else the start of what it waits for."""
+        if isinstance(answer, Slow):
+            with self._server.changed:
+                self._server.run(answer.owner, partial(self._work, request, answer))
+                self._running.add(request)
+            return Later.REPLY
+        if isinstance(answer, Question) and not request.client.revision.stateless:
+            return self._ask(request, answer)
+        return self._reply(request, answer)
+
+    def _work(self, request: _Request, slow: Slow) -> None:
+        if request not in self._running:  # cancelled while it waited for its turn
+            return
+        try:
+            answer = slow.work()
+            with self._server.changed:
+                if request in self._running:
+                    self._finish(request, self._pursue(request, answer))
+        except Exception as error:  # noqa: BLE001 - every request gets a reply
+            self._finish(request, as_rpc_error(request.method, error).reply(request.id))
+
+    def _finish(self, request: _Request, outcome: bytes | Later) -> None:
+        with self._server.changed:
+            if request in self._running:
+                self._running.remove(request)
+                self._server.changed.notify_all()
+                if isinstance(outcome, bytes):
+                    request.deliver(outcome)
+
+    def _ask(self, request: _Request, question: Question) -> Later:
+        ((key, form),) = question["inputRequests"].items()
+        with self._server.changed:
+            self._make_room()
+            self._forms_sent += 1
+            self._forms[self._forms_sent] = request, key
+            if self._has_no_input:
+                self._responded(self._forms_sent, None)
+            else:
+                self._send(encode({"jsonrpc": "2.0", "id": self._forms_sent, **form}))
+        return Later.REPLY
+
+    def _responded(self, number: int | str | None, result: object) -> None:
+        """Repeat a request with its form's answer, as a stateless client does itself."""
+        with self._server.changed:
+            if number not in self._forms:
+                return
+            asked, key = self._forms.pop(number)
+            answer = (
+                result if isinstance(result, dict) and result else {"action": "cancel"}
+            )
+            params = asked.params | {"inputResponses": {key: answer}}
+            again = _Request(asked.id, asked.method, params, asked.deliver)
+            if isinstance(outcome := self._request(again), bytes):
+                again.deliver(outcome)
+
+    def _make_room(self) -> None:
+        if len(self._forms) + len(self._streams) >= MAX_OPEN:
+            why = f"{MAX_OPEN:,} forms or subscriptions are open already."
+            raise RpcError(INTERNAL_ERROR, why)
+
+    def _notified(self, method: str, params: Json) -> None:
+        if method == "notifications/cancelled":
+            self._cancel(request_id({"id": params.get("requestId")}))
+        elif method == "notifications/initialized" and self._is_connection:
+            has_handshake = self.client and not self.client.revision.stateless
+            if has_handshake and self._server.reloadable:
+                self.watch()
+
+    def _cancel(self, id_: int | str | None) -> None:
+        with self._server.changed:
+            for request in [r for r in self._running if r.id == id_]:
+                self._finish(request, b"")
+            for number in [n for n, (r, _) in self._forms.items() if r.id == id_]:
+                self._notify("cancelled", {"requestId": number})
+                self._forms.pop(number)[0].deliver(b"")
+            for request in [r for r in self._streams if r.id == id_]:
+                del self._streams[request]
+
+    def _listen(self, request: _Request) -> Later:
+        wanted = required(request.params, "notifications", dict)
+        keys = [f"{kind}ListChanged" for kind in _LISTS]
+        agreed: Json = {key: True for key in keys if optional(wanted, key, bool)}
+        if uris := optional(wanted, "resourceSubscriptions", list):
+            agreed["resourceSubscriptions"] = [u for u in uris if isinstance(u, str)]
+        with self._server.changed:
+            self._make_room()
+            self._notify(
+                "subscriptions/acknowledged", {"notifications": agreed}, request
+            )
+            self._streams[request] = agreed
+            self._server.watchers.add(self._announce)
+        return Later.STREAM
+
+    def _announce(self, uris: Sequence[str]) -> None:
+        """Also when only a text changed: clients then fetch what they have kept."""
+        for kind in _LISTS if self._is_watching else ():
+            self._notify(f"{kind}/list_changed", {})
+        for stream, agreed in [*self._streams.items()]:
+            for kind in _LISTS:
+                if f"{kind}ListChanged" in agreed:
+                    self._notify(f"{kind}/list_changed", {}, stream)
+            for uri in uris:
+                if uri in agreed.get("resourceSubscriptions", ()):
+                    self._notify("resources/updated", {"uri": uri}, stream)
+
+    def _notify(self, name: str, params: Json, stream: _Request | None = None) -> None:
+        if stream:
+            params["_meta"] = {_SUBSCRIPTION_KEY: stream.id}
+        message = {
+            "jsonrpc": "2.0",
+            "method": f"notifications/{name}",
+            "params": params,
+        }
+        self._send(encode(message))
+
+
+def _encoded_id(id_: int | str) -> bytes:
+    return b"%d" % id_ if isinstance(id_, int) else encode(id_)
+
+
+def _invalid(why: str, id_: int | str | None) -> bytes:
+    return RpcError(INVALID_REQUEST, f"Invalid request: {why}.").reply(id_)

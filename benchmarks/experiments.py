@@ -17,7 +17,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from promptc.report.evidence import Sample
+from promptc.base.evidence import Sample
 from promptc.report.totals import Totals
 from promptc.report.verdict import decide
 from promptc.runtime.experiments.location import locate

@@ -25,17 +25,7 @@ def check_cases(
         names.claim(model.name, place.at("name"), safe_name(model.name))
         if model.variant is not None:
             _check_name("variant", model.variant, variants, place.at("variant"), report)
-        # A case that expects an error may misspell on purpose.
-        for key, what, given, declared in (
-            ("arguments", "argument", model.arguments, prompt.arguments),
-            ("context", "context value", model.context, library.context),
-        ):
-            for name in given if model.error is None else ():
-                known = [argument.name for argument in declared]
-                _check_name(what, name, known, place.at(key).key(name), report)
-        for uri in model.resources if resources is not None else ():
-            with report.catching():
-                declared_at(uri, resources or (), place.at("resources").key(uri))
+        check_names(model, place, prompt, library, resources)
         checked.append(
             Case(
                 name=model.name,
@@ -50,6 +40,29 @@ def check_cases(
             )
         )
     return tuple(checked)
+
+
+def check_names(
+    model: models.Case | models.Dataset,
+    place: Place,
+    prompt: Prompt,
+    library: Library,
+    resources: Sequence[Resource] | None,
+) -> None:
+    """Those of the arguments, context values and resources that it gives."""
+    report = library.report
+    # A case that expects an error may misspell on purpose.
+    must_fail = isinstance(model, models.Case) and model.error is not None
+    for key, what, given, declared in (
+        ("arguments", "argument", model.arguments, prompt.arguments),
+        ("context", "context value", model.context, library.context),
+    ):
+        for name in () if must_fail else given:
+            known = [argument.name for argument in declared]
+            _check_name(what, name, known, place.at(key).key(name), report)
+    for uri in model.resources if resources is not None else ():
+        with report.catching():
+            declared_at(uri, resources or (), place.at("resources").key(uri))
 
 
 def _check_name(

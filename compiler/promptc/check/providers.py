@@ -1,4 +1,4 @@
-"""Checks a provider's signature by reading its file. The file is never run."""
+"""Checks the signature of a user's function by reading its file, which is never run."""
 
 import ast
 import sys
@@ -23,6 +23,10 @@ _TYPES: dict[str, models.TypeName] = {
     "bool": "boolean",
     "date": "date",
 }
+_ALONE = {
+    "provider": "only this file is copied; list packages in the server's dependencies",
+    "check": "only this file is loaded; put what it needs into it, or install that",
+}
 
 
 def check_provider(
@@ -34,22 +38,31 @@ def check_provider(
     place: Place,
 ) -> tuple[Provided, list[models.Argument]]:
     """The provider, and a declaration for each variable of the URI."""
-    name, _, wanted = (model.provider or "").rpartition(":")
+    reference = model.provider or ""
+    path, source, function = find_function(
+        reference, library, beside, place, "provider"
+    )
+    declared = _parameters(function, source, variables, optional)
+    relative = library.relative(path)
+    return Provided(function.name, source.text, relative, model.timeout), declared
+
+
+def find_function(
+    reference: str, library: Library, beside: Path, place: Place, noun: str
+) -> tuple[Path, Source, _Function]:
+    """What FILE.py:FUNCTION names. It is a "provider" or a "check"."""
+    code, (name, _, wanted) = f"invalid-{noun}", reference.rpartition(":")
     if not name.endswith(".py") or not wanted.isidentifier():
         hint = 'write it as "assets/logs.py:recent"'
-        raise SpecError(
-            "invalid-provider", "a provider is FILE.py:FUNCTION", place, hint
-        )
+        raise SpecError(code, f"a {noun} is FILE.py:FUNCTION", place, hint)
     files, path = library.project.files, library.project.resolve(name, beside, place)
     source = read_source(path, files)
-    functions = _functions(source, path, files)
+    functions = _functions(source, path, files, noun)
     if wanted not in functions:
         message = f"{path.name} defines no function '{wanted}'"
         hint = suggest(wanted, functions, "define it at the top of the file")
-        raise SpecError("invalid-provider", message, place, hint)
-    declared = _parameters(functions[wanted], source, variables, optional)
-    relative = library.relative(path)
-    return Provided(wanted, source.text, relative, model.timeout), declared
+        raise SpecError(code, message, place, hint)
+    return path, source, functions[wanted]
 
 
 def _at(source: Source, line: int, column: int, length: int = 1) -> Place:
@@ -58,11 +71,15 @@ def _at(source: Source, line: int, column: int, length: int = 1) -> Place:
 
 
 def _fault(
-    source: Source, node: ast.stmt | ast.arg, message: str, hint: str
+    source: Source,
+    node: ast.stmt | ast.arg,
+    message: str,
+    hint: str,
+    noun: str = "provider",
 ) -> SpecError:
     length = len(node.arg) if isinstance(node, ast.arg) else 3
     place = _at(source, node.lineno, node.col_offset, length)
-    return SpecError("invalid-provider", message, place, hint)
+    return SpecError(f"invalid-{noun}", message, place, hint)
 
 
 def _imports_neighbour(node: ast.AST, path: Path, files: Files) -> bool:
@@ -81,7 +98,9 @@ def _imports_neighbour(node: ast.AST, path: Path, files: Files) -> bool:
     )
 
 
-def _functions(source: Source, path: Path, files: Files) -> dict[str, _Function]:
+def _functions(
+    source: Source, path: Path, files: Files, noun: str
+) -> dict[str, _Function]:
     try:
         tree = ast.parse(source.text, feature_version=(3, 11))
         # As an import would: this also heeds a declared encoding, and finds more faults.
@@ -93,13 +112,11 @@ def _functions(source: Source, path: Path, files: Files) -> dict[str, _Function]
     except SyntaxError as error:
         place = _at(source, error.lineno or 1, max((error.offset or 1) - 1, 0))
         message = f"invalid Python: {error.msg}"
-        raise SpecError("syntax", message, place, "a provider is Python 3.11") from None
+        raise SpecError("syntax", message, place, f"a {noun} is Python 3.11") from None
     for node in ast.walk(tree):
         if isinstance(node, ast.stmt) and _imports_neighbour(node, path, files):
-            hint = (
-                "only this file is copied; list packages in the server's dependencies"
-            )
-            raise _fault(source, node, "a provider cannot import its neighbours", hint)
+            message = f"a {noun} cannot import its neighbours"
+            raise _fault(source, node, message, _ALONE[noun], noun)
     return {node.name: node for node in tree.body if isinstance(node, _Function)}
 
 

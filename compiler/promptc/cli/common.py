@@ -32,6 +32,23 @@ def add_path(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_keywords(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-k",
+        dest="keywords",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="only the cases whose name holds this text, in any letter case",
+    )
+
+
+def add_junit(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--junit", type=Path, metavar="FILE", help="also write a JUnit XML report"
+    )
+
+
 def wants_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.getenv("NO_COLOR") and os.getenv("TERM") != "dumb"
 
@@ -95,9 +112,11 @@ def checked_side(side: str, other: str) -> Analysis:
     return analysis
 
 
-def progress(items: Iterable[T], total: int, label: str) -> Iterable[T]:
+def progress(
+    items: Iterable[T], total: int, label: str, long: int = _LONG_WORK
+) -> Iterable[T]:
     """The items, with a progress bar if the work is long and a terminal is watching."""
-    if total < _LONG_WORK or not sys.stderr.isatty():
+    if total < long or not sys.stderr.isatty():
         return items
     from rich.console import Console
     from rich.progress import track

@@ -5,7 +5,8 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
-from promptc.report.evidence import Estimate
+from promptc.base.evidence import Estimate
+from promptc.base.pages import html_page, text_table
 from promptc.report.results import RoundResult, ServerResult, VariantResult
 from promptc.runtime.experiments.records import BEST_RATING, WORST_RATING
 
@@ -44,17 +45,8 @@ def as_text(servers: Sequence[ServerResult]) -> str:
 
 
 def as_html(servers: Sequence[ServerResult]) -> str:
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    page = environment.get_template("page.html.jinja").render(
+    return html_page(
+        "report",
         servers=servers,
         headings=HEADINGS,
         note=_NOTE if servers else _NOTHING,
@@ -62,17 +54,10 @@ def as_html(servers: Sequence[ServerResult]) -> str:
         subtitle=subtitle,
         plot=plot,
     )
-    # As ASCII, the page survives a shell that re-encodes what it redirects.
-    return page.encode("ascii", "xmlcharrefreplace").decode()
 
 
 def _round_as_text(round_: RoundResult) -> str:
-    rows = [HEADINGS, *map(cells, round_.variants)]
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    lines = [
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:])])
-        for name, *numbers in rows
-    ]
+    lines = text_table([HEADINGS, *map(cells, round_.variants)])
     for sentence in (
         round_.verdict.message,
         *(f"Warning: {w}" for w in round_.warnings),

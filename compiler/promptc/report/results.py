@@ -7,10 +7,10 @@ from dataclasses import astuple, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from promptc.base.evidence import Estimate
 from promptc.base.failure import Failure, WrongCall
 from promptc.ir.server import Prompt, Server
 from promptc.report.copies import readable
-from promptc.report.evidence import Estimate
 from promptc.report.totals import RATING_SPAN, Totals, read_totals
 from promptc.report.verdict import Verdict, decide, split_warnings
 from promptc.runtime.core.errors import UsageError, listed

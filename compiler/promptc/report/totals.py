@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sql
 
-from promptc.report.evidence import Sample
+from promptc.base.evidence import Sample
 from promptc.runtime.experiments.records import BEST_RATING, WORST_RATING, Round, Share
 from promptc.runtime.experiments.schema import exposures, rounds
 from promptc.runtime.experiments.store import Store

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from promptc.report.evidence import MIN_SUBJECTS, Estimate, Sample, difference, fits
+from promptc.base.evidence import MIN_SUBJECTS, Estimate, Sample, difference, fits
 from promptc.report.totals import RATING_SPAN, Totals
 from promptc.runtime.core.errors import listed
 from promptc.runtime.experiments.records import Share

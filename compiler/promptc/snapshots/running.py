@@ -44,7 +44,7 @@ def run_cases(
     try:
         for planned in cases:
             start = time.perf_counter()
-            outcome = _outcome(catalog, planned.case)
+            outcome = outcome_of(catalog, planned.case)
             verdict = _judge(planned, outcome, folder / planned.case.golden, update)
             verdict.seconds = time.perf_counter() - start
             yield verdict
@@ -52,7 +52,8 @@ def run_cases(
         catalog.stop()
 
 
-def _outcome(catalog: Catalog, case: Case) -> Result | str:
+def outcome_of(catalog: Catalog, case: Case) -> Result | str:
+    """The result, or the error's message."""
     try:
         catalog.start(case.options(catalog))
         entry = catalog.find(case.prompt)

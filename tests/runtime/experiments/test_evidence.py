@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from promptc.report.evidence import Sample, fits
+from promptc.base.evidence import Sample, fits
 from promptc.report.totals import Totals
 from promptc.report.verdict import decide
 

@@ -14,12 +14,18 @@ from __future__ import annotations
 import argparse
 import sys
 from collections import Counter
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from promptc.base.diagnostics import counted
 from promptc.base.terminal import Painter, prints_to_stderr
-from promptc.cli.common import add_path, checked_servers, progress, wants_colour
+from promptc.cli.common import (
+    add_junit,
+    add_keywords,
+    add_path,
+    checked_servers,
+    progress,
+    wants_colour,
+)
 from promptc.output.named import write_named
 from promptc.runtime.testing.golden import visible
 
@@ -37,20 +43,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="accept the results as the golden files, and delete orphaned ones",
     )
-    parser.add_argument(
-        "-k",
-        dest="keywords",
-        action="append",
-        default=[],
-        metavar="TEXT",
-        help="only the cases whose name holds this text, in any letter case",
-    )
+    add_keywords(parser)
     parser.add_argument(
         "--coverage", action="store_true", help="fail on each branch that no case takes"
     )
-    parser.add_argument(
-        "--junit", type=Path, metavar="FILE", help="also write a JUnit XML report"
-    )
+    add_junit(parser)
 
 
 def run(args: argparse.Namespace) -> int:

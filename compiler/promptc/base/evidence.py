@@ -1,4 +1,4 @@
-"""The statistics. Each observation is one subject's mean, from 0 to 1."""
+"""The statistics. Each observation is the mean of one subject or case, from 0 to 1."""
 
 import math
 from collections.abc import Sequence
@@ -27,6 +27,10 @@ class Sample:
     size: int = 0
     total: float = 0
     total_of_squares: float = 0
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> "Sample":
+        return cls(len(values), math.fsum(values), math.fsum(v * v for v in values))
 
     @property
     def mean(self) -> float:
@@ -62,6 +66,20 @@ def difference(first: Sample, second: Sample) -> Estimate:
     reach = math.sqrt(variance * (1 + 1 / ratio) * threshold)
     lead = first.mean - second.mean
     return Estimate(lead, max(-1.0, lead - reach), min(1.0, lead + reach))
+
+
+def paired_difference(gains: Sequence[float], error_rate: float) -> Estimate:
+    """The mean of differences from -1 to 1, with an interval for one look at them.
+
+    One gain and one loss are added, as Bonett and Price do for paired proportions.
+    Without them, a few cases that all flip one way would be certainty.
+    """
+    sample = Sample.of([(gain + 1) / 2 for gain in gains])
+    size, mean = sample.size + 2, math.fsum(gains) / len(gains)
+    centre = mean * sample.size / size
+    z = NormalDist().inv_cdf(1 - error_rate / 2)
+    reach = 2 * z * math.sqrt(sample.variance() / size)
+    return Estimate(mean, max(-1.0, centre - reach), min(1.0, centre + reach))
 
 
 def fits(counts: Sequence[int], shares: Sequence[float]) -> bool:

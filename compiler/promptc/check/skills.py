@@ -1,0 +1,105 @@
+"""What only a skill has: supporting files and front matter."""
+
+import datetime
+import math
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path
+
+from promptc.base.diagnostics import Place, Report, SpecError
+from promptc.base.files import NAME_NOT_UTF8, is_utf8
+from promptc.base.names import Namespace
+from promptc.check.library import Library
+from promptc.ir.server import Skill, SupportingFile
+from promptc.spec import models
+from promptc.spec.discovery import Project
+from promptc.spec.parsing import read_bytes
+
+MAX_FILES = 2_000
+MAX_BYTES = 100_000_000
+INSTALLED = ("__pycache__", "node_modules")
+
+
+def check_skill(
+    model: models.Prompt, beside: Path, place: Place, library: Library
+) -> Skill:
+    report, front_matter = library.report, {}
+    for key, value in model.front_matter.items():
+        if key in ("name", "description"):
+            message, hint = f"the prompt's own '{key}' goes here", "remove it"
+            where = place.at("front_matter").key(key)
+            report.error("misplaced-key", message, where, hint)
+        else:
+            front_matter[key] = _plain(value, place.at("front_matter", key), report)
+    files: dict[str, SupportingFile] = {}
+    paths, size = Namespace("file", report), 0
+    for index, name in enumerate(model.files):
+        where = place.at("files", index)
+        with report.catching():
+            for path in _named(name, beside, where, library.project):
+                if path in files or not paths.claim(path, where.at(), path):
+                    continue
+                files[path] = file = _file(path, beside, where, library.project)
+                size += len(file.data)
+                if len(files) > MAX_FILES or size > MAX_BYTES:
+                    limit = f"{MAX_FILES:,} files and {MAX_BYTES:,} bytes"
+                    message = f"a prompt's supporting files are limited to {limit}"
+                    raise SpecError("limit", message, where, "name fewer files")
+    return Skill(tuple(files.values()), front_matter, model.written_for)
+
+
+def _plain(value: object, place: Place, report: Report) -> object:
+    """As JSON, which is how a server lists it."""
+    if isinstance(value, dict):
+        return {k: _plain(v, place.at(k), report) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_plain(v, place.at(i), report) for i, v in enumerate(value)]
+    if isinstance(value, float) and not math.isfinite(value):
+        message = "front matter takes only finite numbers"
+        report.error("invalid-value", message, place, "put it in quotes")
+    is_moment = isinstance(value, datetime.date | datetime.time)
+    return str(value) if is_moment else value
+
+
+def _named(name: str, beside: Path, place: Place, project: Project) -> Iterator[str]:
+    """The path in the skill of each file that an entry of `files` stands for."""
+    path = posixpath.normpath(name.replace("\\", "/"))
+    if path.partition("/")[0] in ("", ".", ".."):
+        message = f"{name!r} is not below the folder of {beside.name}"
+        hint = "a supporting file keeps its path, so move it there, and name it or its folder"
+        raise SpecError("invalid-value", message, place, hint)
+    # Each path, with the folders that lead to it.
+    pending: list[tuple[str, tuple[str, ...]]] = [(path, ())]
+    while pending:
+        path, above = pending.pop()
+        folder = beside.parent / path
+        if project.files.kind(folder) != "folder":
+            yield path
+            continue
+        project.confine(path, beside, place)
+        if (real := project.files.real(folder)) in above:
+            message = f"{path!r} is a link to a folder that holds it"
+            raise SpecError("invalid-value", message, place, "remove the link")
+        try:
+            entries = sorted(project.files.entries(folder), reverse=True)
+        except OSError as error:
+            message = f"cannot read {path}: {error.strerror}"
+            hint = "check its permissions"
+            raise SpecError("unreadable", message, place, hint) from None
+        # A hidden file, such as `.env`, is shared only if it is named.
+        pending += [
+            (f"{path}/{entry}", (*above, real))
+            for entry in entries
+            if not entry.startswith(".") and entry not in INSTALLED
+        ]
+
+
+def _file(path: str, beside: Path, place: Place, project: Project) -> SupportingFile:
+    if not is_utf8(path):
+        raise SpecError("encoding", NAME_NOT_UTF8, place, f"rename {path!a}")
+    if path.lower() == "skill.md":
+        hint = "give it as 'template_file', or rename it"
+        raise SpecError("name-clash", "the prompt itself becomes SKILL.md", place, hint)
+    file = project.resolve(path, beside, place)
+    data = read_bytes(file, place, project.files)
+    return SupportingFile(path, data, project.files.can_run(file))

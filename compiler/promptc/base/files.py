@@ -40,6 +40,9 @@ class Files(Protocol):
     def real(self, path: str | Path) -> str:
         """The absolute path, after any links."""
 
+    def can_run(self, path: str | Path) -> bool:
+        """Whether it has the run bit."""
+
 
 class Disk(Files):
     def read(self, path: str | Path, limit: int = sys.maxsize) -> bytes:
@@ -75,6 +78,9 @@ class Disk(Files):
 
     def real(self, path: str | Path) -> str:
         return os.path.realpath(path)
+
+    def can_run(self, path: str | Path) -> bool:
+        return os.path.exists(path) and bool(os.stat(path).st_mode & stat.S_IXUSR)
 
 
 def _kind_of(entry: os.DirEntry[str]) -> Kind:
@@ -137,6 +143,9 @@ class Memory(Files):
 
     def real(self, path: str | Path) -> str:
         return self._beneath.real(path) if self._beneath else os.path.abspath(path)
+
+    def can_run(self, path: str | Path) -> bool:
+        return bool(self._beneath and self._beneath.can_run(path))
 
 
 def _missing(path: str | Path) -> OSError:

@@ -74,6 +74,9 @@ class Reads(Files):
         real: str = self._ask(f"real {path}")
         return real
 
+    def can_run(self, path: str | Path) -> bool:
+        return bool(self._ask(f"can_run {path}"))
+
     def state(self, fact: str, mark: str) -> str:
         """Give a fact its mark, before anyone asks for it. Returns its question."""
         self.marks[question := f"fact {fact}"] = mark

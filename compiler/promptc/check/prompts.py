@@ -10,6 +10,7 @@ from promptc.check.bodies import BodyCompiler, has_body
 from promptc.check.cases import check_cases
 from promptc.check.library import CONTEXT_TITLE, Library
 from promptc.check.names import variable_name
+from promptc.check.skills import check_skill
 from promptc.check.variants import Shared, check_variants
 from promptc.check.versions import check_created_at, check_version
 from promptc.ir.code import Variable
@@ -97,6 +98,7 @@ def check_prompt(
         modifiers=modifiers,
         variants=variants,
         cases=(),
+        skill=check_skill(model, file.path, place, library),
         blocking=bodies.blocking,
     )
     if not model.tests or not is_complete:

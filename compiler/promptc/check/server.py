@@ -40,6 +40,7 @@ class ServerChecker:
             description=model.description,
             instructions=model.instructions,
             tools=model.tools,
+            skills=model.skills,
             page_size=model.page_size,
             dependencies=tuple(model.dependencies),
             place=first.place.at("server"),

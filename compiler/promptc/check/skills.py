@@ -76,7 +76,6 @@ def _named(name: str, beside: Path, place: Place, project: Project) -> Iterator[
         if project.files.kind(folder) != "folder":
             yield path
             continue
-        project.confine(path, beside, place)
         if (real := project.files.real(folder)) in above:
             message = f"{path!r} is a link to a folder that holds it"
             raise SpecError("invalid-value", message, place, "remove the link")

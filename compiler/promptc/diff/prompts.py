@@ -101,6 +101,9 @@ def _compare_version(old: Prompt, new: Prompt) -> Iterator[Finding]:
         yield "version-deprecated", "the version is now deprecated"
     elif old.deprecated and not new.deprecated:
         yield "version-restored", "the version is no longer deprecated"
+    skills = old.skill, new.skill
+    for _, message in compare_descriptions(*skills, *vars(new.skill)):
+        yield "skill-changed", message
     yield from compare_descriptions(
         old, new, "title", "description", "category", "tags"
     )

@@ -10,6 +10,7 @@ BREAKING = {
     "server-removed": "A server is gone.",
     "server-renamed": "The command, the package and its variables have new names.",
     "tools-removed": "The prompts are no longer offered as tools.",
+    "skills-removed": "The prompts are no longer offered as skills.",
     "prompt-removed": "A prompt is gone.",
     "prompt-unlisted": "No version is current, so the bare name fails.",
     "version-removed": "A version is gone.",
@@ -33,6 +34,8 @@ BREAKING = {
 SAFE = {
     "server-added": "A server is new.",
     "tools-added": "The prompts are now offered as tools.",
+    "skills-added": "The prompts are now offered as skills.",
+    "skill-changed": "Supporting files, front matter or `written_for` changed.",
     "prompt-added": "A prompt is new.",
     "version-added": "A version is new.",
     "version-deprecated": "A version is deprecated. It still answers when pinned.",

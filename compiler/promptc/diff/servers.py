@@ -56,10 +56,12 @@ def _compare_server(old: Server, new: Server) -> Iterator[Change]:
 def _compare_settings(old: Server, new: Server) -> Iterator[Finding]:
     if old.name != new.name:
         yield "server-renamed", f"the server's name was {old.name}"
-    if old.tools and not new.tools:
-        yield "tools-removed", "the prompts are no longer offered as tools"
-    elif new.tools and not old.tools:
-        yield "tools-added", "the prompts are now offered as tools"
+    for form in ("tools", "skills"):
+        was, now = getattr(old, form), getattr(new, form)
+        if was and not now:
+            yield f"{form}-removed", f"the prompts are no longer offered as {form}"
+        elif now and not was:
+            yield f"{form}-added", f"the prompts are now offered as {form}"
     if old.resources and new.resources:  # each prompt reports its own
         yield from compare_guards(old.guards, new.guards)
     yield from compare_values("context", old.context, new.context)

@@ -152,6 +152,23 @@ class Case:
     error: str | None
 
 
+@dataclass(frozen=True)
+class SupportingFile:
+    # Inside the skill's folder.
+    path: str
+    data: bytes
+    can_run: bool
+
+
+@dataclass(frozen=True)
+class Skill:
+    """What a prompt has only as a client's own file."""
+
+    files: tuple[SupportingFile, ...]
+    front_matter: Mapping[str, object]
+    written_for: str | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Prompt:
     """One version of a prompt."""
@@ -181,6 +198,7 @@ class Prompt:
     modifiers: tuple[Modifier, ...]
     variants: tuple[Variant, ...]
     cases: tuple[Case, ...]
+    skill: Skill
     # Whether it may embed a root or a provider, which takes time.
     blocking: bool
 
@@ -247,6 +265,7 @@ class ServerHead:
     description: str | None
     instructions: str | None
     tools: bool
+    skills: bool
     page_size: int | None
     dependencies: tuple[str, ...]
     place: Place

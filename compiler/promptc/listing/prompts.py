@@ -31,6 +31,9 @@ def as_data(server: Server, family: Family) -> dict[str, object]:
         "category": prompt.category,
         "tags": prompt.tags,
         "arguments": [_argument_data(argument) for argument in prompt.arguments],
+        "files": [file.path for file in prompt.skill.files],
+        "front_matter": prompt.skill.front_matter,
+        "written_for": prompt.skill.written_for,
         "versions": [
             {
                 "version": version.version,

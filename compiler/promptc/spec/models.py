@@ -191,6 +191,11 @@ class Prompt(Body):
     variants: list[Variant] = _key("The arms of an A/B experiment.", [])
     guards: Guards | None = _key("Replaces the server's limits, adds to its lists.")
     tests: list[Case] = _key("Test cases.", [])
+    files: list[str] = _key("Files and folders that go with it as a skill.", [])
+    front_matter: dict[str, Any] = _key("Keys for the targets that know them.", {})
+    written_for: Literal["claude", "copilot", "gemini", "skills"] | None = _key(
+        "The client whose directives the text uses on purpose."
+    )
     datasets: list[Dataset] = _key("Tables of cases for `promptc eval`.", [])
 
 
@@ -223,6 +228,7 @@ class Server(Table):
     description: str | None = _key("What the server offers.")
     instructions: str | None = _key("Guidance that clients pass to the model.")
     tools: bool = _key("Also offer the prompts as tools.", False)
+    skills: bool = _key("Also offer the prompts as skills.", False)
     list_versions: bool = _key("Also list the versions that are not current.", False)
     page_size: Size | None = _key("Items on a page of a list. The default is all.")
     dependencies: list[str] = _key("Requirements that providers need.", [])

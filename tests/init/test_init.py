@@ -27,6 +27,18 @@ def test_init_makes_a_project_that_passes(tmp_path, file_format):
     assert promptc("test", "--coverage", cwd=project).status == 0
 
 
+def test_init_writes_markdown_that_renders_as_the_toml_does(tmp_path):
+    for each in ("toml", "markdown"):
+        assert (
+            promptc("init", tmp_path / each, "--name=a", "--format", each).status == 0
+        )
+    toml, markdown = read_files(tmp_path / "toml"), read_files(tmp_path / "markdown")
+    assert b"\n---\nReview this" in markdown.pop("specs/code_review.prompt.md")
+    assert toml.pop("specs/server.toml").startswith(markdown.pop("specs/server.toml"))
+    assert markdown == toml
+    assert promptc("test", cwd=tmp_path / "markdown").status == 0
+
+
 @pytest.mark.parametrize(
     "existing", ["promptc.schema.json", "specs/mine.json", "specs", "specs/snapshots"]
 )

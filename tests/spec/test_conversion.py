@@ -68,7 +68,7 @@ def test_convert_tidies_arrays_but_never_a_template(tmp_path, template, is_tidy)
         ({"a.toml": "x = "}, [], 1, "a.toml:1:"),
         ({"a.toml": "x = [inf]"}, [], 1, "x[0] is inf"),
         ({"a.json": '{"x": [null]}'}, [], 1, "x[0] is null"),
-        ({"a.yaml": ""}, [], 2, "not a .toml or .json file"),
+        ({"a.yaml": ""}, [], 2, "not a .toml, .json or .prompt.md file"),
         ({"a.toml": ""}, ["--out", "b.toml"], 2, "must end in .json"),
         ({"a.toml": "", "b.json": "Mine"}, ["--out", "b.json"], 2, "exists already"),
     ],

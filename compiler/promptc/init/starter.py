@@ -11,6 +11,7 @@ from promptc.base.files import read_text, write_atomically
 from promptc.snapshots.suite import run_suite
 from promptc.spec.conversion import schema_hint, to_json
 from promptc.spec.discovery import spec_paths
+from promptc.spec.markdown_writing import markdown_files
 from promptc.spec.schema import spec_schema
 from promptc.workspace.pipeline import analyse
 
@@ -19,11 +20,15 @@ def starter_files(name: str, file_format: str) -> dict[Path, bytes]:
     """By relative path. The golden file comes from a real run, in a scratch folder."""
     spec = read_text(Path(__file__).with_name("starter.toml"))
     spec = spec.replace('"my-prompts"', json.dumps(ascii(name)[1:-1]))
+    keys, texts = schema_hint(spec) | tomllib.loads(spec), {"server.toml": spec}
     if file_format == "json":
-        spec = to_json({**schema_hint(spec), **tomllib.loads(spec)})
+        texts = {"server.json": to_json(keys)}
+    elif file_format == "markdown":
+        texts = markdown_files(keys, "server")
     with TemporaryDirectory(prefix="promptc_") as scratch:
         specs = Path(scratch, "specs")
-        write_atomically(specs / f"server.{file_format}", spec.encode())
+        for file_name, text in texts.items():
+            write_atomically(specs / file_name, text.encode())
         analysis = analyse(specs)
         if analysis.failed:
             fault = analysis.diagnostics[0]

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from promptc.base.diagnostics import SpecError
 from promptc.ir.server import Prompt, Server
-from promptc.spec.discovery import SUFFIXES, spec_paths
+from promptc.spec.discovery import spec_paths
 from promptc.spec.models import Spec
-from promptc.spec.parsing import parse
+from promptc.spec.parsing import format_of, parse
 from promptc.workspace.pipeline import analyse
 
 _USUAL_FOLDER = "specs"
@@ -67,7 +67,8 @@ def _spec_folders(file: Path) -> Iterator[Path]:
 
 
 def _files_in(folder: Path) -> list[Path]:
-    return [f for f in folder.glob("[!.]*") if f.suffix.lower() in SUFFIXES]
+    """Those that could start a server, or be another tool's."""
+    return [f for f in folder.glob("[!.]*") if format_of(f) in ("toml", "json")]
 
 
 def _is_project(folder: Path, file: Path) -> bool:

@@ -26,11 +26,11 @@ def schema_hint(toml: str) -> dict[str, str]:
 
 
 def to_json(spec: Mapping[str, Any]) -> str:
-    return json.dumps(_portable(spec, ""), indent=2, ensure_ascii=False) + "\n"
+    return json.dumps(portable(spec), indent=2, ensure_ascii=False) + "\n"
 
 
 def to_toml(spec: Mapping[str, Any]) -> str:
-    keys = _portable(spec, "")
+    keys = portable(spec)
     hint = ""
     if isinstance(url := keys.get("$schema"), str) and url and url.isprintable():
         hint = f"#:schema {keys.pop('$schema')}\n\n"
@@ -59,16 +59,16 @@ def _on_one_line(array: re.Match[str]) -> str:
     return f"[{items}]" if len(items) <= _SHORT_ARRAY else array[0]
 
 
-def _portable(value: Any, path: str) -> Any:
-    """The value in types that both formats have. A null key means an absent one."""
+def portable(value: Any, path: str = "") -> Any:
+    """The value in types that all formats have. A null key means an absent one."""
     if isinstance(value, Mapping):
         return {
-            key: _portable(member, f"{path}.{key}")
+            key: portable(member, f"{path}.{key}")
             for key, member in value.items()
             if member is not None
         }
     if isinstance(value, list):
-        return [_portable(item, f"{path}[{index}]") for index, item in enumerate(value)]
+        return [portable(item, f"{path}[{index}]") for index, item in enumerate(value)]
     if value is None:
         raise Failure(f"{path[1:]} is null, which TOML cannot hold in an array")
     if isinstance(value, float) and not math.isfinite(value):

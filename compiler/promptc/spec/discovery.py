@@ -14,11 +14,13 @@ from promptc.base.files import DISK, NAME_NOT_UTF8, Files, Kind, is_utf8
 from promptc.base.reads import Reads, mark_of
 from promptc.output.tree import MANIFEST
 from promptc.runtime.core.errors import closest, listed
+from promptc.spec.limits import MAX_FILE_BYTES
 from promptc.spec.models import Spec
-from promptc.spec.parsing import MAX_FILE_BYTES, parse_source, read_source
+from promptc.spec.parsing import SUFFIXES, parse_spec, read_source
 from promptc.spec.validation import validate
 
-SUFFIXES = (".toml", ".json")
+SPEC_FILE = f"{listed(SUFFIXES.values())} file"
+_ENDINGS = tuple(SUFFIXES.values())
 _OTHER_FOLDERS = ("assets", "snapshots")
 # The shared declarations that a prompt asks for by name.
 NAMED_KEYS = ("arguments", "partials", "context", "resources")
@@ -134,7 +136,7 @@ def _walk(folder: str, files: Files) -> Iterator[tuple[str, Kind]]:
         path, kind = prefix + name, entries[name]
         if kind == "folder":
             folders += [] if name in _OTHER_FOLDERS else [path]
-        elif name.lower().endswith(SUFFIXES) and (
+        elif name.lower().endswith(_ENDINGS) and (
             kind != "link" or files.kind(path) != "folder"
         ):
             yield path, kind
@@ -148,13 +150,13 @@ def find_specs(path: Path, files: Files) -> dict[str, Kind]:
     kind = files.kind(path)
     if kind is None:
         raise WrongCall(f"{path} does not exist; `promptc init` starts a project")
-    if kind != "folder" and path.suffix.lower() not in SUFFIXES:
-        raise WrongCall(f"{path} is not a .toml or .json file")
+    if kind != "folder" and not path.name.lower().endswith(_ENDINGS):
+        raise WrongCall(f"{path} is not a {SPEC_FILE}")
     if kind != "folder":
         return {str(path): kind}
     found = dict(_walk(str(path), files))
     if not found:
-        raise WrongCall(f"{path} holds no .toml or .json file")
+        raise WrongCall(f"{path} holds no {SPEC_FILE}")
     return found
 
 
@@ -187,7 +189,7 @@ def load_file(
         place = Place(Source(path.as_posix(), ""))
         raise SpecError("encoding", NAME_NOT_UTF8, place, "rename it")
     source = read_source(path, files)
-    data = parse_source(source, is_json=path.suffix.lower() == ".json")
+    data = parse_spec(source)
     place = Place(_WatchedSource(source, lambda: files.read(path, MAX_FILE_BYTES)))
     return SpecFile(path, place, data, *validate(data, place, report))
 

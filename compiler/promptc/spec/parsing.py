@@ -9,10 +9,12 @@ from typing import Any
 
 from promptc.base.diagnostics import Place, Source, SpecError
 from promptc.base.files import DISK, Files, TooLarge, unify_line_ends
+from promptc.spec.limits import MAX_DEPTH, MAX_FILE_BYTES, too_deep
 from promptc.spec.positions import Locator
 
-MAX_FILE_BYTES = 20_000_000
-MAX_DEPTH = 40
+MARKDOWN = ".prompt.md"
+# How the name of a spec file ends, by its format.
+SUFFIXES = {"toml": ".toml", "json": ".json", "markdown": MARKDOWN}
 
 # Past this, an integer is no float, and soon cannot be printed.
 _MAX_BITS = 1023
@@ -54,10 +56,27 @@ def read_source(path: Path, files: Files) -> Source:
     return source
 
 
+def format_of(path: str | Path) -> str | None:
+    name = str(path).lower()
+    return next((each for each, end in SUFFIXES.items() if name.endswith(end)), None)
+
+
+def is_markdown(path: str | Path) -> bool:
+    return str(path).lower().endswith(MARKDOWN)
+
+
 def parse(path: Path) -> dict[str, Any]:
-    """The data in a TOML or JSON file."""
-    source = read_source(path, DISK)
-    return parse_source(source, is_json=path.suffix.lower() == ".json")
+    """The data in a spec file."""
+    return parse_spec(read_source(path, DISK))
+
+
+def parse_spec(source: Source) -> dict[str, Any]:
+    """In the format that the source's name says."""
+    if not is_markdown(source.name):
+        return parse_source(source, is_json=format_of(source.name) == "json")
+    from promptc.spec.markdown import parse_markdown  # only this needs YAML
+
+    return parse_markdown(source, source.name.rpartition("/")[2][: -len(MARKDOWN)])
 
 
 def parse_source(source: Source, *, is_json: bool) -> dict[str, Any]:
@@ -65,7 +84,7 @@ def parse_source(source: Source, *, is_json: bool) -> dict[str, Any]:
     try:
         data = _parse_json(source, locator) if is_json else _parse_toml(source)
     except RecursionError:
-        raise _too_deep(source) from None
+        raise too_deep(Place(source)) from None
     except ValueError:  # Python refuses integers of thousands of digits
         message = "a number in this file is too long"
         raise SpecError("limit", message, Place(source), "put it in quotes") from None
@@ -143,11 +162,6 @@ def _parse_json(source: Source, locator: Locator) -> object:
     return data
 
 
-def _too_deep(source: Source) -> SpecError:
-    message = f"values are nested more than {MAX_DEPTH} deep"
-    return SpecError("limit", message, Place(source), "flatten the structure")
-
-
 def _check_depth(source: Source, data: dict[str, Any]) -> None:
     level: list[Any] = [data]
     for _ in range(MAX_DEPTH):
@@ -158,7 +172,7 @@ def _check_depth(source: Source, data: dict[str, Any]) -> None:
             if isinstance(child, dict | list)
         ]
     if level:
-        raise _too_deep(source)
+        raise too_deep(Place(source))
 
 
 def _check_values(place: Place, value: object) -> None:

@@ -5,7 +5,7 @@ import re
 import tomllib
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 from operator import itemgetter
 
@@ -36,6 +36,13 @@ def string_value(written: str) -> str:
     return str(tomllib.loads(f"value = {written}")["value"])
 
 
+def nearest(keys: KeyPath, written: Container[KeyPath]) -> KeyPath:
+    """The path itself or, if the file lacks it, that of the nearest table around it."""
+    while keys and keys not in written:
+        keys = keys[:-1]
+    return keys
+
+
 class Locator:
     """The position of every key and value in a TOML or JSON text."""
 
@@ -49,12 +56,10 @@ class Locator:
         self._token, self._start, self._end = "", 0, 0
 
     def __call__(self, place: Place) -> Stretch:
-        """Where the place is or, if the file lacks it, the nearest table around it."""
-        values, keys = self._scanned, place.keys
-        if place.on_key and keys in self._keys:
-            return self._keys[keys]
-        while keys and keys not in values:
-            keys = keys[:-1]
+        values = self._scanned
+        if place.on_key and place.keys in self._keys:
+            return self._keys[place.keys]
+        keys = nearest(place.keys, values)
         start, end = values.get(keys, (0, 1))
         if place.stretch and keys == place.keys and self._text[start] in "\"'":
             first, last = place.stretch

@@ -13,6 +13,7 @@ from pydantic_core import ErrorDetails
 from promptc.base.diagnostics import KeyPath, Place, Report
 from promptc.runtime.core.errors import closest, listed, quoted
 from promptc.spec.models import Prompt, Server, Spec, Table
+from promptc.spec.parsing import is_markdown
 
 _EXPECTED = {
     "string_type": "text",
@@ -29,6 +30,11 @@ _BOUNDS = {
     "greater_than": "above {gt:g}",
     "greater_than_equal": "at least {ge:g}",
     "less_than_equal": "at most {le:g}",
+}
+# For a list or a table where something else belongs.
+_YAML_HINTS = {
+    "a list": "start each entry with '- ', as in '- name: code'",
+    "text": "put text that starts with a bracket or holds ': ' in 'single quotes'",
 }
 # What people write by habit from other formats.
 _SYNONYMS = {
@@ -146,8 +152,14 @@ def _explain(fault: _Fault, root: Place, report: Report) -> None:
         known = _keys_beside(path)
         match = _suggestion(key, known)
         hint = f"did you mean '{match}'?" if match else f"use {listed(sorted(known))}"
+        is_yaml = is_markdown(root.source.name)
         if _belongs_above(path):
-            hint = f"it belongs to the table around this one; move it above [[{_header(path[:-1])}]]"
+            how = f"move it above [[{_header(path[:-1])}]]"
+            hint = f"it belongs to the table around this one; {'do not indent it' if is_yaml else how}"
+        elif is_yaml and len(path) == 3 and key in Spec.model_fields:
+            hint = "a Markdown file holds one prompt; put this in a TOML or JSON file"
+        elif is_yaml and value is None and not match:
+            hint = "in { braces } a comma ends a value; put the text in 'single quotes'"
         elif len(path) == 1 and key in Prompt.model_fields:
             header = (
                 "[[prompts]] or [server]"
@@ -181,7 +193,10 @@ def _explain(fault: _Fault, root: Place, report: Report) -> None:
     elif kind in _EXPECTED:
         wanted = listed(dict.fromkeys(_EXPECTED[e["type"]] for e in errors))
         message = f"{subject} must be {wanted}, not {_described(value)}"
-        report.error("wrong-type", message, place, _type_hint(path, wanted, value))
+        hint = _type_hint(path, wanted, value)
+        if is_markdown(root.source.name) and isinstance(value, list | dict):
+            hint = _YAML_HINTS.get(wanted.split(" or ")[0], hint)
+        report.error("wrong-type", message, place, hint)
     else:
         bound = _BOUNDS.get(kind, "a finite number").format(**error.get("ctx", {}))
         message = f"{subject} cannot be {quoted(value)}"

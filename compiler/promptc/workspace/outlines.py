@@ -9,8 +9,10 @@ from promptc.base.diagnostics import Report
 from promptc.base.reads import Reads, recording
 from promptc.check.escapes import check_escapes
 from promptc.spec.discovery import NAMED_KEYS, SpecFile, find_specs, load_file
+from promptc.spec.limits import MAX_FILE_BYTES
+from promptc.spec.mentions import Mention, named_in, not_specs, seemingly_named
 from promptc.spec.models import Spec
-from promptc.spec.parsing import MAX_FILE_BYTES, decode
+from promptc.spec.parsing import MARKDOWN, decode, is_markdown
 from promptc.workspace.cache import Cache
 from promptc.workspace.findings import Finding, findings_of
 
@@ -29,6 +31,7 @@ class Outline(TypedDict):
     # The name, index and mark of each entry, and the names of those that may be wrong.
     prompts: list[tuple[str, int, str]]
     spoiled: list[str]
+    names_files: list[Mention]
 
 
 class SpecFiles:
@@ -42,6 +45,9 @@ class SpecFiles:
         self._kinds = {f"{kind} {name}": name for name, kind in self._found.items()}
         outlines = cache.remember("outlines", reads, self._kinds, self._outline)
         self.outlines = dict(zip(self._found, outlines.values(), strict=True))
+        named = {name: o["names_files"] for name, o in self.outlines.items()}
+        for name in not_specs(self._found, named, self._root or path.parent, reads):
+            del self.outlines[name]
 
     def __getitem__(self, name: str) -> SpecFile:
         """Whoever uses it depends on the marks of the parts used, not on all its text."""
@@ -66,14 +72,19 @@ class SpecFiles:
             with suppress(OSError):
                 text = decode(self._reads.read(name, MAX_FILE_BYTES))
         # Other prompts must not run without guards, or a version, that may be in here.
+        spoils_server, names = bool(_SEEMS_SETTING.search(text)), []
+        if is_markdown(name):
+            # It holds one prompt and nothing else, but may give that any name.
+            spoils_server, names = "\0" in text, [Path(name).name[: -len(MARKDOWN)]]
         return Outline(
             findings=findings_of(report),
             is_parsed=False,
             starts_server=False,
             shares=False,
-            spoils_server=bool(_SEEMS_SETTING.search(text)),
+            spoils_server=spoils_server,
             prompts=[],
-            spoiled=_SEEMS_NAME.findall(text),
+            spoiled=names + _SEEMS_NAME.findall(text),
+            names_files=seemingly_named(text),
         )
 
 
@@ -98,4 +109,5 @@ def _of_parsed(file: SpecFile, report: Report) -> Outline:
         spoils_server=any(keys[:1] != ("prompts",) for keys in wrong),
         prompts=prompts,
         spoiled=[name for name, index, _ in prompts if ("prompts", index) in wrong],
+        names_files=list(named_in(file.spec)),
     )

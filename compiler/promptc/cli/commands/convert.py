@@ -1,16 +1,23 @@
 """`promptc convert`.
 
-A TOML file becomes JSON, and a JSON file TOML. Both compile to the same code.
-JSON has no comments, so those are lost. Delete the original if both end up in
-the specs' folder, or its prompts will be defined twice.
+TOML becomes JSON, and JSON or Markdown becomes TOML, unless --to or the name
+after --out says otherwise. All render the same text. Comments are lost. Delete
+the original if both end up in the specs' folder, or its prompts will be defined
+twice.
+
+A Markdown file holds one prompt. For a spec with more, give --out a folder: it
+gets a file for each prompt, and a TOML file for the keys that they share.
 
 examples:
   promptc convert specs/server.toml
-  promptc convert old/review.json --out specs/review.toml"""
+  promptc convert old/review.json --out specs/review.prompt.md
+  promptc convert old/server.toml --to markdown --out specs/"""
 
 import argparse
+import os
 import sys
 from pathlib import Path
+from typing import Any
 
 from promptc.base.failure import WrongCall
 from promptc.base.files import read_text
@@ -19,36 +26,90 @@ from promptc.output.named import write_named
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="a .toml or .json spec")
     parser.add_argument(
-        "--out", type=Path, metavar="FILE", help="a new file to write, not stdout"
+        "file", type=Path, metavar="FILE", help="a .toml, .json or .prompt.md spec"
+    )
+    parser.add_argument(
+        "--to", choices=("toml", "json", "markdown"), help="the format to write"
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="PATH", help="a new file to write, not stdout"
     )
 
 
 def run(args: argparse.Namespace) -> int:
     from promptc.base.diagnostics import SpecError
     from promptc.spec.conversion import schema_hint, to_json, to_toml
-    from promptc.spec.parsing import parse
+    from promptc.spec.discovery import SPEC_FILE
+    from promptc.spec.parsing import format_of, parse
 
-    target = {".toml": ".json", ".json": ".toml"}.get(args.file.suffix.lower())
-    if target is None or not args.file.is_file():
-        raise WrongCall(f"{args.file} is not a .toml or .json file")
-    # A pipe or a device holds nothing to lose, and its name says nothing.
-    if args.out and not args.out.exists() and args.out.suffix.lower() != target:
-        raise WrongCall(f"the name after --out must end in {target}")
-    if args.out and args.out.is_file():
-        raise WrongCall(f"{args.out} exists already; nothing was written")
+    given = format_of(args.file)
+    if given is None or not args.file.is_file():
+        raise WrongCall(f"{args.file} is not a {SPEC_FILE}")
+    target = _target(given, args.to, args.out)
     try:
         spec = parse(args.file)
     except SpecError as error:
         print_diagnostics([error.diagnostic], sys.stderr)
         return 1
-    if target == ".json":
-        text = to_json({**schema_hint(read_text(args.file)), **spec})
+    if given == "toml":
+        spec = schema_hint(read_text(args.file)) | spec
+    if target == "markdown":
+        _write_markdown(spec, args.file, args.out)
     else:
-        text = to_toml(spec)
-    if args.out:
-        write_named(args.out, text.encode())
+        _write(to_json(spec) if target == "json" else to_toml(spec), args.out)
+    return 0
+
+
+def _target(given: str, wanted: str | None, out: Path | None) -> str:
+    from promptc.spec.parsing import SUFFIXES, format_of
+
+    others = [each for each in SUFFIXES if each != given]
+    if wanted == given:
+        raise WrongCall(f"the file is in that format already; use --to {others[0]}")
+    possible, named = [wanted] if wanted else others, out and format_of(out)
+    # A pipe or a device holds nothing to lose, and its name says nothing.
+    if out and not (out.exists() or named in possible or _is_folder(out, wanted)):
+        endings = " or ".join(SUFFIXES[each] for each in possible)
+        raise WrongCall(f"the name after --out must end in {endings}")
+    if out and out.is_file():
+        raise WrongCall(f"{out} exists already; nothing was written")
+    return str(named) if named in possible else possible[0]
+
+
+def _is_folder(out: Path, target: str | None) -> bool:
+    return target == "markdown" and (out.is_dir() or not (out.suffix or out.exists()))
+
+
+def _write_markdown(spec: dict[str, Any], file: Path, out: Path | None) -> None:
+    from promptc.spec.markdown_writing import markdown_files, to_markdown
+    from promptc.spec.parsing import MARKDOWN, is_markdown
+
+    files = markdown_files(spec, file.stem)
+    if not (out and _is_folder(out, "markdown")):
+        if [*map(is_markdown, files)] != [True]:
+            raise WrongCall(
+                f"a Markdown file holds one prompt and nothing else, unlike {file};"
+                " use --to markdown --out FOLDER for a file each"
+            )
+        stem = out.name[: -len(MARKDOWN)] if out and is_markdown(out) else ""
+        _write(to_markdown(spec["prompts"][0], stem), out)
+        return
+    paths = [out / name for name in files]
+    if taken := next(filter(os.path.lexists, paths), None):
+        raise WrongCall(f"{taken} exists already; nothing was written")
+    try:
+        for path, text in zip(paths, files.values()):
+            _write(text, path)
+    except BaseException:
+        for path in filter(os.path.lexists, paths):
+            path.unlink()
+        raise
+    print("".join(f"wrote {path}\n" for path in paths), end="")
+
+
+def _write(text: str, out: Path | None) -> None:
+    if out:
+        write_named(out, text.encode())
     else:
         print(text, end="")
-    return 0

@@ -5,7 +5,7 @@ the JSON Schema that gives editors completion. It never overwrites a file.
 
 examples:
   promptc init
-  promptc init team-prompts/ --name team-prompts --format json"""
+  promptc init team-prompts/ --name team-prompts --format markdown"""
 
 import argparse
 import shlex
@@ -22,7 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the project's folder (default: this one)",
     )
     parser.add_argument("--name", help="the server's name (default: from DIR)")
-    parser.add_argument("--format", choices=("toml", "json"), default="toml")
+    parser.add_argument(
+        "--format", choices=("toml", "json", "markdown"), default="toml"
+    )
 
 
 def run(args: argparse.Namespace) -> int:

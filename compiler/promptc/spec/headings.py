@@ -1,0 +1,179 @@
+"""Splits a Markdown prompt's body into messages, at lines such as `=== user`."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from promptc.base.diagnostics import Place, Source, SpecError
+from promptc.runtime.core.errors import closest
+from promptc.spec.positions import Stretch
+
+ROLES = ("system", "user", "assistant")
+ATTACHMENTS = ("resource", "link", "image", "audio")
+
+_KEYWORDS = (*ROLES, "argument")
+_HABITS = {"human": "user", "ai": "assistant", "model": "assistant", "arg": "argument"}
+_CANDIDATE = re.compile(r"^[^\S\n]{0,3}==++[^\S\n]*+([^\W\d]\w*+)(.*)", re.MULTILINE)
+_WORD = re.compile(r"(?:\{\{.*?(?:\}\}|$)|\{%.*?(?:%\}|$)|\S)++")
+_FENCE = re.compile(
+    r"^[ \t]*+(?P<item>(?:[-*+]|\d+[.)])[ \t]+)?(?P<mark>```++(?!.*`)|~~~++)(?P<info>.*)",
+    re.MULTILINE,
+)
+QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+# Jinja's raw blocks, comments and tags. One that is not closed takes the rest.
+JINJA = re.compile(
+    r"\{%[-+]?\s*raw\s*[-+]?%\}.*?(?:\{%[-+]?\s*endraw\s*[-+]?%\}|\Z)|\{#.*?(?:#\}|\Z)"
+    rf"|\{{(?P<code>\{{(?>{QUOTED}|.)*?(?:\}}\}}|\Z)|%(?>{QUOTED}|.)*?(?:%\}}|\Z))",
+    re.DOTALL,
+)
+_BLOCK = re.compile(r"%[-+]?\s*(end)?(if|for)\b")
+_UNSAID = re.compile(r"(?:\s|\{#\s(?>.*?#\}))*+", re.DOTALL)
+_BLANK_LINES = re.compile(r"(?:[^\S\n]*+\n)*+")
+_AS_TEXT = "to keep the line as text, put it in a code fence or in {% raw %}"
+
+
+class Section(NamedTuple):
+    """A heading's line, and where the value of each of its message's keys stands."""
+
+    line: Stretch
+    keys: dict[str, Stretch]
+
+
+def fences(text: str, start: int = 0) -> Iterator[Stretch]:
+    """Each fenced code block. One that is not closed ends past the text."""
+    opening = None
+    for line in _FENCE.finditer(text, start):
+        if opening is None:
+            opening = line
+        elif line["mark"].startswith(opening["mark"]) and not (
+            line["item"] or line["info"].strip()
+        ):
+            yield opening.start(), line.end()
+            opening = None
+    if opening:
+        yield opening.start(), len(text) + 1
+
+
+def trimmed(text: str, start: int, end: int) -> Stretch:
+    """Without the blank lines around it."""
+    last = start + len(text[start:end].rstrip())
+    if last == start:
+        return start, start
+    line_end = text.find("\n", last, end)
+    return _end_of(_BLANK_LINES, text, start, end), end if line_end < 0 else line_end
+
+
+def _end_of(pattern: re.Pattern[str], text: str, start: int, end: int) -> int:
+    found = pattern.match(text, start, end)
+    return found.end() if found else start
+
+
+def sections(source: Source, start: int) -> list[Section]:
+    """The messages of the body that starts there, if it has headings."""
+    text, file = source.text, Place(source)
+    found = list(_headings(file, start))
+    starts = [*(section.line[0] for section in found), len(text)]
+    if found:
+        hint = "put a heading such as === user above it"
+        _refuse_text(file, start, starts[0], "above the first heading", hint)
+    for (line, keys), end in zip(found, starts[1:]):
+        if keys.keys() - {"role", "when"}:
+            hint = "give it a heading of its own, such as === user"
+            _refuse_text(file, line[1], end, "under a heading that has content", hint)
+            continue
+        keys["text"] = first, last = trimmed(text, line[1], end)
+        if first == last:
+            message, hint = "this message has no text", "write some, or remove it"
+            raise SpecError("missing-key", message, file.inside(*line), hint)
+    return found
+
+
+def _refuse_text(file: Place, start: int, end: int, where: str, hint: str) -> None:
+    if (said := _end_of(_UNSAID, file.source.text, start, end)) < end:
+        message = f"text {where} belongs to no message"
+        raise SpecError("syntax", message, file.inside(said, end), hint)
+
+
+def _headings(file: Place, start: int) -> Iterator[Section]:
+    text = file.source.text
+    lines = list(_CANDIDATE.finditer(text, start)) if "==" in text else []
+    if not lines:
+        return
+    tags = list(JINJA.finditer(text, start))
+    code, jinja = list(fences(text, start)), [tag.span() for tag in tags]
+    blocks = _blocks(tags)
+    for line in lines:
+        fence = _around(code, line.start())
+        if _around(jinja, line.start()) or (fence and fence[1] <= len(text)):
+            continue
+        if (section := _heading(file, line)) is None:
+            continue
+        if fence:
+            message = "this code fence is never closed, and hides the headings below"
+            hint = "close it with a line of as many backticks or tildes"
+            raise SpecError("syntax", message, file.inside(*fence), hint)
+        if _around(blocks, line.start()):
+            message = "a heading cannot stand inside {% if %} or {% for %}"
+            hint = "each message is a template; to leave one out, end its heading with 'when EXPRESSION'"
+            raise SpecError("syntax", message, file.inside(*section.line), hint)
+        yield section
+
+
+def _around(stretches: list[Stretch], offset: int) -> Stretch | None:
+    index = bisect_right(stretches, (offset, offset)) - 1
+    return stretches[index] if index >= 0 and offset < stretches[index][1] else None
+
+
+def _blocks(tags: list[re.Match[str]]) -> list[Stretch]:
+    """The outermost `if` and `for` blocks."""
+    blocks, opened = [], list[tuple[str, int]]()
+    for tag in tags:
+        block = _BLOCK.match(tag["code"] or "")
+        if block and not block[1]:
+            opened.append((block[2], tag.start()))
+        elif block and opened and opened[-1][0] == block[2]:
+            _, first = opened.pop()
+            blocks += [] if opened else [(first, tag.end())]
+    return blocks
+
+
+def _heading(file: Place, line: re.Match[str]) -> Section | None:
+    """`None` for text such as `=== Results ===`. A near miss is an error."""
+    word, rest = line[1], line[2].strip()
+    words = list(_WORD.finditer(line.string, *line.span(2)))
+    place = file.inside(*line.span())
+    is_exact = word in _KEYWORDS and line[0].split()[:2] == ["===", word]
+    if is_exact and line[0][0] == "=" and not rest.endswith("="):
+        if (keys := _keys(word, line.span(1), words)) is not None:
+            return Section(line.span(), keys)
+        forms = "a role, then at most one of resource URI, link URI, image FILE and audio FILE"
+        hint = f"write {'argument NAME' if word == 'argument' else forms}, then any 'when EXPRESSION'; {_AS_TEXT}"
+        raise SpecError("syntax", "this heading is not valid", place, hint)
+    meant = _HABITS.get(word.lower()) or closest(word, _KEYWORDS, 0.75)
+    is_bare = rest == ":" or (word in _KEYWORDS and not rest.strip("="))
+    if meant and (is_bare or _keys(meant, line.span(1), words) is not None):
+        heading = f"=== {meant} {'' if is_bare else rest}".strip()
+        hint = f"write '{heading}' at the start of the line; {_AS_TEXT}"
+        raise SpecError("syntax", "this line is almost a heading", place, hint)
+    return None
+
+
+def _keys(
+    keyword: str, where: Stretch, words: list[re.Match[str]]
+) -> dict[str, Stretch] | None:
+    keys, said = {}, [word[0] for word in words]
+    if said and said[-1].endswith("="):
+        return None
+    # A name or a file may itself be called "when".
+    first = 1 if keyword == "argument" else 2 if said and said[0] in ATTACHMENTS else 0
+    cut = said.index("when", first) if "when" in said[first:] else len(said)
+    if cut < first or cut == len(said) - 1 or (cut > first and first < 2):
+        return None
+    if cut < len(said):
+        keys["when"] = words[cut + 1].start(), words[-1].end()
+    if keyword == "argument":
+        return {"argument": words[0].span(), **keys}
+    if first:
+        keys[said[0]] = words[1].start(), words[cut - 1].end()
+    return {"role": where, **keys}

@@ -1,0 +1,157 @@
+"""`NAME.prompt.md`: one prompt, with its keys as YAML front matter above its body."""
+
+import re
+from typing import Any, NamedTuple
+
+from promptc.base.diagnostics import KeyPath, Place, Source, SpecError
+from promptc.spec.headings import sections, trimmed
+from promptc.spec.models import Prompt
+from promptc.spec.positions import Stretch, nearest
+from promptc.spec.scalars import typed_prompt
+from promptc.spec.yaml_text import Plain, Written, Yaml
+
+PROMPT: KeyPath = ("prompts", 0)
+
+_OPENING = re.compile(r"\s*+---[^\S\n]*+(?:\n|\Z)")
+_CLOSING = re.compile(r"^(?:---|\.\.\.)[^\S\n]*+(?:\n|\Z)", re.MULTILINE)
+# A first key, with no --- above it or with what another tool or an editor made of that.
+_UNOPENED = re.compile(r"\s*+(?:[-+–—]++.*\n\s*+)?(\w+)[ \t]*[:=]")
+_RULE = re.compile(r"\n[ \t]*+(?:--|\+\+\+|[–—])[-–—]*+[ \t]*+(?:\n|\Z)")
+# To YAML, a heading is a comment.
+_HEADING_AT_END = re.compile(r"^#+ (?![\w-]+: ).*\n\n++\Z", re.MULTILINE)
+_TIGHT_COMMENT = re.compile(r"[ \t]+(#[^\s#]+)")
+_ESCAPE = re.compile(r"\\(?:([0abefvNLP_])|.)", re.DOTALL)
+_IN_BODY = "body"
+_AS_BODY = "if it is the prompt's text, put === user above it"
+
+
+class FrontMatter(NamedTuple):
+    """Where the YAML starts and ends, and where the body starts."""
+
+    start: int
+    end: int
+    body: int
+    is_closed: bool = True
+
+    def last_heading(self, text: str) -> re.Match[str] | None:
+        """A sign that the closing `---` is really a rule in the body."""
+        return _HEADING_AT_END.search(text, self.start, self.end)
+
+
+def front_matter(text: str) -> FrontMatter | None:
+    """What a `---` on the first line of text opens."""
+    if not (opening := _OPENING.match(text)):
+        return None
+    if closing := _CLOSING.search(text, opening.end()):
+        return FrontMatter(opening.end(), *closing.span())
+    return FrontMatter(opening.end(), len(text), len(text), is_closed=False)
+
+
+def parse_markdown(source: Source, name: str) -> dict[str, Any]:
+    """The data of a spec with this one prompt. `name` is the file's own."""
+    text, front = source.text, _checked_front_matter(source)
+    document = Yaml(source, front.start, front.end, PROMPT)
+    keys = {} if document.value is None else document.value
+    if not isinstance(keys, dict):
+        raise SpecError(
+            "wrong-type",
+            "front matter must be keys, each with a colon, a space and its value",
+            Place(source).inside(front.start, front.end),
+            f"write it as 'description: Some text'; {_AS_BODY}",
+        )
+    _check_scalars(source, document)
+    prompt: dict[str, Any] = {"name": name} | typed_prompt(keys)
+    written = document.values
+    written[PROMPT] = Written(0, 1)
+
+    def template(path: KeyPath, start: int, end: int) -> str:
+        written[path] = Written(start, end, _IN_BODY)
+        # As between TOML's triple quotes. Jinja drops it.
+        return text[start:end] + "\n" * ("\n" in text[start:end])
+
+    start, end = trimmed(text, front.body, len(text))
+    for key in ("template", "template_file", "messages") if start < end else ():
+        if key in prompt:
+            raise SpecError(
+                "conflicting-keys",
+                f"'{key}' cannot be used together with text below the front matter",
+                Place(source).inside(*document.keys.get((*PROMPT, key), (0, 1))),
+                "keep one of them",
+            )
+    for index, (line, stretches) in enumerate(sections(source, front.body)):
+        path = (*PROMPT, "messages", index)
+        written.setdefault(path[:-1], Written(*line))
+        written[path] = Written(*line)
+        message = {key: template((*path, key), *at) for key, at in stretches.items()}
+        prompt.setdefault("messages", []).append(message)
+    if start < end and "messages" not in prompt:
+        prompt["template"] = template((*PROMPT, "template"), start, end)
+    source.locate = _Locator(text, document.keys, written)
+    return {"prompts": [prompt]}
+
+
+def _checked_front_matter(source: Source) -> FrontMatter:
+    text, file = source.text, Place(source)
+    front = front_matter(text)
+    if front is None:
+        key = _UNOPENED.match(text)
+        if key and key[1] in Prompt.model_fields and _RULE.search(text):
+            message = "this looks like front matter, but no --- opens it"
+            hint = f"put YAML between two lines of three hyphens; {_AS_BODY}"
+            raise SpecError("syntax", message, file.inside(*key.span(1)), hint)
+        return FrontMatter(0, 0, 0)
+    if not front.is_closed:
+        message = "this front matter is never closed"
+        hint = f"end it with a line of three hyphens; {_AS_BODY}"
+        raise SpecError(
+            "syntax", message, file.inside(text.index("-"), front.end), hint
+        )
+    if heading := front.last_heading(text):
+        message = "this heading is in the front matter, where it is a comment"
+        hint = "close the front matter with --- above it; after a comment, remove the blank line"
+        raise SpecError("syntax", message, file.inside(*heading.span()), hint)
+    return front
+
+
+def _check_scalars(source: Source, document: Yaml) -> None:
+    """Where YAML would change a text by surprise."""
+    text, file = source.text, Place(source)
+    for start, end, style, value in document.values.values():
+        if isinstance(value, Plain) and (comment := _TIGHT_COMMENT.match(text, end)):
+            raise SpecError(
+                "syntax",
+                "to YAML, this starts a comment, and the value ends before it",
+                file.inside(*comment.span(1)),
+                "put the value in 'single quotes'; for a comment, put a space after #",
+            )
+        for escape in _ESCAPE.finditer(text, start, end) if style == '"' else ():
+            if escape[1]:
+                raise SpecError(
+                    "escape",
+                    f"between double quotes, YAML turns {escape[0]} into an unseen character",
+                    file.inside(*escape.span()),
+                    "to keep it as typed, use 'single quotes'; for the character, write \\u and its number",
+                )
+
+
+class _Locator:
+    def __init__(
+        self, text: str, keys: dict[KeyPath, Stretch], values: dict[KeyPath, Written]
+    ) -> None:
+        self._text, self._keys, self._values = text, keys, values
+        self._offsets: dict[KeyPath, list[int]] = {}
+
+    def __call__(self, place: Place) -> Stretch:
+        if place.on_key and place.keys in self._keys:
+            return self._keys[place.keys]
+        keys = nearest(place.keys, self._values)
+        value = self._values.get(keys, Written(0, 1))
+        if not place.stretch or keys != place.keys:
+            return value.start, value.end
+        first, last = place.stretch
+        if value.style == _IN_BODY:
+            return min(value.start + first, value.end), value.start + last
+        if keys not in self._offsets:
+            self._offsets[keys] = value.offsets(self._text)
+        inside = self._offsets[keys][first:last]
+        return (inside[0], inside[-1] + 1) if inside else (value.start, value.end)

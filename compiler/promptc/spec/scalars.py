@@ -1,0 +1,175 @@
+"""Reads each plain YAML scalar as its key's type asks. The models say which that is."""
+
+import re
+import typing
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from types import UnionType
+from typing import Annotated, Any, Literal
+
+from promptc.runtime.core import arguments
+from promptc.runtime.core.guards import DEFAULT_GUARDS
+from promptc.spec import models
+from promptc.spec.yaml_text import Plain
+
+_NULL = ("", "~", "null", "Null", "NULL")
+_JSON = re.compile(r"true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?")
+_DIGIT_SEPARATOR = re.compile(r"(?<=\d)_(?=\d)")
+# As a caller's text is read.
+_READERS: dict[object, arguments.Check] = {
+    int: arguments.Integer().converter(DEFAULT_GUARDS),
+    float: arguments.Number().converter(DEFAULT_GUARDS),
+    bool: arguments.Boolean().converter(DEFAULT_GUARDS),
+}
+_DECLARED = {"integer": int, "number": float, "boolean": bool}
+
+# An argument's keys as they were written, or `None` if another file has them.
+_Declaration = Mapping[str, Any] | None
+
+
+def typed_prompt(keys: dict[str, Any]) -> dict[str, Any]:
+    """What does not fit its key stays as it is, for validation to report."""
+    return _table(keys, models.Prompt, keys)
+
+
+def free(value: Any) -> Any:
+    """A value that has no type. A scalar is what JSON would take it for, or text."""
+    if isinstance(value, dict):
+        return {key: free(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [free(item) for item in value]
+    if _is_null(value):
+        return None
+    if isinstance(value, Plain) and _JSON.fullmatch(value):
+        return _scalar(value, float, bool)
+    return _scalar(value)
+
+
+def is_always_text(text: str) -> bool:
+    """Whether no key would read this as anything else, even without quotes."""
+    return text not in _NULL and isinstance(_scalar(Plain(text), *_READERS), str)
+
+
+def _is_null(value: object) -> bool:
+    return isinstance(value, Plain) and value in _NULL
+
+
+def _scalar(value: Any, *kinds: object) -> Any:
+    if not isinstance(value, Plain):
+        return value
+    for kind in kinds:
+        if kind in _READERS:
+            with suppress(arguments.Invalid):
+                return _READERS[kind](_DIGIT_SEPARATOR.sub("", value))
+    return str(value)
+
+
+@cache
+def _options(annotation: Any) -> tuple[Any, ...]:
+    """The members of a union, without their constraints."""
+    origin, inner = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin in (typing.Union, UnionType):
+        return tuple(option for member in inner for option in _options(member))
+    if origin is Literal:
+        return tuple(map(type, inner))
+    return _options(inner[0]) if origin is Annotated else (annotation,)
+
+
+@cache
+def _keys_of(model: type[models.Table]) -> dict[str, tuple[Any, ...]]:
+    hints = typing.get_type_hints(model)
+    return {key: _options(hints[key]) for key in model.model_fields}
+
+
+def _typed(value: Any, options: tuple[Any, ...], prompt: Mapping[str, Any]) -> Any:
+    if isinstance(value, str) and Any not in options:
+        return _scalar(value, *options)
+    for option in options:
+        origin = typing.get_origin(option)
+        if origin is type(value):
+            inner = _options(typing.get_args(option)[-1])
+            if origin is list:
+                return [_typed(item, inner, prompt) for item in value]
+            return {key: _typed(item, inner, prompt) for key, item in value.items()}
+        is_table = isinstance(option, type) and issubclass(option, models.Table)
+        if is_table and isinstance(value, dict):
+            return _table(value, option, prompt)
+    return free(value)
+
+
+def _table(
+    table: dict[str, Any], model: type[models.Table], prompt: Mapping[str, Any]
+) -> dict[str, Any]:
+    known, typed = _keys_of(model), {}
+    for key, value in table.items():
+        if key not in known:
+            typed[key] = free(value)
+        elif _is_null(value) and not (value and model.model_fields[key].is_required()):
+            continue
+        elif _is_open(known[key]):
+            typed[key] = _as_declared(value, _declaration(key, table, model, prompt))
+        else:
+            typed[key] = _typed(value, known[key], prompt)
+    return typed
+
+
+@cache
+def _is_open(options: tuple[Any, ...]) -> bool:
+    """Whether the models leave a value's type to a declaration in the spec."""
+    return any(option is Any or Any in typing.get_args(option) for option in options)
+
+
+def _declaration(
+    key: str, table: Mapping[str, Any], model: type, prompt: Mapping[str, Any]
+) -> _Declaration:
+    called = {"type": "object", "fields": prompt.get("arguments")}
+    if issubclass(model, models.Item):
+        return _item(table) if key == "suggest" else table
+    if model is models.Comparison:
+        field = str(table.get("field"))
+        found = _field(called, field)
+        if found is None:
+            found = called
+            for step in field.split("."):
+                found = _field(found, step)
+        return _item(found)
+    return {
+        "arguments": called,
+        "context": None,
+        "fields": {"type": "object", "fields": prompt.get("output")},
+    }.get(key, {"type": "json"})
+
+
+def _item(declared: _Declaration) -> _Declaration:
+    """That of an array's items. Several choices or values have their argument's own."""
+    if declared is None or declared.get("type") != "array":
+        return declared
+    items = declared.get("items")
+    return items if isinstance(items, dict) else {"type": items}
+
+
+def _field(declared: _Declaration, name: str) -> _Declaration:
+    if declared is not None and declared.get("type") != "object":
+        return {}
+    fields = declared and declared.get("fields")
+    for field in fields if isinstance(fields, list) else ():
+        if isinstance(field, dict) and field.get("name") == name:
+            return field
+    return None
+
+
+def _as_declared(value: Any, declared: _Declaration) -> Any:
+    kind = declared and declared.get("type")
+    if kind == "json":
+        return free(value)
+    if isinstance(value, list):
+        return [_as_declared(item, _item(declared)) for item in value]
+    if isinstance(value, dict):
+        given = {key: member for key, member in value.items() if not _is_null(member)}
+        return {k: _as_declared(v, _field(declared, k)) for k, v in given.items()}
+    if declared is not None:
+        return _scalar(value, _DECLARED.get(str(kind)))
+    # Whatever the type turns out to be, nothing that was typed is lost.
+    guess = free(value)
+    return guess if arguments.spelled(guess) == value else str(value)

@@ -19,9 +19,27 @@ class Outcome:
     stderr: str
 
 
+class _Capture:
+    """Stands in for a standard stream during one command, and is the real one after.
+
+    A library that the command is first to import or set up may keep it for good, as
+    `mcp` does for the standard error of the servers that it starts.
+    """
+
+    def __init__(self):
+        self._stream = io.StringIO()
+
+    def __getattr__(self, name):
+        return getattr(self._stream, name)
+
+    def end(self, real):
+        text, self._stream = self._stream.getvalue(), real
+        return text
+
+
 def promptc(*arguments, cwd=None):
     """Run the command line in this process, which saves the start-up time."""
-    stdout, stderr = io.StringIO(), io.StringIO()
+    stdout, stderr = _Capture(), _Capture()
     with (
         contextlib.chdir(cwd or os.getcwd()),
         contextlib.redirect_stdout(stdout),
@@ -31,7 +49,9 @@ def promptc(*arguments, cwd=None):
             status = run([str(argument) for argument in arguments])
         except SystemExit as stop:
             status = stop.code
-    return Outcome(status, stdout.getvalue(), stderr.getvalue())
+        finally:
+            printed = stdout.end(sys.__stdout__), stderr.end(sys.__stderr__)
+    return Outcome(status, *printed)
 
 
 def write_files(folder, files):

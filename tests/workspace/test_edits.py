@@ -82,7 +82,7 @@ template = "<{{ who.tone }}|{{ context.tier }} {{ who.tone }}>"
 name = "sell"
 version = "2.0.0"
 <|deprecated = true|labels = ["beta"]>
-template_file = "../assets/<a|b!c>.md"
+template_file = "<../assets/a|../assets/b|leaf.prompt!../assets/c>.md"
 [[prompts]]
 name = "split"
 variants = [{ name = "a" }, { name = "b", template = "<B|C>" }]
@@ -92,7 +92,20 @@ messages = [{ resource = "docs://guide" }, { text = "<Read|Skim>" }]
   {"image": "<assets/dot.png|assets/dot.svg|dot.png!assets/Dot.png>"},
   {"image": "assets/dot.png"}, {"text": "{% include 'assets/a.md' %}"}]}<!, 5>]}
 """,
-    "assets/a.md": "<Alpha|Omega|{% include 'inner' %}!{{ nope }}>",
+    "chat.prompt.md": """<|\n>---
+<|name: talk|# moves every line!name: greet|titel: T|tags: [>
+arguments: [tone, { name: n, <type: integer, |>default: 00<7|8> }]
+<---!>
+=== <system|user!sytem>
+<Be|Sound> {{ tone }}.<|\n{% include 'part.prompt.md' %}!{{ nope }}>
+
+=== user <|when n!when nope>
+{{ n }}
+""",
+    # A prompt while nothing names it.
+    "part.prompt.md": "<Part|Bit|{% include 'more/leaf.prompt.md' %}!{% if>",
+    "more/leaf.prompt.md": "<Leaf|Twig!\0>",
+    "assets/a.md": "<Alpha|{% include '../part.prompt.md' %}|{% include 'inner' %}!{{ x }}>",
     "assets/b.md": "<Beta|Zeta!\0>",
     "assets/guide.txt": "<Guide|Rules|Two\r\nlines>",
     "assets/other.txt": "<Other|Extra>",
@@ -108,6 +121,7 @@ SPARE = {
     "assets/c.md": "Found",
     "assets/helpers.py": "",
     "a_first.toml": '[[prompts]]\nname = "sell"\nversion = "0.1.0"\ntemplate = "Old"',
+    "sell.prompt.md": "---\nversion: 4.0.0\n---\nNew",
     "more/server.toml": '[server]\nname = "annex"',
     "more/.promptc-manifest": "",
     "sign": "A file that a partial hides",

@@ -1,8 +1,10 @@
 """The ways to write a spec's keys. Each gives files whose names start with `name`."""
 
 import json
+import re
 
 import tomli_w
+import yaml
 
 
 def _json(spec, name):
@@ -15,4 +17,45 @@ def _toml(spec, name):
     return {f"{name}.toml": tomli_w.dumps(spec, multiline_strings=is_multiline)}
 
 
-SPELLINGS = {"json": _json, "toml": _toml}
+def _markdown(spec, name):
+    shared = {key: value for key, value in spec.items() if key != "prompts"}
+    files = _json(shared, name)
+    for index, prompt in enumerate(spec["prompts"]):
+        keys, stem = dict(prompt), f"{name}.{index}"
+        if index == 0:
+            stem = keys.pop("name")
+        body = _body(keys)
+        front = yaml.safe_dump(keys, allow_unicode=True, sort_keys=False, width=10**6)
+        files[f"{stem}.prompt.md"] = f"---\n{front}---\n{body}"
+    return files
+
+
+def _body(keys):
+    """Takes the body out of the keys, unless only front matter can hold it."""
+    if "template" in keys and _is_bare(keys["template"]):
+        return keys.pop("template")
+    parts = [_section(dict(message)) for message in keys.get("messages", ())]
+    if not parts or None in parts:
+        return ""
+    del keys["messages"]
+    return "\n\n".join(parts)
+
+
+def _is_bare(text):
+    """Whether no blank line is around it, and no fence in it."""
+    lines = text.removesuffix("\n").split("\n")
+    return lines[0].strip() and lines[-1].strip() and not re.search("```|~~~", text)
+
+
+def _section(message):
+    words = ["==="] if "argument" in message else ["===", message.pop("role", "user")]
+    for key in ("argument", "resource", "link", "image", "audio", "when"):
+        if isinstance(message.get(key), str) and message[key].isprintable():
+            words += [key, message.pop(key)]
+    text = message.pop("text", None)
+    if message or not (text is None or _is_bare(text)):
+        return None
+    return f"{' '.join(words)}\n{text or ''}"
+
+
+SPELLINGS = {"json": _json, "toml": _toml, "markdown": _markdown}

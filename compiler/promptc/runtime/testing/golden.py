@@ -42,7 +42,7 @@ def _word(text: str) -> str:
     return text if _WORD.fullmatch(text) else _quoted(text)
 
 
-def _content(text: str) -> Iterator[str]:
+def marked_lines(text: str) -> Iterator[str]:
     """Every line has a mark, so content can never pass for a heading."""
     for line in text.split("\n"):
         if line.endswith((" ", "\t")) or _HIDDEN.search(line):
@@ -53,7 +53,7 @@ def _content(text: str) -> Iterator[str]:
 
 def _data(data: str | bytes) -> Iterator[str]:
     if isinstance(data, str):
-        yield from _content(data)
+        yield from marked_lines(data)
     else:
         yield f"bytes: {len(data)}"
         yield f"sha256: {hashlib.sha256(data).hexdigest()}"
@@ -66,7 +66,7 @@ def _fields(**fields: str | None) -> list[str]:
 def _message(message: Message) -> list[str]:
     heading, content = f"=== {message.role}", message.content
     if isinstance(content, str):
-        return [heading, *_content(content)]
+        return [heading, *marked_lines(content)]
     if isinstance(content, Link):
         return [
             f"{heading} link",
@@ -84,7 +84,7 @@ def format_golden(prompt: str, case: str, outcome: Result | str) -> str:
     """The golden text of a result, or of an error's message."""
     lines = [f"{SIGNATURE}{FORMAT}", *_fields(prompt=prompt, case=case)]
     if isinstance(outcome, str):
-        lines += ["", "=== error", *_content(outcome)]
+        lines += ["", "=== error", *marked_lines(outcome)]
     else:
         deprecated = "true" if outcome.deprecated is True else outcome.deprecated
         lines += _fields(

@@ -110,3 +110,23 @@ def test_a_prompt_too_large_to_serve_is_refused(run_import):
 def test_utf16_without_a_bom_is_reported(run_import):
     imported = run_import({"a.md": "Hello".encode("utf-16-le")})
     assert "NUL characters, as in a UTF-16 file (1)\n    a.md" in imported.output
+
+
+@pytest.mark.parametrize(
+    ("file_format", "spec"),
+    [("toml", "a.toml"), ("json", "a.json"), ("markdown", "a.prompt.md")],
+)
+def test_every_format_serves_the_same_text(run_import, file_format, spec):
+    bodies = {
+        "a": "=== system\n{{ x }} $ARGUMENTS\n",
+        "b": "\n" + "A line.\n" * 20 + "$ARGUMENTS",
+        "c.prompt": "Long.\n" * 20 + "$ARGUMENTS",
+    }
+    table = "name,prompt\n" + "".join(
+        f'{name},"{body.replace("$ARGUMENTS", "${v}")}"\n'
+        for name, body in bodies.items()
+    )
+    imported = run_import({"t.csv": table}, "--format", file_format)
+    assert (imported.specs / "prompts" / spec).exists()
+    for name, body in bodies.items():
+        assert imported.render(name, v="V") == body.replace("$ARGUMENTS", "V")

@@ -48,3 +48,17 @@ def test_front_matter_may_be_spread_out(run_import):
     imported = run_import(files)
     for name, prompt in imported.prompts.items():
         assert (prompt["description"], imported.render(name)) == ("Fix", "A\n\n---\nB")
+
+
+def test_a_number_sign_in_a_value_is_kept_or_reported(run_import):
+    imported = run_import(
+        {
+            "a.md": "---\ndescription: Fix issue #12 and close it\n---\nGo",
+            "b.md": "---\ndescription: Fix it # soon\n---\nGo",
+            "c.md": "---\ndescription: 'Fix #1' #old\n---\nGo",
+            "d.md": "---\narguments:\n  - name: n\n    description: As in #7\n---\n$n",
+        }
+    )
+    described = [imported.prompts[name]["description"] for name in "abc"]
+    assert described == ["Fix issue #12 and close it", "Fix it", "Fix #1"]
+    assert "is a comment (2)\n    b.md: # soon\n    d.md: #7" in imported.output

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from promptc.base.failure import Failure, WrongCall
 from promptc.base.files import NAME_NOT_UTF8, is_utf8
+from promptc.base.progress import Progress, unseen
 from promptc.importers import names, sources, specs
 from promptc.importers.kinds import KINDS
 from promptc.importers.markdown import opening_words
@@ -42,7 +43,11 @@ class Library:
 
 
 def convert(
-    source: Path, kind_name: str | None, server: str, options: Options
+    source: Path,
+    kind_name: str | None,
+    server: str,
+    options: Options,
+    progress: Progress = unseen,
 ) -> Library:
     """The specs for the library at `source`. Nothing is written."""
     files, omissions = sources.find(source)
@@ -52,19 +57,23 @@ def convert(
     library = Library(kind, omissions)
     aside = _set_aside(kind, files) if source.is_dir() else {}
     drafts = []
-    for file in files:
+    for file in progress(files, len(files), "Importing"):
         if file in aside:
             omissions.append(Omission(file.origin, aside[file]))
             continue
         for entry in _read(kind, file, options):
             if isinstance(entry, Omission):
                 omissions.append(entry)
-            elif entry.literal_text.strip() or _has_own_placeholder(entry):
+            elif (
+                entry.is_translated
+                or entry.literal_text.strip()
+                or _has_own_placeholder(entry)
+            ):
                 drafts.append(entry)
             else:
                 omissions.append(Omission(entry.origin, "empty"))
-    _add_prompts(library, drafts)
-    library.files |= _encoded(specs.server_files(server))
+    _add_prompts(library, drafts, options.format)
+    library.files |= _encoded(specs.server_files(server, options.format))
     return library
 
 
@@ -84,8 +93,8 @@ def write(library: Library, out: Path) -> None:
     Path(os.path.realpath(out)).mkdir(parents=True, exist_ok=True)
     # The compiler ignores dot-folders, so an import that is killed leaves no specs.
     with tempfile.TemporaryDirectory(prefix=".promptc-", dir=out) as staging:
-        Path(staging, "prompts").mkdir()
         for name, content in library.files.items():
+            Path(staging, name).parent.mkdir(parents=True, exist_ok=True)
             Path(staging, name).write_bytes(content)
 
         for path in sorted(Path(staging).iterdir()):
@@ -125,13 +134,17 @@ def _read(kind: Kind, file: SourceFile, options: Options) -> list[Draft | Omissi
         return entries or [Omission(file.origin, "empty")]
     except Unreadable as error:
         return [error.omission(file)]
+    except RecursionError:
+        return [Unreadable("it is nested too deeply").omission(file)]
 
 
 def _has_own_placeholder(draft: Draft) -> bool:
     return any(not place.lead for place in placeholders(draft.body))
 
 
-def _add_prompts(library: Library, drafts: list[Draft]) -> None:
+def _add_prompts(
+    library: Library, drafts: list[Draft], file_format: str | None
+) -> None:
     for draft in drafts:
         if not draft.name:
             draft.name = opening_words(draft.body)
@@ -142,13 +155,14 @@ def _add_prompts(library: Library, drafts: list[Draft]) -> None:
             draft.note(topic, [name])
         if "\0" in draft.literal_text:
             draft.notes.append(Note("There are NUL characters, as in a UTF-16 file"))
-        files = _encoded(specs.prompt_files(name, draft))
+        files = _encoded(specs.prompt_files(name, draft, file_format))
         if sum(map(len, files.values())) > _LARGEST_PROMPT:
             reason = f"the prompt is larger than {_LARGEST_PROMPT // 10**6} MB"
             library.omissions.append(Omission(draft.origin, reason, failed=True))
         else:
             library.prompts[name] = draft
             library.files |= files
+            library.files |= {f"prompts/{n}": data for n, data in draft.files.items()}
 
 
 def _encoded(files: Mapping[str, str]) -> dict[str, bytes]:

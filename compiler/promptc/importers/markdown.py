@@ -2,23 +2,24 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
-import yaml
-
+from promptc.base.diagnostics import Source, SpecError
 from promptc.importers.model import Code, Draft, Note, Part
+from promptc.spec.headings import fences
+from promptc.spec.markdown import front_matter
+from promptc.spec.yaml_text import Plain, Yaml
 
-_OPENING = re.compile(r"\s*+---[ \t]*\n(?=(?:[ \t]*(?:#.*)?\n)*+(?:---|\S.*:))")
-_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$(?:[ \t]*\n)*+", re.MULTILINE)
+# What follows an opening `---`, unless that is a rule.
+_FIRST_KEY = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+(?:---|\S.*:)")
+_BLANK_LINES = re.compile(r"\A(?:[ \t]*\n)*+")
 _KEY = re.compile(r"""^["']?([^\W\d][\w.-]*)["']?[ \t]*:(?!//)""", re.MULTILINE)
 # In front matter, these alone start a line: a key, a comment, an item and a bracket.
 _TEXT_LINE = re.compile(r"^[^\s#\]}]", re.MULTILINE)
 _TEXT_BESIDE_ITEMS = re.compile(r"^(?!- )[^\s#\]}]", re.MULTILINE)
 # A heading has the shape of a comment.
 _HEADING = re.compile(r"^#+ ", re.MULTILINE)
-_HEADING_AT_END = re.compile(r"^#+ (?![\w-]+: ).*\n\n++\Z", re.MULTILINE)
-_FENCE = re.compile(r"\s*(```+|~~~+)([^`]*)")
-_LONGEST_YAML_VALUE = 10_000
+_COMMENT = re.compile(r"[ \t]+#.*")
+_TIGHT_COMMENT = re.compile(r"[ \t]+#[^\s#]")
 _LONGEST_DESCRIPTION = 200
 
 # Headings that name a part of a prompt and say nothing about its job.
@@ -44,21 +45,21 @@ class Document:
         self._written: dict[str, str] = {}
         self._used: set[str] = set()
         self._notes: list[Note] = []
-        opening = _OPENING.match(text)
-        if not opening:
+        self._comments: list[str] = []
+        front = front_matter(text)
+        if not (front and _FIRST_KEY.match(text, front.start)):
             return
-        closing = _CLOSING.search(text, opening.end())
-        inside = text[opening.end() : closing.start() if closing else None]
+        inside = text[front.start : front.end]
         before, *entries = _KEY.split(inside)
         if re.search(r"^[^#\n]", before.replace(" ", ""), re.MULTILINE):
             self._notes.append(Note("What looks like front matter stays in the body"))
             return
-        if not closing or _runs_into_body(inside, entries):
+        if not front.is_closed or front.last_heading(text) or _runs_into_body(entries):
             topic = "Front matter that no --- closes before the text stays in the body"
             self._notes.append(Note(topic))
             return
         self._written = dict(zip(map(str.lower, entries[::2]), entries[1::2]))
-        self.body = text[closing.end() :]
+        self.body = _BLANK_LINES.sub("", text[front.body :])
 
     @property
     def has_front_matter(self) -> bool:
@@ -67,8 +68,13 @@ class Document:
     def value(self, key: str) -> object:
         """A string, or a list or mapping of them. An absent key gives ""."""
         self._used.add(key)
-        value = _as_yaml(self._written.get(key, ""))
-        return self._as_written(key) if value is None else value
+        value, comments = _as_yaml(self._written.get(key, ""))
+        # Whoever types `Fix issue #12` means no comment.
+        is_cut = isinstance(value, Plain) and any(map(_TIGHT_COMMENT.match, comments))
+        if value is None or is_cut:
+            return self._as_written(key)
+        self._comments += map(str.strip, comments)
+        return value
 
     def text(self, key: str) -> str:
         value = self.value(key)
@@ -86,6 +92,7 @@ class Document:
         draft.category = self.text("category") or draft.category
         draft.tags = self.words("tags")
         draft.notes += self._notes
+        draft.note("What follows a value after ' #' is a comment", self._comments)
         draft.note(
             "Front matter that has no place in a spec is left out",
             (key for key in self._written if key not in self._used),
@@ -97,16 +104,22 @@ class Document:
         return text[1:-1] if quoted else text
 
 
-def _as_yaml(written: str) -> object:
-    """What follows a key, or `None` if YAML does not take it as one value."""
-    if len(written) <= _LONGEST_YAML_VALUE:
-        with suppress(yaml.YAMLError, RecursionError, ValueError, OverflowError):
-            (value,) = yaml.load(f"key: {written}", yaml.BaseLoader).values()
-            return value
-    return None
+def _as_yaml(written: str) -> tuple[object, list[str]]:
+    """What follows a key, and the comments that end its unquoted texts.
+
+    The value is `None` if YAML does not take it as one.
+    """
+    text = f"key: {written}"
+    try:
+        document = Yaml(Source("", text), 0, len(text))
+        (value,) = document.value.values()
+    except (SpecError, ValueError):
+        return None, []
+    ends = (at.end for at in document.values.values() if isinstance(at.text, Plain))
+    return value, [found[0] for end in ends if (found := _COMMENT.match(text, end))]
 
 
-def _runs_into_body(inside: str, entries: Sequence[str]) -> bool:
+def _runs_into_body(entries: Sequence[str]) -> bool:
     """Whether what stands before a `---` holds prose, so that the `---` is a rule."""
     keys, values = entries[::2], entries[1::2]
     # A paragraph such as "Note: be brief" has the shape of a key.
@@ -117,22 +130,17 @@ def _runs_into_body(inside: str, entries: Sequence[str]) -> bool:
     for written in values:
         first, _, rest = written.partition("\n")
         stray = _TEXT_LINE if first.strip() else _TEXT_BESIDE_ITEMS
-        if stray.search(rest) and _as_yaml(written) is None:
+        if stray.search(rest) and _as_yaml(written)[0] is None:
             return True
-    return bool(_HEADING_AT_END.search(inside))
+    return False
 
 
 def prose_lines(text: str) -> Iterator[str]:
     """The lines outside fenced code blocks."""
-    fence = ""
-    for line in text.split("\n"):
-        mark = _FENCE.fullmatch(line)
-        if mark and not fence:
-            fence = mark[1]
-        elif mark and mark[1].startswith(fence) and not mark[2].strip():
-            fence = ""
-        elif not fence:
-            yield line
+    end, lines = 0, text + "\n"
+    for start, after in [*fences(text), (len(lines), 0)]:
+        yield from lines[end:start].split("\n")[:-1]
+        end = after + 1
 
 
 def opening_words(body: Sequence[Part]) -> str:

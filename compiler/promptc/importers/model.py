@@ -59,12 +59,19 @@ class Draft:
     folders: Sequence[str] = ()
     notes: list[Note] = field(default_factory=list)
     # Further keys of its `[[prompts]]` entry, which are written as they are.
+    # With `template` or `messages` among them, `body` only serves to describe it.
     keys: dict[str, Any] = field(default_factory=dict)
+    # What those keys name, by the path from the spec's folder.
+    files: dict[str, bytes] = field(default_factory=dict)
 
     def note(self, topic: str, examples: Iterable[str]) -> None:
         """Add a note, if there is an example of it."""
         if distinct := tuple(dict.fromkeys(examples)):
             self.notes.append(Note(topic, distinct))
+
+    @property
+    def is_translated(self) -> bool:
+        return "template" in self.keys or "messages" in self.keys
 
     @property
     def literal_text(self) -> str:
@@ -87,6 +94,8 @@ class Options:
     name_column: str | None = None
     prompt_column: str | None = None
     encoding: str | None = None
+    # Of the specs.
+    format: str | None = None
 
 
 @dataclass(eq=False)
@@ -95,13 +104,17 @@ class Folder:
 
     root: Path
     files: list["SourceFile"] = field(default_factory=list)
+    # The text of each partial that has been given a file, by that file's name.
+    partials: dict[str, str] = field(default_factory=dict)
 
     @cached_property
-    def by_stem(self) -> dict[str, list["SourceFile"]]:
-        """The files, by their names up to the first dot."""
-        groups: dict[str, list[SourceFile]] = {}
+    def by_stem(self) -> dict[tuple[Path | None, str], list["SourceFile"]]:
+        """The files by their names up to the first dot: in each folder, and in any."""
+        groups: dict[tuple[Path | None, str], list[SourceFile]] = {}
         for file in self.files:
-            groups.setdefault(file.path.name.partition(".")[0], []).append(file)
+            for folder in (file.path.parent, None):
+                stem = file.path.name.partition(".")[0]
+                groups.setdefault((folder, stem), []).append(file)
         return groups
 
 

@@ -1,7 +1,8 @@
 """Writes drafts as spec files that a person would want to edit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import tomli_w
 
@@ -9,49 +10,66 @@ from promptc.importers.markdown import opening_words, shortened
 from promptc.importers.model import Draft, Note, Placeholder, placeholders
 from promptc.importers.names import argument_names
 from promptc.importers.templates import template
+from promptc.spec.conversion import to_json, to_toml
+from promptc.spec.markdown_writing import body_of, to_markdown
 from promptc.spec.spelling import fits_literal_string, respelled
 
 _MOST_INLINE_LINES = 12
 _MOST_INLINE_CHARACTERS = 800
 _MOST_EXAMPLES = 3
+_SECTIONS = ("messages", "variants", "tests")
 
 
-def server_files(name: str) -> dict[str, str]:
-    return {
-        "server.toml": f"[server]\n{_entries({'name': name, 'version': '0.1.0'})}\n"
-    }
+def server_files(name: str, file_format: str | None) -> dict[str, str]:
+    keys = {"server": {"name": name, "version": "0.1.0"}}
+    if file_format == "json":
+        return {"server.json": to_json(keys)}
+    return {"server.toml": to_toml(keys)}
 
 
-def prompt_files(name: str, draft: Draft) -> dict[str, str]:
+def prompt_files(name: str, draft: Draft, file_format: str | None) -> dict[str, str]:
     """The prompt's spec and, for a long body, its template. Adds to the notes."""
-    arguments = _arguments(draft)
+    keys = _keys(name, draft)
+    comments = [
+        f"Imported from {printable(draft.origin)}",
+        *(f"{note.topic}{examples(note)}" for note in draft.notes),
+    ]
+    if file_format == "markdown" or (
+        not file_format and draft.is_translated and _suits_markdown(keys)
+    ):
+        return {f"prompts/{name}.prompt.md": to_markdown(keys, name, comments)}
+    files = {}
+    if not _fits_inline(keys.get("template", "")):
+        # In the files of a server, that ending would make it a prompt of its own.
+        keys["template_file"] = f"{name}{'.txt' * name.lower().endswith('.prompt')}.md"
+        files[f"prompts/{keys['template_file']}"] = keys.pop("template")
+    if file_format == "json":
+        return files | {f"prompts/{name}.json": to_json({"prompts": [keys]})}
+    lines = [*(f"# {comment}" for comment in comments), *_section("prompts", keys)]
+    return files | {f"prompts/{name}.toml": "\n".join(lines) + "\n"}
+
+
+def _keys(name: str, draft: Draft) -> dict[str, Any]:
     title = draft.title or draft.name
-    keys = {
+    keys: dict[str, Any] = {
         "name": name,
         "title": " ".join(title.split()) if title != name else "",
         "description": draft.description.strip() or opening_words(draft.body) or title,
         "category": draft.category.strip(),
         "tags": list(dict.fromkeys(tag.strip() for tag in draft.tags if tag.strip())),
+        **draft.keys,
     }
-    lines = [
-        f"# Imported from {printable(draft.origin)}",
-        *(f"# {note.topic}{examples(note)}" for note in draft.notes),
-        "",
-        "[[prompts]]",
-        _entries(keys),
-        *(f"{key} = {_inline(value)}" for key, value in draft.keys.items()),
-    ]
-    if arguments:
-        lines += ["arguments = [", *map(_argument_line, arguments.values()), "]"]
-    files = {}
-    text = template(draft.body, arguments)
-    if _fits_inline(text):
-        lines.append(f"template = '''\n{text}'''")
-    else:
-        lines.append(_entries({"template_file": f"{name}.md"}))
-        files[f"prompts/{name}.md"] = text
-    files[f"prompts/{name}.toml"] = "\n".join(lines) + "\n"
-    return files
+    if not draft.is_translated:
+        arguments = _arguments(draft)
+        keys["arguments"] = list(map(_argument, arguments.values()))
+        keys["template"] = template(draft.body, arguments)
+    return _filled(keys)
+
+
+def _suits_markdown(keys: Mapping[str, Any]) -> bool:
+    """Blank lines around a message are plain to see in TOML, and need a trick there."""
+    body = body_of(keys)
+    return body is not None and '{{ "" }}' not in body
 
 
 def printable(text: str) -> str:
@@ -61,7 +79,7 @@ def printable(text: str) -> str:
 
 def examples(note: Note) -> str:
     """The first few, to follow a note's topic or origin."""
-    shown = [printable(shortened(text, 60)) for text in note.examples[:_MOST_EXAMPLES]]
+    shown = [printable(shortened(text, 120)) for text in note.examples[:_MOST_EXAMPLES]]
     more = len(note.examples) - len(shown)
     return (f": {', '.join(shown)}" if shown else "") + f" and {more} more" * (more > 0)
 
@@ -89,28 +107,44 @@ def _arguments(draft: Draft) -> dict[str, Placeholder]:
     return dict(sorted(arguments.items(), key=lambda entry: not entry[1].required))
 
 
-def _argument_line(argument: Placeholder) -> str:
-    keys: dict[str, object] = {
+def _argument(argument: Placeholder) -> dict[str, Any]:
+    keys = {
         "name": argument.name,
         "description": argument.description,
         "default": argument.default,
     }
-    if not (argument.required or argument.default):
-        keys["required"] = False
-    return f"  {{ {_entries(keys, ', ')} }},"
+    is_optional = not (argument.required or argument.default)
+    return _filled(keys) | ({"required": False} if is_optional else {})
+
+
+def _filled(keys: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if value not in ("", [])}
+
+
+def _section(header: str, keys: Mapping[str, Any]) -> Iterator[str]:
+    yield from ("", f"[[{header}]]")
+    for key, value in keys.items():
+        if key in ("arguments", "output") and isinstance(value, list):
+            yield from (f"{key} = [", *(f"  {_inline(item)}," for item in value), "]")
+        elif key not in _SECTIONS:
+            yield f"{key} = {_inline(value)}"
+    for key in _SECTIONS:
+        for table in keys.get(key, ()):
+            yield from _section(f"{header}.{key}", table)
 
 
 def _inline(value: object) -> str:
     """TOML that needs no header."""
     if isinstance(value, Mapping):
-        pairs = (
-            f"{tomli_w.dumps({key: 0}).removesuffix(' = 0' + chr(10))} = {_inline(item)}"
-            for key, item in value.items()
-        )
+        pairs = (f"{_key(key)} = {_inline(item)}" for key, item in value.items())
         return f"{{ {', '.join(pairs)} }}" if value else "{}"
     if isinstance(value, list):
         return f"[{', '.join(map(_inline, value))}]"
     return respelled(tomli_w.dumps({"v": value})).removeprefix("v = ")[:-1]
+
+
+def _key(key: str) -> str:
+    return tomli_w.dumps({key: 0}).removesuffix(" = 0\n")
 
 
 def _fits_inline(text: str) -> bool:
@@ -118,13 +152,4 @@ def _fits_inline(text: str) -> bool:
         len(text) <= _MOST_INLINE_CHARACTERS
         and text.count("\n") <= _MOST_INLINE_LINES
         and fits_literal_string(text)
-    )
-
-
-def _entries(keys: Mapping[str, object], separator: str = "\n") -> str:
-    """The keys that are not empty, as TOML."""
-    return separator.join(
-        respelled(tomli_w.dumps({key: value}, indent=2)).removesuffix("\n")
-        for key, value in keys.items()
-        if value not in ("", [])
     )

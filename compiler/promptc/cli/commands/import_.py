@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 from promptc.base.failure import Failure
+from promptc.cli.common import progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--name", help="the server's name (default: from the project's folder)"
+    )
+    parser.add_argument(
+        "--format",
+        choices=("toml", "json", "markdown"),
+        help="of the specs (default: toml)",
     )
     parser.add_argument(
         "--dry-run",
@@ -75,10 +81,14 @@ def run(args: argparse.Namespace) -> int:
     from promptc.targets.python.naming import server_name_for
 
     options = Options(
-        args.positional, args.name_column, args.prompt_column, args.encoding
+        args.positional,
+        args.name_column,
+        args.prompt_column,
+        args.encoding,
+        args.format,
     )
     name = args.name or server_name_for(args.out)
-    library = convert(args.source, args.kind, name, options)
+    library = convert(args.source, args.kind, name, options, progress)
     count = len(library.prompts)
     if count and not args.dry_run:
         write(library, args.out)

@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+import tomllib
 from functools import partial
 
 from .driver import Connection
@@ -112,6 +113,18 @@ def growth(workload):
     return section
 
 
+def _as_markdown(specs):
+    from promptc.spec.markdown_writing import markdown_files
+
+    folder = specs.with_name("markdown")
+    folder.mkdir()
+    for file in specs.glob("*.toml"):
+        spec = tomllib.loads(file.read_text())
+        for name, text in markdown_files(spec, file.stem).items():
+            (folder / name).write_text(text)
+    return folder
+
+
 def _commands(workload, size):
     folder = workload.folder / f"commands-{size}"
     old, new = write_specs(folder / "old", size), write_specs(folder / "new", size)
@@ -135,7 +148,18 @@ def _commands(workload, size):
         "diff": partial(seconds, "diff", old, new, "--allow=text-changed"),
         "import": partial(seconds, "import", library, "--out", folder / "imported"),
     }
-    return interleaved(trials, min(workload.rounds, 3))
+    trials = {f"`promptc {name}`": trial for name, trial in trials.items()}
+
+    def cold_check(specs):
+        workload.forget_caches()
+        return seconds("check", specs)
+
+    cold = {
+        "`promptc check`, no cache, TOML": partial(cold_check, old),
+        "`promptc check`, no cache, Markdown": partial(cold_check, _as_markdown(old)),
+    }
+    rounds = min(workload.rounds, 3)
+    return interleaved(trials, rounds) | interleaved(cold, rounds)
 
 
 def commands(workload):
@@ -143,5 +167,5 @@ def commands(workload):
     section = Section([["Command", "20 prompts", "1,000 prompts"]])
     for name in small:
         times = [f"{figure(of[name] * 1e3)} ms" for of in (small, large)]
-        section.rows.append([f"`promptc {name}`", *times])
+        section.rows.append([name, *times])
     return section

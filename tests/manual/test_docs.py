@@ -28,6 +28,13 @@ def test_each_example_builds_without_a_warning(spec, tmp_path):
     assert promptc("check", "--strict", cwd=tmp_path).status == 0
 
 
+def test_the_markdown_examples_pass(tmp_path):
+    examples = enumerate(blocks("docs/markdown.md", "markdown"))
+    build(tmp_path, {f"p{number}.prompt.md": text for number, text in examples})
+    assert promptc("check", "--strict", cwd=tmp_path).status == 0
+    assert promptc("test", "--update", cwd=tmp_path).status == 0
+
+
 def test_the_readme_shows_real_code_and_a_real_error(tmp_path):
     (spec,), (function,), (error,) = (
         blocks("README.md", k) for k in ("toml", "python", "text")

@@ -177,6 +177,11 @@ MISTAKES = [
     ("---\ndescription: Fix\n\n»# Task\n\n---\nMore", "syntax", "close the front"),
     ("---\n»Some prose\n---\nMore", "wrong-type", "put === user above"),
     ("»description: Fix\n---\nHi", "syntax", "no --- opens it"),
+    ("---\n---\n»title: Fix\n---\nHi", "syntax", "no --- opens it"),
+    ("<!-- Made by us -->\n\n---\n»title: Fix\n---\nHi", "syntax", "start the file"),
+    ("```markdown\n---\n»title: Fix\n---\nHi\n```", "syntax", "start the file"),
+    ("---\ntitle:\xa0A\ntags»: [a]\n---\nHi", "syntax", "no-break space at"),
+    ("---\ntitle: »`a` b\n---\nHi", "syntax", "cannot start with '`'"),
     ('+++\n»title = "Fix"\n+++\nHi', "syntax", "YAML between"),
     ("---\ntitle: é😀 Note»: this\n---\nHi", "syntax", "single quotes"),
     ("---\ntitle: Fix issue »#12\n---\nHi", "syntax", "starts a comment"),
@@ -271,6 +276,13 @@ def test_damage_gives_diagnostics_and_no_crash(tmp_path, edits):
         text = text[:at] + piece + text[at + at % 3 :]
     for found in findings(tmp_path, text):
         assert 1 <= found["line"] <= text.count("\n") + 1
+
+
+def test_one_file_is_tested_as_part_of_its_server(tmp_path):
+    files = {"server.toml": f'[server]\nname = "shop"\n{STYLE}', "a/b.prompt.md": "Hi"}
+    write_files(tmp_path / "specs", files)
+    assert promptc("test", "specs/a/b.prompt.md", "--update", cwd=tmp_path).status == 0
+    assert promptc("test", cwd=tmp_path).status == 0
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ COMMANDS = {
     "config": "Print the entry that connects a client to a server",
     "report": "Show the results of A/B experiments",
     "schema": "Print the JSON Schema of spec files",
-    "convert": "Convert a spec between TOML and JSON",
+    "convert": "Convert a spec among TOML, JSON and Markdown",
 }
 
 _EXAMPLES = """\

@@ -20,7 +20,7 @@ _FENCE = re.compile(
     r"^[ \t]*+(?P<item>(?:[-*+]|\d+[.)])[ \t]+)?(?P<mark>```++(?!.*`)|~~~++)(?P<info>.*)",
     re.MULTILINE,
 )
-QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+QUOTED = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?"""
 # Jinja's raw blocks, comments and tags. One that is not closed takes the rest.
 JINJA = re.compile(
     r"\{%[-+]?\s*raw\s*[-+]?%\}.*?(?:\{%[-+]?\s*endraw\s*[-+]?%\}|\Z)|\{#.*?(?:#\}|\Z)"

@@ -14,8 +14,8 @@ PROMPT: KeyPath = ("prompts", 0)
 
 _OPENING = re.compile(r"\s*+---[^\S\n]*+(?:\n|\Z)")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[^\S\n]*+(?:\n|\Z)", re.MULTILINE)
-# A first key, with no --- above it or with what another tool or an editor made of that.
-_UNOPENED = re.compile(r"\s*+(?:[-+–—]++.*\n\s*+)?(\w+)[ \t]*[:=]")
+# A key at the top, below at most a comment, a fence, and what an editor made of ---.
+_UNOPENED = re.compile(r"\s*+(?:(?:[-+–—]++\w*|<!--.*|```.*)\s++){,3}(\w+)[ \t]*[:=]")
 _RULE = re.compile(r"\n[ \t]*+(?:--|\+\+\+|[–—])[-–—]*+[ \t]*+(?:\n|\Z)")
 # To YAML, a heading is a comment.
 _HEADING_AT_END = re.compile(r"^#+ (?![\w-]+: ).*\n\n++\Z", re.MULTILINE)
@@ -92,14 +92,12 @@ def parse_markdown(source: Source, name: str) -> dict[str, Any]:
 
 def _checked_front_matter(source: Source) -> FrontMatter:
     text, file = source.text, Place(source)
-    front = front_matter(text)
-    if front is None:
-        key = _UNOPENED.match(text)
-        if key and key[1] in Prompt.model_fields and _RULE.search(text):
-            message = "this looks like front matter, but no --- opens it"
-            hint = f"put YAML between two lines of three hyphens; {_AS_BODY}"
-            raise SpecError("syntax", message, file.inside(*key.span(1)), hint)
-        return FrontMatter(0, 0, 0)
+    front = front_matter(text) or FrontMatter(0, 0, 0)
+    key = front.start == front.end and _UNOPENED.match(text, front.body)
+    if key and key[1] in Prompt.model_fields and _RULE.search(text, key.end()):
+        message = "this looks like front matter, but no --- opens it"
+        hint = f"start the file with YAML between two lines of ---; {_AS_BODY}"
+        raise SpecError("syntax", message, file.inside(*key.span(1)), hint)
     if not front.is_closed:
         message = "this front matter is never closed"
         hint = f"end it with a line of three hyphens; {_AS_BODY}"

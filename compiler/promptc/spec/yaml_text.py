@@ -182,7 +182,11 @@ class Yaml:
         place = Place(self._source).inside(offset, offset + 1)
         if "nesting depth" in reason:  # libyaml looks ahead, and may notice first
             return limits.too_deep(place)
-        if "simple key" in context:
+        if "any token" in reason:
+            reason = f"a key or value cannot start with {text[offset]!r}"
+        if (space := text.find("\xa0", self._start, end)) >= 0:
+            hint = f"YAML takes the no-break space at {place.inside(space, space + 1)} for text; type a plain one"
+        elif "simple key" in context:
             hint = "write 'key: value'; above the prompt's text, close the front matter with ---"
         elif "escape" in reason or "hexdecimal" in reason:
             hint = "put the text in 'single quotes', where a backslash is no escape"

@@ -1,7 +1,8 @@
 """Arguments: their keys, their rules, and the values that the spec gives them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from pydantic_core import SchemaError
 
@@ -26,18 +27,21 @@ _SCALARS = {
     "number": types.NUMBER,
     "boolean": types.BOOLEAN,
     "date": types.DATE,
+    "json": types.JSON,
+    "image": types.IMAGE,
 }
 _APPLIES_TO = {
     "choices": ("string", "integer", "number"),
     "suggest": ("string", "integer", "number", "date", "array"),
     "min": ("integer", "number"),
     "max": ("integer", "number"),
-    "min_length": ("string", "array"),
-    "max_length": ("string", "array"),
+    "min_length": ("string", "array", "messages", "image"),
+    "max_length": ("string", "array", "messages", "image"),
     "pattern": ("string",),
-    "deny": ("string", "array", "object"),
+    "deny": ("string", "array", "object", "messages", "json"),
     "items": ("array",),
     "fields": ("object",),
+    "extra": ("object",),
 }
 
 # A declaration, with the file and the place in which it stands.
@@ -55,8 +59,14 @@ class ArgumentChecker:
     """Checks the argument lists of one server."""
 
     def __init__(
-        self, shared: Mapping[str, Declared], complete: bool, report: Report
+        self,
+        shared: Mapping[str, Declared],
+        complete: bool,
+        images: Callable[[object, Path, Place], object],
+        report: Report,
     ) -> None:
+        """`images` reads the files that an example names."""
+        self._images = images
         self._shared, self._complete, self._report = shared, complete, report
 
     def check_list(
@@ -118,10 +128,24 @@ class ArgumentChecker:
         if not file.is_damaged(place):
             with self._report.catching():
                 self._check_keys(model, place, len(parents))
+                _check_position(model, name, place, parents)
                 argument = self._shape(model, name, file, place, parents, deny)
                 if self._report.error_count == errors:
-                    return with_values(argument, model)
+                    return self._with_values(argument, model, file)
         return _invalid(name, place, self._report.proof())
+
+    def _with_values(
+        self, argument: Argument, model: models.Item, file: SpecFile
+    ) -> Argument:
+        if not argument.holds_images or not isinstance(model, models.Argument):
+            return with_values(argument, model)
+        if model.default not in (None, []):
+            hint = "write required = false, and bundle a fixed image with 'image'"
+            place = argument.place.key("default")
+            raise SpecError("misplaced-key", "an image has no default", place, hint)
+        urls = self._images(model.example, file.path, argument.place.at("example"))
+        checked = with_values(argument, model.model_copy(update={"example": urls}))
+        return replace(checked, example=urls)
 
     def _check_keys(self, model: models.Item, place: Place, depth: int) -> None:
         if depth > MAX_NESTING:
@@ -175,6 +199,10 @@ class ArgumentChecker:
             value_type = items.value_type
             if not value_type.error:
                 value_type = types.list_of(value_type)
+        elif model.type == "messages":
+            items = self.check(_turn(), "", file, place, (types.TURN,), deny)
+            turn = replace(items.value_type, title=types.TURN)
+            value_type = types.list_of(turn)
         elif model.fields:
             fields = self.check_list(
                 model.fields, file, place.at("fields"), "field", path, deny
@@ -194,11 +222,35 @@ class ArgumentChecker:
             min_length=model.min_length,
             max_length=model.max_length,
             pattern=model.pattern,
-            deny=deny if model.type == "string" else (),
+            deny=deny if model.type in ("string", "json", "messages") else (),
             items=items,
             fields=fields,
+            ignores_extra=model.extra == "ignore",
             per_request=isinstance(model, models.Context) and model.per_request,
         )
+
+
+def _turn() -> models.Item:
+    role = models.Argument(name="role", choices=["user", "assistant", "system"])
+    return models.Item(type="object", fields=[role, models.Argument(name="content")])
+
+
+def _check_position(
+    model: models.Item, name: str, place: Place, parents: tuple[str, ...]
+) -> None:
+    """What becomes messages must be an argument itself. Context is set as plain text."""
+    is_item_of_argument = len(parents) == 1 and not name
+    if model.type == "messages" and parents:
+        where, hint = "only for an argument", "use an array of objects here"
+    elif model.type == "image" and parents and not is_item_of_argument:
+        where = "only for an argument, or the items of one"
+        hint = "give the image an argument of its own"
+    elif model.type == "json" and isinstance(model, models.Context):
+        where, hint = "not for context", 'set type = "object", and declare its fields'
+    else:
+        return
+    message = f"the type {model.type} is {where}"
+    raise SpecError("invalid-value", message, place.at("type"), hint)
 
 
 def _misplaced_hint(key: str, model: models.Item) -> str:

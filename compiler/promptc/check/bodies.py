@@ -8,9 +8,19 @@ from hashlib import sha256
 from promptc.base.diagnostics import AlreadyReported, Place, SpecError
 from promptc.check import comparisons
 from promptc.check.library import Library, one_of
+from promptc.check.names import variable_name
 from promptc.check.uris import check_uri
 from promptc.ir.code import Const, Template
-from promptc.ir.server import Asset, Body, Message, Provided, Resource, Rooted, When
+from promptc.ir.server import (
+    Argument,
+    Asset,
+    Body,
+    Message,
+    Provided,
+    Resource,
+    Rooted,
+    When,
+)
 from promptc.runtime.core.errors import listed
 from promptc.spec import models
 from promptc.spec.discovery import SpecFile
@@ -18,11 +28,11 @@ from promptc.template.compiler import compile_template, compile_test, digest, ne
 from promptc.template.flow import Flow
 from promptc.template.parsing import TemplateSource
 from promptc.template.scope import FAILURES, Globals, Scope
-from promptc.template.values import Value, failed
+from promptc.template.values import Value, failed, suggest
 
 _FILE_NAME = re.compile(r"[\w./\\-]{1,200}\.(md|txt|j2|jinja2?|tmpl)")
 _BODY_KEYS = ("template", "template_file", "messages")
-_CONTENT_KEYS = ("text", "text_file", "resource", "link", "image", "audio")
+_CONTENT_KEYS = ("text", "text_file", "resource", "link", "image", "audio", "argument")
 
 
 def has_body(model: models.Body) -> bool:
@@ -36,12 +46,13 @@ class BodyCompiler:
         resources: Sequence[Resource] | None,
         file: SpecFile,
         globals_: Globals,
-        names: Sequence[str],
+        arguments: Sequence[Argument],
     ) -> None:
-        """`resources` is `None` if a declaration was wrong. `names` are the arguments'."""
+        """`resources` is `None` if a declaration was wrong."""
         self._library, self._resources, self._file = library, resources, file
         self._report = library.report
-        self.globals, self._names = globals_, names
+        self.globals = globals_
+        self._arguments = {argument.name: argument for argument in arguments}
         # What the messages so far may embed.
         self._embeds: list[Resource] = []
 
@@ -76,7 +87,8 @@ class BodyCompiler:
             test = compile_test(scope)
         else:
             try:
-                test = comparisons.lower_comparison(model, scope, place, self._names)
+                names = list(self._arguments)
+                test = comparisons.lower_comparison(model, scope, place, names)
             except FAILURES as failure:
                 test = scope.give_up(failure, place)
         decided = test.code if test.truth is None else Const(test.truth)
@@ -136,8 +148,10 @@ class BodyCompiler:
         elif text and _FILE_NAME.fullmatch(text):
             hint = "to read the file, use 'template_file'"
             warn("template", "this is served as text", hint)
-        elif messages and all(message.when for message in messages):
+        elif messages and all(m.when or _may_be_empty(m.content) for m in messages):
             problem = "every message has a 'when', so there may be none"
+            if not all(message.when for message in messages):
+                problem = "these arguments may be absent, so there may be no message"
             warn("messages", problem, "make one of them unconditional")
 
     def _message(self, model: models.Message, place: Place, flow: Flow) -> Message:
@@ -153,6 +167,11 @@ class BodyCompiler:
             raise SpecError(
                 "misplaced-key", message, place.key("mime_type"), "remove it"
             )
+        if model.argument is not None:
+            argument = self._inserted(model, model.argument, place)
+            return Message(
+                role=model.role, kind="argument", content=argument, when=when
+            )
         value, place = getattr(model, key), place.at(key)
         role = model.role
         match key:
@@ -166,6 +185,30 @@ class BodyCompiler:
         return Message(
             role=role, kind="text", content=compile_(value, place, flow), when=when
         )
+
+    def _inserted(self, model: models.Message, name: str, place: Place) -> Argument:
+        argument, where = self._arguments.get(name), place.at("argument")
+        if argument is None and not self.globals.complete:
+            raise AlreadyReported(self._report.proof())
+        if argument is None:
+            hint = suggest(name, self._arguments, "declare it in 'arguments'")
+            message = f"there is no argument {name!r}"
+            raise SpecError("unknown-name", message, where, hint)
+        self.globals.variables[variable_name(name)].is_read = True
+        if argument.value_type.error:
+            raise AlreadyReported(argument.value_type.error)
+        if argument.type == "messages" and "role" in model.model_fields_set:
+            message = f"each message in '{name}' has a role of its own"
+            raise SpecError("misplaced-key", message, place.key("role"), "remove it")
+        if argument.type != "messages" and not argument.holds_images:
+            raise SpecError(
+                "type-mismatch",
+                f"only messages and images can be inserted, but '{name}' has the type"
+                f" {argument.type}",
+                where,
+                'give it type = "messages" or "image", or print it in a text',
+            )
+        return argument
 
     def _media(
         self, kind: str, name: str, place: Place, mime_type: str | None
@@ -200,13 +243,16 @@ def _if_it_runs(template: Template, flow: Flow) -> Template:
     return template if flow.reachable else replace(template, body=())
 
 
+def _may_be_empty(content: object) -> bool:
+    return isinstance(content, Argument) and not content.required
+
+
 def _fingerprint(message: Message) -> list[str]:
-    content = message.content
-    own = (
-        content.digest
-        if isinstance(content, Template)
-        else sha256(content.data).hexdigest()
-    )
+    match message.content:
+        case Template(digest=own) | Argument(name=own):
+            pass
+        case Asset(data=data):
+            own = sha256(data).hexdigest()
     return [
         message.role,
         message.kind,

@@ -1,6 +1,6 @@
 """`[[prompts.tests]]` entries."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from promptc.base.diagnostics import Place, Report
 from promptc.base.names import Namespace, safe_name
@@ -30,7 +30,7 @@ def check_cases(
             Case(
                 name=model.name,
                 place=place,
-                arguments=model.arguments,
+                arguments=with_images(model.arguments, place, prompt, library),
                 context=model.context,
                 variant=model.variant,
                 resources=model.resources,
@@ -63,6 +63,19 @@ def check_names(
     for uri in model.resources if resources is not None else ():
         with report.catching():
             declared_at(uri, resources or (), place.at("resources").key(uri))
+
+
+def with_images(
+    values: Mapping[str, object], place: Place, prompt: Prompt, library: Library
+) -> dict[str, object]:
+    """A case's arguments, with the content of each image file that they name."""
+    read, spec = dict(values), library.folder / prompt.source
+    for name in (a.name for a in prompt.arguments if a.holds_images):
+        if name in read:
+            with library.report.catching():
+                where = place.at("arguments", name)
+                read[name] = library.images(read[name], spec, where)
+    return read
 
 
 def _check_name(

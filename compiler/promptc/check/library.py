@@ -10,8 +10,11 @@ from promptc.base.files import unify_line_ends
 from promptc.base.names import LONGEST_FILE_NAME, Claim, Namespace, underscored
 from promptc.base.reads import WatchedTable
 from promptc.check.arguments import ArgumentChecker, Declared, check_phrases
+from promptc.check.request import merge_model
 from promptc.ir.server import Argument, Asset, Guards
 from promptc.runtime.core.guards import DEFAULT_GUARDS
+from promptc.runtime.core.images import data_url
+from promptc.runtime.core.model import NO_MODEL, Model
 from promptc.runtime.core.resources.media_types import as_text, guess_mime_type
 from promptc.spec import models
 from promptc.spec.discovery import NAMED_KEYS, Project, ServerFiles
@@ -39,16 +42,20 @@ class Library:
         self.bundled: list[Claim] = []
         self.partials = self._partials()
         self._shared = self._shared_arguments()
-        self.arguments = ArgumentChecker(self._shared, self.complete, report)
+        self.arguments = self._argument_checker()
         self.context = self._context()
         self.guards = self._guards()
+        self.model = self._model()
 
     def for_prompt(self, report: Report) -> "Library":
         """The same declarations, with nothing that another prompt has left behind."""
         own = copy(self)
         own.report, own.bundled, own._templates = report, [], {}
-        own.arguments = ArgumentChecker(self._shared, self.complete, report)
+        own.arguments = own._argument_checker()
         return own
+
+    def _argument_checker(self) -> ArgumentChecker:
+        return ArgumentChecker(self._shared, self.complete, self.images, self.report)
 
     def check_declarations(self) -> None:
         """Also those that no prompt uses."""
@@ -103,6 +110,13 @@ class Library:
                 guards = self.merge_guards(guards, file.spec.guards, place)
         return guards
 
+    def _model(self) -> Model:
+        names, model = Namespace("table", self.report), NO_MODEL
+        for file in self.files:
+            if file.spec.model and names.claim("model", file.place.at("model")):
+                model = merge_model(model, file.spec.model, file.place, self.report)
+        return model
+
     def merge_guards(self, base: Guards, own: models.Guards, place: Place) -> Guards:
         check_phrases(own.deny_input, place.at("deny_input"), self.report)
         check_phrases(own.deny_output, place.at("deny_output"), self.report)
@@ -145,6 +159,19 @@ class Library:
                 place,
                 suggest(name, self.partials, hint),
             ) from None
+
+    def file_text(self, name: str, reader: TemplateSource, place: Place) -> str:
+        path = self.project.resolve(name, reader.file, place)
+        return read_source(path, self.project.files).text
+
+    def images(self, value: object, beside: Path, place: Place) -> object:
+        """An example or a test's value, with each file's name turned into its URL."""
+        if isinstance(value, list):
+            return [self.images(v, beside, place.at(i)) for i, v in enumerate(value)]
+        if not isinstance(value, str) or not value or value.startswith("data:"):
+            return value
+        path = self.project.resolve(value, beside, place)
+        return data_url(read_bytes(path, place, self.project.files))
 
     def asset(
         self, name: str, beside: Path, place: Place, mime_type: str | None

@@ -10,7 +10,9 @@ from promptc.check.bodies import BodyCompiler, has_body
 from promptc.check.cases import check_cases
 from promptc.check.library import CONTEXT_TITLE, Library
 from promptc.check.names import variable_name
+from promptc.check.request import as_json, check_output, merge_model
 from promptc.check.skills import check_skill
+from promptc.check.values import checker_of
 from promptc.check.variants import Shared, check_variants
 from promptc.check.versions import check_created_at, check_version
 from promptc.ir.code import Variable
@@ -23,6 +25,8 @@ from promptc.ir.server import (
     Resource,
 )
 from promptc.ir.types import TEXT
+from promptc.runtime.core.model import Model
+from promptc.runtime.core.output import schema_text
 from promptc.spec import models
 from promptc.spec.discovery import SpecFile
 from promptc.template.branches import MAX_ARMS
@@ -50,6 +54,13 @@ def check_prompt(
     context = Variable("context", record_type(CONTEXT_TITLE, library.context), 1)
     if library.context:
         names.setdefault("context", context)
+    settings = merge_model(library.model, model.model, place, report)
+    output = check_output(
+        model.output, file, place.at("output"), library.arguments, report
+    )
+    schema = Variable("output_schema", TEXT, 1)
+    if output or file.is_damaged(place.at("output")):
+        names.setdefault(schema.name, schema)
     slots = {
         (name := underscored(modifier.position)): Variable(name, TEXT, 1)
         for modifier in model.modifiers
@@ -60,14 +71,17 @@ def check_prompt(
         and len(arguments) == len(model.arguments)
         and not file.has_lost_names(place.at("arguments"))
     )
-    globals_ = Globals(names, library.include, slots, complete=is_complete)
-    bodies = BodyCompiler(
-        library, resources, file, globals_, [a.name for a in arguments]
+    globals_ = Globals(
+        names, library.include, library.file_text, slots, complete=is_complete
     )
-    conditions, flow = _conditions(model, place, bodies, report)
+    bodies = BodyCompiler(library, resources, file, globals_, arguments)
+    conditions, flow = _conditions(model, place, bodies, settings, report)
     own_body = _own_body(model, place, bodies, flow)
     modifiers = tuple(_modifiers(model, place, bodies, report))
-    shared = Shared(own_body, modifiers, arguments, library.context, context)
+    shape = schema_text(checker_of(output)) if output and output.fields else None
+    shared = Shared(
+        own_body, modifiers, arguments, library.context, context, settings, shape
+    )
     variants = check_variants(model.variants, place, bodies, flow, shared, report)
     if report.error_count == errors and is_complete and not file.is_damaged(place):
         _check_slots(modifiers, globals_, report)
@@ -92,7 +106,12 @@ def check_prompt(
         variables=variables,
         context=context if context.is_read else None,
         slots=slots,
+        output_schema=schema if schema.is_read else None,
         guards=guards,
+        model=settings,
+        output=output,
+        internal=model.internal,
+        metadata=as_json(model.metadata, place.at("metadata"), report),
         body=own_body,
         conditions=conditions,
         modifiers=modifiers,
@@ -115,27 +134,37 @@ def _own_body(
 
 
 def _conditions(
-    model: models.Prompt, place: Place, bodies: BodyCompiler, report: Report
+    model: models.Prompt,
+    place: Place,
+    bodies: BodyCompiler,
+    settings: Model,
+    report: Report,
 ) -> tuple[tuple[Condition, ...], Flow]:
-    """The conditions, and what is known when none of them holds."""
+    """The conditions, and what is known wherever the prompt's own body is used."""
     if max(len(model.conditions), len(model.variants)) > MAX_ARMS:
         message = f"a prompt has at most {MAX_ARMS} conditions and as many variants"
         report.error("limit", message, place, "split the prompt")
     conditions: list[Condition] = []
     flow = ALWAYS
+    own_flow: Flow | None = None
     for index, condition in enumerate(model.conditions[:MAX_ARMS]):
         where = place.at("conditions", index)
         when, test = bodies.when(condition.when, where.at("when"), flow)
-        body = bodies.body(condition, where, flow.then(test.given(True)))
+        if condition.model and not has_body(condition) and has_body(model):
+            own_flow = own_flow or flow
+            body = bodies.body(model, place, own_flow)
+        else:
+            body = bodies.body(condition, where, flow.then(test.given(True)))
+        own = merge_model(settings, condition.model, where, report)
         is_repeat = any(when.test == earlier.when.test for earlier in conditions)
         if test.type.error:
             continue
         if test.truth is False or is_repeat or not flow.reachable:
             bodies.warn_unreachable(when, "earlier conditions or the types rule it out")
             continue
-        conditions.append(Condition(when, body))
+        conditions.append(Condition(when, body, own))
         flow = flow.then(test.given(False))
-    return tuple(conditions), flow
+    return tuple(conditions), own_flow or flow
 
 
 def _modifiers(
@@ -185,7 +214,9 @@ def _printing(argument: Argument) -> str:
     """The shortest template that prints an argument."""
     name = variable_name(argument.name)
     default = ' | default("")' if argument.value_type.gap else ""
-    if argument.type not in ("array", "object"):
+    if argument.type == "messages" or argument.holds_images:
+        return f'the message {{ argument = "{argument.name}" }}'
+    if argument.type not in ("array", "object", "json"):
         return f"{{{{ {name}{default} }}}}"
     printed = f"{{{{ {name} | json }}}}"
     return f"{{% if {name} %}}{printed}{{% endif %}}" if default else printed
@@ -201,7 +232,8 @@ def _warn_about_arguments(
     for index, (argument, variable) in enumerate(zip(arguments, variables)):
         where, name = place.at(index, "name"), argument.name
         if not variable.is_read:
-            hint = f"write {_printing(argument)}, with two braces, or remove it"
+            use = _printing(argument)
+            hint = f"write {use}{', with two braces' * ('{{' in use)}, or remove it"
             report.warn(
                 "unused-argument", f"the argument '{name}' is never used", where, hint
             )

@@ -198,7 +198,10 @@ def _rendered(
         for v in variables
     }
     scope = new_scope(
-        source, Globals(parameters, library.include), ALWAYS, library.report
+        source,
+        Globals(parameters, library.include, library.file_text),
+        ALWAYS,
+        library.report,
     )
     template = compile_template(scope)
     function = Function(name, tuple(parameters.values()), template.body, template)

@@ -9,17 +9,32 @@ from promptc.base.diagnostics import Place, SpecError
 from promptc.ir import types
 from promptc.ir.server import Argument
 from promptc.runtime.core import arguments as runtime
-from promptc.runtime.core import structures
 from promptc.runtime.core.guards import DEFAULT_GUARDS, Rule
+from promptc.runtime.core.history import Messages
+from promptc.runtime.core.images import Image
+from promptc.runtime.core.json_values import Json
 from promptc.runtime.core.patterns import Pattern
 from promptc.runtime.core.phrases import Deny
+from promptc.runtime.core.structures import Array, Object
 from promptc.spec import models
+
+_SCALARS = (
+    runtime.String,
+    runtime.Integer,
+    runtime.Number,
+    runtime.Boolean,
+    runtime.Date,
+)
+_CHECKERS: dict[str, type[runtime.Argument]] = {
+    kind.__name__.lower(): kind
+    for kind in (*_SCALARS, Array, Object, Messages, Image, Json)
+}
 
 
 def checker_of(argument: Argument) -> runtime.Argument:
     """The runtime's own checker, so that the build judges values as the server will."""
     options: dict[str, Any] = argument.options
-    if argument.items:
+    if argument.items and argument.type == "array":
         options["items"] = checker_of(argument.items)
     if argument.fields:
         options["fields"] = [checker_of(field) for field in argument.fields]
@@ -28,9 +43,8 @@ def checker_of(argument: Argument) -> runtime.Argument:
         rules.append(Deny(*argument.deny))
     if rules:
         options["rules"] = rules
-    module = structures if argument.items or argument.fields else runtime
-    kind: type[runtime.Argument] = getattr(module, argument.type.title())
-    return kind(argument.name, **options)
+    kind = _CHECKERS[argument.type]
+    return kind(argument.name, description=argument.description, **options)
 
 
 def with_values(argument: Argument, model: models.Item) -> Argument:

@@ -1,4 +1,4 @@
-"""The arms of an experiment, each with a digest of all that decides its text."""
+"""The arms of an experiment, each with a digest of all that decides its request."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from promptc.base.diagnostics import Place, Report
 from promptc.base.names import Namespace, safe_name
 from promptc.check.bodies import BodyCompiler, has_body
+from promptc.check.request import merge_model
 from promptc.ir.code import Variable
 from promptc.ir.server import Argument, Body, Modifier, Variant
+from promptc.runtime.core.model import Model
 from promptc.spec import models
 from promptc.template.branches import MAX_ARMS
 from promptc.template.compiler import digest
@@ -24,6 +26,8 @@ class Shared:
     arguments: Sequence[Argument]
     context: Sequence[Argument]
     context_variable: Variable
+    model: Model
+    output_schema: str | None
 
     def fingerprint(self) -> Iterator[str]:
         for modifier in self.modifiers:
@@ -33,6 +37,8 @@ class Shared:
         yield from _defaults(self.arguments)
         if self.context_variable.is_read:
             yield from _defaults(self.context)
+        if self.output_schema:
+            yield self.output_schema
 
 
 def _defaults(arguments: Sequence[Argument]) -> Iterator[str]:
@@ -61,14 +67,16 @@ def check_variants(
     if compiled and not any(model.weight for model in entries):
         place = prompt.at("variants", 0, "weight")
         report.error("invalid-value", "every weight is 0", place, "raise one of them")
-    return tuple(
-        Variant(
-            model.name, model.weight, body, _digest(body or shared.body, shared), place
-        )
-        for model, body, place in compiled
-    )
+    variants = []
+    for model, body, place in compiled:
+        settings = merge_model(shared.model, model.model, place, report)
+        mark = _digest(body or shared.body, settings, shared)
+        variants.append(Variant(model.name, model.weight, body, mark, place, settings))
+    return tuple(variants)
 
 
-def _digest(body: Body, shared: Shared) -> str:
-    embeds = [resource.digest for resource in body.embeds]
-    return digest([body.digest, *shared.fingerprint(), *embeds])
+def _digest(body: Body, model: Model, shared: Shared) -> str:
+    parts = [body.digest, *shared.fingerprint(), *(r.digest for r in body.embeds)]
+    if settings := model.settings():
+        parts.append(json.dumps(settings, sort_keys=True))
+    return digest(parts)

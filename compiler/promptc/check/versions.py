@@ -89,7 +89,15 @@ def group_versions(
             elif labels.claim(label, place):
                 pins[label] = prompt.version
     default = current[-1] if current else None
-    others = [p.version for p in versions if p is not default and list_versions]
+    for prompt in (p for p in versions if p.internal):
+        if public := next((p for p in versions if not p.internal), None):
+            message = f"this version is internal, but {public.pinned} is not"
+            hint = "make all versions internal or none, or give this one another name"
+            report.error(
+                "conflicting-keys", message, prompt.place.key("internal"), hint
+            )
+    is_listed = list_versions and not versions[0].internal
+    others = [p.version for p in versions if p is not default and is_listed]
     return Family(
         name, tuple(versions), default, pins, {_alias(name, v): v for v in others}
     )

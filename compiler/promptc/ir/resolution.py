@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from promptc.ir.code import Branch, Const, Variable
 from promptc.ir.server import Body, Modifier, Prompt, Variant, When
+from promptc.runtime.core.model import Model
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Option:
     when: When | None
     outcome: Body | Draw
     branch: Branch | None
+    # A variant's own replaces it, unless a modifier undoes the draw.
+    model: Model
 
 
 @dataclass(frozen=True)
@@ -72,14 +75,14 @@ def _options(prompt: Prompt) -> Iterator[Option]:
         branch = Branch(when.place, f"condition {when.source}")
         # As `x is not defined` after `x is defined`: the usual body is never used.
         if isinstance(when.test, Const) and index and not prompt.variants:
-            yield Option(None, condition.body, branch)
+            yield Option(None, condition.body, branch, condition.model)
             return
-        yield Option(when, condition.body, branch)
+        yield Option(when, condition.body, branch, condition.model)
     if prompt.variants:
-        yield Option(None, _draw(prompt), None)
+        yield Option(None, _draw(prompt), None, prompt.model)
     else:
         usual = Branch(prompt.place, "default body") if prompt.conditions else None
-        yield Option(None, prompt.body, usual)
+        yield Option(None, prompt.body, usual, prompt.model)
 
 
 def _draw(prompt: Prompt) -> Draw:

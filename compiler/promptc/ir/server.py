@@ -10,9 +10,19 @@ from typing import Literal
 from promptc.base.diagnostics import Place
 from promptc.ir.code import Expression, Function, Template, Variable
 from promptc.ir.types import Scalar, Type
+from promptc.runtime.core.model import NO_MODEL, Model
 
 ArgumentType = Literal[
-    "string", "integer", "number", "boolean", "date", "array", "object"
+    "string",
+    "integer",
+    "number",
+    "boolean",
+    "date",
+    "array",
+    "object",
+    "messages",
+    "image",
+    "json",
 ]
 Role = Literal["user", "assistant", "system"]
 Action = Literal["prepend", "append", "replace", "insert"]
@@ -45,9 +55,15 @@ class Argument:
     max_length: int | None = None
     pattern: str | None = None
     deny: tuple[str, ...] = ()
+    # Of an array, and also of `messages`, where it is an object.
     items: Argument | None = None
     fields: tuple[Argument, ...] = ()
+    ignores_extra: bool = False
     per_request: bool = False
+
+    @property
+    def holds_images(self) -> bool:
+        return (self.items or self).type == "image"
 
     @property
     def name_place(self) -> Place:
@@ -60,6 +76,8 @@ class Argument:
         options = {k: v for k in keys if (v := getattr(self, k)) is not None}
         if not self.required and self.default is None:
             options["required"] = False
+        if self.ignores_extra:
+            options["extra"] = "ignore"
         return options | {
             k: v for k in ("choices", "suggest") if (v := getattr(self, k))
         }
@@ -95,9 +113,9 @@ class When:
 @dataclass(frozen=True, kw_only=True)
 class Message:
     role: Role
-    kind: Literal["text", "resource", "link", "image", "audio"]
-    # The text or URI, or the file of an image or a sound.
-    content: Template | Asset
+    kind: Literal["text", "resource", "link", "image", "audio", "argument"]
+    # The text or URI, the file of an image or a sound, or the argument to insert.
+    content: Template | Asset | Argument
     when: When | None = None
 
 
@@ -114,7 +132,9 @@ class Body:
 @dataclass(frozen=True)
 class Condition:
     when: When
+    # The prompt's own again, if the condition sets only a model.
     body: Body
+    model: Model = NO_MODEL
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,9 +152,10 @@ class Variant:
     weight: float
     # `None` stands for the prompt's own body.
     body: Body | None
-    # Changes with its text, and with the modifiers, embeds and defaults that go into it.
+    # Changes with its text and model, and with all else that goes into its request.
     digest: str
     place: Place
+    model: Model = NO_MODEL
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -187,12 +208,19 @@ class Prompt:
     deprecated: bool | str
     labels: tuple[str, ...]
     arguments: tuple[Argument, ...]
-    # What the templates read: one for each argument, the context if they use it, and
-    # each slot that a modifier fills.
+    # What the templates read: one for each argument, the context if they use it, each
+    # slot that a modifier fills, and the text of the answer's schema if they use it.
     variables: tuple[Variable, ...]
     context: Variable | None
     slots: Mapping[str, Variable]
+    output_schema: Variable | None
     guards: Guards
+    # Here and in each condition and variant, the settings around it are merged in.
+    model: Model
+    # The answer, as an object.
+    output: Argument | None
+    internal: bool
+    metadata: dict[str, object]
     body: Body
     conditions: tuple[Condition, ...]
     modifiers: tuple[Modifier, ...]
@@ -225,6 +253,11 @@ class Family:
     pins: Mapping[str, str]
     # With `list_versions`: the client-safe name of each other version.
     aliases: Mapping[str, str]
+
+    @property
+    def internal(self) -> bool:
+        """Its versions agree on that."""
+        return self.versions[0].internal
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,8 @@ Kind = Literal[
     "mapping",
     "group",  # what `groupby` yields: a tuple whose parts also have names
     "loop",
+    "json",  # any JSON value, of which nothing more is known
+    "image",
     "mixed",  # one of `members`
     "never",  # the item of an empty list, or what is left of `none` without its gap
     "invalid",  # already reported, so it fits everywhere
@@ -34,6 +36,9 @@ Kind = Literal[
 Gap = Literal["absent", "undefined", "none"]
 
 Scalar = str | int | float
+
+# The title of the records in an argument of the type `messages`.
+TURN = "@turn"
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +74,8 @@ NUMBER = Type("number")
 BOOLEAN = Type("boolean")
 DATE = Type("date")
 DURATION = Type("duration")
+JSON = Type("json")
+IMAGE = Type("image")
 NEVER = Type("never")
 NONE = Type("never", "none")
 UNDEFINED = Type("never", "undefined")

@@ -11,6 +11,7 @@ from promptc.ir.code import Branch
 from promptc.ir.server import Server
 from promptc.runtime.core.errors import did_you_mean, quoted
 from promptc.runtime.core.feature import Call
+from promptc.runtime.core.images import data_url
 from promptc.runtime.core.messages import Result
 from promptc.runtime.core.options import Options
 from promptc.snapshots.coverage import taken
@@ -26,7 +27,7 @@ class Preview:
     branches: list[Branch]
 
 
-def read_arguments(words: Iterable[str]) -> dict[str, str]:
+def read_arguments(words: Iterable[str], server: Server) -> dict[str, str]:
     """`NAME=VALUE`, `NAME=@FILE` and `NAME=@-`. `@@` starts a value with `@`."""
     given: dict[str, str] = {}
     for word in words:
@@ -38,10 +39,15 @@ def read_arguments(words: Iterable[str]) -> dict[str, str]:
         given[name] = value
     if list(given.values()).count("@-") > 1:
         raise WrongCall("only one argument can be read from standard input")
-    return {name: _read_value(name, value) for name, value in given.items()}
+    images = {a.name for p in server.prompts for a in p.arguments if a.holds_images}
+    return {
+        name: _read_value(name, value, name in images) for name, value in given.items()
+    }
 
 
-def _read_value(name: str, value: str) -> str:
+def _read_value(name: str, value: str, is_image: bool) -> str:
+    if value == "@-" and is_image:
+        return data_url(sys.stdin.buffer.read())
     if value == "@-":
         try:
             with open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False) as stdin:
@@ -51,7 +57,8 @@ def _read_value(name: str, value: str) -> str:
     if value.startswith("@@") or not value.startswith("@"):
         return value.removeprefix("@")
     try:
-        return read_text(Path(value[1:]))
+        file = Path(value[1:])
+        return data_url(file.read_bytes()) if is_image else read_text(file)
     except OSError as error:
         raise WrongCall(
             f"{name}={value}: {error.strerror}; write @@ for a value that starts with @"
@@ -89,7 +96,7 @@ def preview(
         catalog = loaded.catalog
         catalog.start(options._replace(record=False, store=None))
         try:
-            entry = catalog.find(prompt)
+            entry = catalog.find(prompt, internal=True)
             meta = {"promptc/variant": variant} if variant else {}
             result = catalog.render(entry, Call(arguments, meta))
         finally:

@@ -23,9 +23,9 @@ class Prompts(Mapping[str, Callable[..., Result]]):
         if not isinstance(name, str):
             raise KeyError(name)
         try:
-            return self._catalog.find(name).function
+            return self._catalog.find(name, internal=True).function
         except PromptError as error:
-            if name.partition("@")[0] in self._catalog.index["prompts"]:
+            if name.partition("@")[0] in self._catalog.all_prompts:
                 raise KeyError(str(error)) from None
             names = [*self]
             if (more := len(names) - _MOST_NAMED) > 0:
@@ -35,7 +35,7 @@ class Prompts(Mapping[str, Callable[..., Result]]):
             ) from None
 
     def __iter__(self) -> Iterator[str]:
-        prompts = self._catalog.index["prompts"]
+        prompts = self._catalog.all_prompts
         return (name for name, versions in prompts.items() if "default" in versions)
 
     def __len__(self) -> int:

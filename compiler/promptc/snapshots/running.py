@@ -8,10 +8,8 @@ from typing import Literal
 
 from promptc.base.files import write_atomically
 from promptc.runtime.core.catalog import Catalog
-from promptc.runtime.core.errors import PromptError, UsageError
-from promptc.runtime.core.feature import Call
 from promptc.runtime.core.messages import Result
-from promptc.runtime.testing.cases import Case
+from promptc.runtime.testing.cases import outcome_of
 from promptc.runtime.testing.golden import (
     difference,
     is_from_later_release,
@@ -50,16 +48,6 @@ def run_cases(
             yield verdict
     finally:
         catalog.stop()
-
-
-def outcome_of(catalog: Catalog, case: Case) -> Result | str:
-    """The result, or the error's message."""
-    try:
-        catalog.start(case.options(catalog))
-        entry = catalog.find(case.prompt)
-        return catalog.render(entry, Call(case.arguments, case.meta))
-    except (PromptError, UsageError) as error:
-        return str(error)
 
 
 def _judge(

@@ -7,6 +7,10 @@ from promptc.ir.server import Argument
 
 # A value that must be larger than this is left too short, so its case is skipped.
 _ROOM = 10_000_000
+_ONE_PIXEL = (
+    "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR42mP4"
+    "DwABAQEAHLCMmQAAAABJRU5ErkJggg=="
+)
 
 
 def samples(arguments: Iterable[Argument], room: int = _ROOM) -> dict[str, object]:
@@ -40,7 +44,11 @@ def _sample(argument: Argument, name: str, room: int) -> object:
             return True
         case "date":
             return "2026-01-31"
-        case "array":
+        case "image":
+            return _ONE_PIXEL
+        case "json":
+            return {name: f"<{name}>"}
+        case "array" | "messages":
             if not argument.items:
                 return [f"<{name}>"] * length
             return [_sample(argument.items, name, room // length)] * length

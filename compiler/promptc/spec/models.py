@@ -13,7 +13,18 @@ Name = Annotated[str, Field(pattern=NAME_PATTERN)]
 Count = Annotated[int, Field(ge=0)]
 Size = Annotated[int, Field(ge=1)]
 Real = Annotated[int | float, Field(allow_inf_nan=False)]
-TypeName = Literal["string", "integer", "number", "boolean", "date", "array", "object"]
+TypeName = Literal[
+    "string",
+    "integer",
+    "number",
+    "boolean",
+    "date",
+    "array",
+    "object",
+    "messages",
+    "image",
+    "json",
+]
 Operator = Literal["eq", "neq", "gt", "lt", "gte", "lte", "contains", "in"]
 
 
@@ -44,6 +55,9 @@ class Item(Table):
     deny: list[str] | None = _key("Phrases that the text must not contain.")
     items: TypeName | Item | None = _key("The type of an array's items.")
     fields: list[str | Argument] | None = _key("The fields of an object.")
+    extra: Literal["refuse", "ignore"] | None = _key(
+        "What an object does with keys that it does not declare. The default is refuse."
+    )
 
 
 class Argument(Item):
@@ -83,17 +97,37 @@ class Message(Table):
     link: str | None = _key("The URI of a resource to link to. It is a template.")
     image: str | None = _key("An image file to bundle.")
     audio: str | None = _key("A sound file to bundle.")
+    argument: str | None = _key("An argument to insert: messages, or images.")
     mime_type: str | None = _key("The type of the image or sound, if its name is odd.")
+
+
+class Model(Table):
+    """The model that a prompt is for, and its settings. Each key overrides on its own."""
+
+    name: str | None = _key("The provider's name for the model.")
+    temperature: Annotated[Real, Field(ge=0, le=2)] | None = _key(
+        "How much chance there is in the answer."
+    )
+    top_p: Annotated[Real, Field(ge=0, le=1)] | None = _key(
+        "The share of probability from which each token is drawn."
+    )
+    max_tokens: Size | None = _key("The most tokens in the answer.")
+    stop: str | list[str] | None = _key("Texts at which the answer ends.")
+    seed: int | None = _key("Makes the answer repeatable, as far as the model can.")
+    extra: dict[str, Any] = _key(
+        "More keys for the request, passed on as they are.", {}
+    )
 
 
 class Body(Table):
     template: str | None = _key("A template for one user message.")
     template_file: str | None = _key("A file that holds the template.")
     messages: list[Message] | None = _key("Several messages, in order.")
+    model: Model | None = _key("Settings of the model, over those around them.")
 
 
 class Condition(Body):
-    """Another body, used when its test is the first that matches."""
+    """Another body or model, used when its test is the first that matches."""
 
     when: str | Comparison = _required(_WHEN)
 
@@ -186,6 +220,9 @@ class Prompt(Body):
     deprecated: bool | str = _key("True, or a message for those who pin it.", False)
     labels: list[Name] = _key("Names that pin this version, as in name@staging.", [])
     arguments: list[str | Argument] = _key("Arguments, or names of shared ones.", [])
+    output: list[str | Argument] | None = _key("The fields of the model's answer.")
+    internal: bool = _key("For your own code: no client or export sees it.", False)
+    metadata: dict[str, Any] = _key("Data of your own, which is never interpreted.", {})
     conditions: list[Condition] = _key("Other bodies. The first match wins.", [])
     modifiers: list[Modifier] = _key("Changes to the result.", [])
     variants: list[Variant] = _key("The arms of an A/B experiment.", [])
@@ -245,3 +282,4 @@ class Spec(Table):
     context: list[Context] = _key("Values that the deployment sets.", [])
     resources: list[Resource] = _key("Content to embed and read.", [])
     guards: Guards | None = _key("Limits for every prompt of the server.")
+    model: Model | None = _key("The model's settings for every prompt of the server.")

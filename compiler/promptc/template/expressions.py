@@ -36,6 +36,7 @@ from promptc.template.values import (
     concat,
     constant,
     expect,
+    literal_text,
     sound,
     storable,
     suggest,
@@ -293,8 +294,15 @@ def _call(node: nodes.Call, scope: Scope, place: Place) -> Value:
         if binding is None and callee.name == "range":
             arguments, keywords = _arguments(node, scope)
             return _range(place, arguments, keywords)
+        if binding is None and callee.name == "file":
+            content = _file(scope, place, *_arguments(node, scope))
+            scope.count_text(scope.files[-1], node)
+            return content
         if binding is None:
             raise _unknown_function(callee.name, scope, place)
+        if callee.name == "file":
+            hint = "the argument or variable 'file' hides the function; rename it"
+            raise unsupported("calling this value", place, hint)
     raise unsupported("calling this value", place, "call a macro, a method or range")
 
 
@@ -306,7 +314,9 @@ def _unknown_function(name: str, scope: Scope, place: Place) -> SpecError:
         for known, binding in frame.names.items()
         if isinstance(binding, Macro)
     ]
-    hint = suggest(name, ["range", *macros], "only macros and range can be called")
+    hint = suggest(
+        name, ["range", "file", *macros], "only macros, range and file can be called"
+    )
     if filter_ in FILTERS:
         hint = f"use the filter, as in value | {filter_}"
     elif name == "namespace":
@@ -314,6 +324,18 @@ def _unknown_function(name: str, scope: Scope, place: Place) -> SpecError:
             "no loop can change an outer variable; use filters such as select and sum"
         )
     return SpecError("unknown-name", f"unknown function '{name}'", place, hint)
+
+
+def _file(
+    scope: Scope, place: Place, arguments: list[Value], keywords: dict[str, Value]
+) -> Value:
+    if keywords or len(arguments) != 1:
+        hint = 'it is called as file("path")'
+        raise SpecError("bad-call", "the arguments do not fit 'file'", place, hint)
+    name = literal_text(arguments[0], "the name of a file")
+    text = scope.globals.read_file(name, scope.source, arguments[0].place)
+    scope.files.append(text)
+    return constant(text, place)
 
 
 def _range(place: Place, arguments: list[Value], keywords: dict[str, Value]) -> Value:

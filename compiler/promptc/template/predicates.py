@@ -36,7 +36,7 @@ def _remainder(value: Value, divisor: Value, wanted: int) -> Value:
 
 def _of_kind(*kinds: Kind | str, holds_for_undefined: bool = False) -> Lowering:
     def test(value: Value, /) -> Value:
-        if value.type.kind == "mixed":
+        if value.type.kind in ("mixed", "json"):
             raise mismatch(value, "a value of one type")
         if holds_for_undefined:
             guarded(value)

@@ -33,6 +33,8 @@ class Globals:
     variables: Mapping[str, Variable]
     # Finds a partial or a file, given its name and the template that includes it.
     include: Callable[[str, TemplateSource, Place], TemplateSource]
+    # Likewise, the text of a file.
+    read_file: Callable[[str, TemplateSource, Place], str]
     # The slots that modifiers fill, or `None` where slots cannot be read.
     slots: Mapping[str, Variable] | None = None
     slots_read: set[str] = field(default_factory=set)
@@ -107,6 +109,8 @@ class Scope:
         self.effects: list[Expression] = []
         # Each partial that was included, in order.
         self.included: dict[TemplateSource, None] = {}
+        # The text of each file that was read, in order.
+        self.files: list[str] = []
         # The includes and macros that are being expanded.
         self.expanding: list[TemplateSource | Macro] = [source]
         self._nesting = self._expanded_nodes = self._characters = 0
@@ -257,7 +261,7 @@ class Scope:
         declare, hints = "declare it in 'arguments'", _HINTS
         if self._root.place.keys[:1] == ("resources",):
             declare = f"add {{{name}}} to the 'uri_template'"
-            hints = hints | dict.fromkeys(("context", "slots"), _ONLY_THE_URI)
+            hints = hints | dict.fromkeys(_OF_A_PROMPT, _ONLY_THE_URI)
         hint = (
             self.source.actions_hint(offset)
             or hints.get(name)
@@ -279,10 +283,12 @@ def _is_part(name: str, known: str) -> bool:
     return known.startswith(f"{name}_")
 
 
+_OF_A_PROMPT = ("context", "slots", "output_schema")
 _ONLY_THE_URI = "a resource reads only the variables of its URI; pass the value in one"
 _HINTS = {
     "loop": "'loop' exists inside {% for %}, but not in a partial or macro called there",
     "context": "declare the values in [[context]]",
+    "output_schema": "declare the answer's fields in the prompt's 'output'",
     "slots": "write slots.NAME, in a body or in a modifier that is no insert",
     "null": "test for a value with 'is defined'",
     "this": "name the item of a loop: {% for item in items %}",

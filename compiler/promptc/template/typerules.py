@@ -20,6 +20,8 @@ _NOUNS = {
     "view": "a range or a view of an object",
     "iterator": "a lazy sequence",
     "record": "an object",
+    "json": "any JSON value",
+    "image": "an image",
     "loop": "the loop variable",
 }
 

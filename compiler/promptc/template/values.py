@@ -245,6 +245,10 @@ def as_text(value: Value) -> Expression:
 
 def _printing_hint(type_: Type) -> str:
     as_json = "| list | json" if type_.kind in ("iterator", "view") else "| json"
+    if type_.kind == "json":
+        return "add | json"
+    if "image" in (type_.kind, *(member.kind for member in type_.members)):
+        return 'give it a message of its own: { argument = "NAME" }'
     if type_.kind in ("record", "mapping"):
         return "add | json, or print one of its fields"
     if type_.kind not in COLLECTIONS:

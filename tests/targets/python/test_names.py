@@ -87,4 +87,5 @@ def test_objects_whose_classes_would_have_one_name_keep_their_own(tmp_path):
         tmp_path, f"{HI}arguments = [{', '.join(objects)}]"
     ).imported() as package:
         hints = package.hi.__annotations__
-        assert [list(hints[p].__annotations__) for p in ("a_b", "aB")] == [["x"], ["y"]]
+        classes = [hints[parameter].__args__[0] for parameter in ("a_b", "aB")]
+        assert [list(each.__annotations__) for each in classes] == [["x"], ["y"]]

@@ -50,9 +50,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from promptc.render.preview import preview, read_arguments, server_of
 
-    arguments = read_arguments(args.values)
     servers = checked_project(args.path, warnings=False).checked
     server = server_of(servers, args.prompt, args.server)
+    arguments = read_arguments(args.values, server)
     try:
         options = options_from(args, variable_prefix(server.name))
         with prints_to_stderr():

@@ -1,12 +1,10 @@
 """Argument types: each turns typed text or a Python value into a checked value."""
 
-import datetime
 import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from .errors import listed, quoted
 from .guards import DEFAULT_GUARDS, Guards, Rule
@@ -37,6 +35,10 @@ class Missing(Invalid):
     """A required value that is absent or blank."""
 
 
+class Sent(str):
+    """Text as a client sent it, where a Python `str` would stand for itself."""
+
+
 def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and (not value or value.isspace()))
 
@@ -61,18 +63,37 @@ def within(value: float, low: float | None, high: float | None) -> bool:
     return (low is None or value >= low) and (high is None or value <= high)
 
 
-@dataclass
 class Argument(ABC):
     """What all types share. An absent value becomes the default, or else `None`."""
 
     noun: ClassVar[str]
+    # Whether a list of such values can be typed with commas between them.
+    fits_a_line: ClassVar[bool] = True
+    # Whether blank text is a value in an object's field.
+    keeps_blanks: ClassVar[bool] = False
+    is_json: ClassVar[bool] = False
+    is_binary: ClassVar[bool] = False
 
-    name: str = ""
-    _: KW_ONLY
-    required: bool = True
-    default: object = None
-    choices: Sequence[object] = ()
-    suggest: Sequence[object] = ()
+    def __init__(
+        self,
+        name: str = "",
+        *,
+        description: str | None = None,
+        required: bool = True,
+        default: object = None,
+        choices: Sequence[object] = (),
+        suggest: Sequence[object] = (),
+        min: float | None = None,
+        max: float | None = None,
+        min_length: int | None = None,
+        max_length: int | None = None,
+        rules: Sequence[Rule] = (),
+    ) -> None:
+        self.name, self.description = name, description
+        self.required, self.default = required, default
+        self.choices, self.suggest, self.rules = choices, suggest, rules
+        self.min, self.max = min, max
+        self.min_length, self.max_length = min_length, max_length
 
     @property
     def takes(self) -> str:
@@ -94,19 +115,40 @@ class Argument(ABC):
     def converter(self, guards: Guards) -> Check:
         """Checks a value that is present."""
 
+    def rules_under(self, guards: Guards) -> list[Rule]:
+        return [rule for rule in (*self.rules, guards.deny_input) if rule]
+
+    def longest(self, guards: Guards) -> tuple[int, str]:
+        """The most characters that a value can have as text, and who says so."""
+        return guards.max_input_length, "max_input_length"
+
+    def keywords(self) -> dict[str, Any]:
+        """What JSON Schema says about the type. `None` is left out."""
+        return {"type": type(self).__name__.lower()}
+
+    def schema(self) -> dict[str, Any]:
+        keywords = {
+            **self.keywords(),
+            "description": self.description,
+            "enum": list(self.choices) or None,
+            "default": self.default,
+        }
+        return {key: value for key, value in keywords.items() if value is not None}
+
     def refusal(self, value: object) -> Invalid:
         return Invalid(f"takes {self.takes}, but got {quoted(value)}")
 
     def checker(self, guards: Guards) -> Check:
         """Checks any value, present or not."""
-        convert, limit, default = self.converter(guards), guards.max_input_length, None
+        convert, default = self.converter(guards), None
+        limit, source = self.longest(guards)
         if self.default is not None:
             default = self.converter(DEFAULT_GUARDS)(self.default)
 
         def check(value: object) -> object:
             if isinstance(value, str):
                 if len(value) > limit:
-                    raise too_long(len(value), guards)
+                    raise too_long(len(value), limit, source)
                 if value and not value.isspace():
                     return convert(value)
             elif value is not None:
@@ -132,27 +174,31 @@ class Argument(ABC):
         return sorted(matches, key=lambda text: not text.casefold().startswith(wanted))
 
 
-def too_long(length: int, guards: Guards) -> Invalid:
-    return Invalid(
-        f"has {length:,} characters, but the limit is"
-        f" {guards.max_input_length:,} (max_input_length)"
-    )
+def too_long(length: int, limit: int, source: str = "") -> Invalid:
+    problem = f"has {length:,} characters, but the limit is {limit:,}"
+    return Invalid(f"{problem} ({source})" if source else problem)
 
 
-@dataclass(kw_only=True)
 class String(Argument):
     noun = "text"
-
-    min_length: int | None = None
-    max_length: int | None = None
-    rules: Sequence[Rule] = ()
+    keeps_blanks = True
 
     @property
     def limits(self) -> str:
         return bounds(self.min_length, self.max_length, "character")
 
-    def rules_under(self, guards: Guards) -> list[Rule]:
-        return [rule for rule in (*self.rules, guards.deny_input) if rule]
+    def keywords(self) -> dict[str, Any]:
+        patterns = (getattr(rule, "pattern", None) for rule in self.rules)
+        return {
+            "type": "string",
+            "minLength": self.min_length,
+            "maxLength": self.max_length,
+            "pattern": next((f"^({p})$" for p in patterns if p), None),
+        }
+
+    def takes_any_text(self, guards: Guards) -> bool:
+        """Whether nothing but its choices can refuse or change a `str`."""
+        return not (self.min_length or self.max_length or self.rules_under(guards))
 
     def converter(self, guards: Guards) -> Check:
         rules = self.rules_under(guards)
@@ -209,14 +255,25 @@ class Scalar(Argument):
         return self.convert
 
 
-@dataclass(kw_only=True)
 class _Numeric(Scalar):
-    min: float | None = None
-    max: float | None = None
-
     @property
     def limits(self) -> str:
         return bounds(self.min, self.max)
+
+    def keywords(self) -> dict[str, Any]:
+        return {**super().keywords(), "minimum": self.min, "maximum": self.max}
+
+    def checker(self, guards: Guards) -> Check:
+        check_any = super().checker(guards)
+        low = -math.inf if self.min is None else self.min
+        high = math.inf if self.max is None else self.max
+
+        def check(value: object) -> object:
+            if type(value) is int and low <= value <= high:
+                return value
+            return check_any(value)
+
+        return check_any if self.choices else check
 
     def in_range(self, number: float, value: object) -> float:
         is_choice = not self.choices or number in self.choices
@@ -276,7 +333,12 @@ class Boolean(Scalar):
 class Date(Scalar):
     noun = "a date such as 2026-01-31"
 
+    def keywords(self) -> dict[str, Any]:
+        return {"type": "string", "format": "date"}
+
     def convert(self, value: object) -> object:
+        import datetime  # most servers have no date
+
         if type(value) is datetime.date:
             return value
         if isinstance(value, str):

@@ -1,77 +1,60 @@
 """What a prompt returns."""
 
-from dataclasses import dataclass
-from typing import Literal
+from __future__ import annotations
 
-Role = Literal["user", "assistant", "system"]
+import json
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Unpack
 
+from .content import Content, Embedded, Link, Media, Message, Record, Role
+from .errors import PromptError
+from .model import NO_MODEL, Model, copied
 
-@dataclass(slots=True)
-class Embedded:
-    """A resource with its content."""
+if TYPE_CHECKING:
+    from .apis import AnthropicRequest, ChatRequest, Overrides, ResponsesRequest
 
-    uri: str
-    mime_type: str
-    data: str | bytes
-
-    def __str__(self) -> str:
-        if isinstance(self.data, str):
-            return self.data
-        return f"[{self.uri}: {self.mime_type}, {len(self.data):,} bytes]"
-
-
-@dataclass(slots=True)
-class Link:
-    """A pointer to a resource that the client can read."""
-
-    uri: str
-    name: str
-    description: str | None = None
-    mime_type: str | None = None
-
-    def __str__(self) -> str:
-        link = f"[{self.name}]({self.uri})"
-        return f"{link}: {self.description}" if self.description else link
+__all__ = [
+    "Content",
+    "Embedded",
+    "Link",
+    "Media",
+    "Message",
+    "Model",
+    "Result",
+    "Role",
+]
 
 
-@dataclass(slots=True)
-class Media:
-    """An image or a sound."""
-
-    kind: Literal["image", "audio"]
-    name: str
-    mime_type: str
-    data: bytes
-
-    def __str__(self) -> str:
-        return f"[{self.kind} {self.name}: {self.mime_type}, {len(self.data):,} bytes]"
-
-
-Content = str | Embedded | Link | Media
-
-
-@dataclass(slots=True)
-class Message:
-    """One turn of a conversation."""
-
-    role: Role
-    content: Content
-
-    @property
-    def text(self) -> str:
-        """The content as text. Binary content is described in square brackets."""
-        return str(self.content)
-
-
-@dataclass(slots=True)
-class Result:
+class Result(Record):
     """A rendered prompt."""
 
-    messages: list[Message]
-    version: str
-    deprecated: bool | str = False
-    variant: str | None = None
-    exposure: str | None = None
+    __match_args__ = (
+        "messages",
+        "version",
+        "deprecated",
+        "variant",
+        "exposure",
+        "model",
+        "output_schema",
+    )
+
+    model: Model = NO_MODEL
+    schema_text: str | None = None
+    _metadata: Mapping[str, Any] = {}
+
+    def __init__(
+        self,
+        messages: list[Message],
+        version: str,
+        deprecated: bool | str = False,
+        variant: str | None = None,
+        exposure: str | None = None,
+    ) -> None:
+        self.messages = messages
+        self.version = version
+        self.deprecated = deprecated
+        self.variant = variant
+        self.exposure = exposure
 
     @property
     def text(self) -> str:
@@ -79,3 +62,38 @@ class Result:
         if len(self.messages) == 1:
             return str(self.messages[0].content)
         return "\n\n".join([message.text for message in self.messages])
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        return copied(self._metadata)
+
+    @metadata.setter
+    def metadata(self, metadata: Mapping[str, Any]) -> None:
+        self._metadata = metadata
+
+    @property
+    def output_schema(self) -> dict[str, Any] | None:
+        """The JSON Schema of the answer, if the prompt declares its fields."""
+        return json.loads(self.schema_text) if self.schema_text else None
+
+    def parse(self, text: str | None) -> Mapping[str, Any]:
+        """The model's answer as checked fields, or `OutputError`."""
+        raise PromptError("This prompt declares no 'output', so nothing can be parsed.")
+
+    def to_openai(self, **overrides: Unpack[Overrides]) -> ChatRequest:
+        """Keyword arguments for OpenAI's `chat.completions.create`."""
+        from .apis import chat
+
+        return chat(self.messages, self.model, self.output_schema, overrides)
+
+    def to_openai_responses(self, **overrides: Unpack[Overrides]) -> ResponsesRequest:
+        """Keyword arguments for OpenAI's `responses.create`."""
+        from .apis import responses
+
+        return responses(self.messages, self.model, self.output_schema, overrides)
+
+    def to_anthropic(self, **overrides: Unpack[Overrides]) -> AnthropicRequest:
+        """Keyword arguments for Anthropic's `messages.create`."""
+        from .apis import anthropic
+
+        return anthropic(self.messages, self.model, self.output_schema, overrides)

@@ -1,4 +1,4 @@
-"""Changes that modifiers make to a prompt's messages."""
+"""Changes that modifiers make to a prompt's own messages, never to a caller's."""
 
 from .messages import Message
 
@@ -13,7 +13,7 @@ def paragraphs(first: str, second: str) -> str:
 def prepend(messages: list[Message], text: str) -> None:
     """Put `text` before the first text message."""
     for message in messages:
-        if isinstance(message.content, str):
+        if type(message) is Message and isinstance(message.content, str):
             message.content = paragraphs(text, message.content)
             return
     messages.insert(0, Message("user", text))
@@ -22,7 +22,7 @@ def prepend(messages: list[Message], text: str) -> None:
 def append(messages: list[Message], text: str) -> None:
     """Put `text` after the last text message."""
     for message in reversed(messages):
-        if isinstance(message.content, str):
+        if type(message) is Message and isinstance(message.content, str):
             message.content = paragraphs(message.content, text)
             return
     messages.append(Message("user", text))

@@ -5,13 +5,16 @@ import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from hashlib import blake2b
+from typing import TypeVar
 
 from ..core.arguments import is_blank
 from ..core.errors import PromptError, listed, quoted
-from ..core.messages import Result
+from ..core.messages import Model, Result
 from ..core.prompt import Prompt
 from .feature import Experiments
 from .records import Round, Share
+
+Rendered = TypeVar("Rendered", bound=Result)
 
 _as_json = json.JSONEncoder(default=str).encode
 
@@ -21,8 +24,10 @@ class Variant:
     name: str
     _: KW_ONLY
     weight: float
-    # Changes with the variant's text.
+    # Changes with the variant's text and model.
     digest: str
+    # If it is not the prompt's own.
+    model: Model | None = None
 
 
 @dataclass(slots=True)
@@ -54,6 +59,7 @@ class Experiment:
         self._experiments = experiments
         self._prompt = prompt.name
         self._names = [variant.name for variant in variants]
+        self._models = {v.name: v.model for v in variants if v.model}
         self._runners = [
             (variant.name, variant.name.encode(), variant.weight)
             for variant in variants
@@ -101,10 +107,11 @@ class Experiment:
                 winner, best = name, time
         return winner
 
-    def finish(self, result: Result, assignment: Assignment | None) -> Result:
+    def finish(self, result: Rendered, assignment: Assignment | None) -> Rendered:
         """Mark the result with its variant, and record it unless that was forced."""
         if assignment is not None:
             result.variant = assignment.variant
+            result.model = self._models.get(assignment.variant, result.model)
             if assignment.subject is not None:
                 result.exposure = self._experiments.expose(
                     self._round, assignment.variant, assignment.subject

@@ -21,11 +21,11 @@ from mcp.shared.message import SessionMessage
 
 from ..core.catalog import Catalog
 from ..core.errors import UsageError
-from ..core.messages import Content, Embedded, Link, Media, Message, Result
+from ..core.messages import Content, Embedded, Link, Media, Message, Model, Result
 from ..core.options import Options
 from ..protocol.server import Server
 from ..protocol.session import Session
-from .cases import Case
+from .cases import Case, outcome_of
 from .golden import as_sent, difference, read_golden
 
 _START_SECONDS = 60
@@ -61,14 +61,16 @@ class Replay:
         catalog.stop()
 
     def check(self, case: Case, snapshots: Path) -> Verdict:
-        outcome = self._outcome(case)
+        is_served = case.prompt.partition("@")[0] in self.catalog.index["prompts"]
+        outcome = self._outcome(case) if is_served else outcome_of(self.catalog, case)
         golden = read_golden(snapshots / case.golden)
         if reason := case.skip_reason(outcome, golden):
             return Verdict([], reason)
         problems = case.problems(outcome)
         if golden is None:
             return Verdict(problems, "no golden file: run `promptc test --update`")
-        if changes := difference(as_sent(golden), case.golden_text(outcome)):
+        expected = as_sent(golden) if is_served else golden
+        if changes := difference(expected, case.golden_text(outcome)):
             problems.append(f"the result differs from its golden file:\n{changes}")
         return Verdict(problems)
 
@@ -81,12 +83,16 @@ class Replay:
         except (MCPError, UsageError) as error:
             return str(error)
         about = reply.meta or {}
-        return Result(
+        result = Result(
             [Message(sent.role, _content(sent.content)) for sent in reply.messages],
             about["promptc/version"],
             about.get("promptc/deprecated", False),
             about.get("promptc/variant"),
         )
+        result.model = Model(**about.get("promptc/model", {}))
+        if schema := about.get("promptc/output_schema"):
+            result.schema_text = json.dumps(schema)
+        return result
 
     @staticmethod
     def listed_over_stdio(catalog: Catalog, cases: Iterable[Case]) -> list[str]:

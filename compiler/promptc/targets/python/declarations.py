@@ -4,8 +4,9 @@ import keyword
 from collections.abc import Iterator, Sequence
 
 from promptc.ir.server import Argument, Guards
-from promptc.ir.types import Type
+from promptc.ir.types import TURN, Type
 from promptc.runtime.core.guards import DEFAULT_GUARDS
+from promptc.runtime.core.model import Model
 from promptc.runtime.testing.cases import as_typed
 from promptc.targets.python.layout import (
     Code,
@@ -37,6 +38,15 @@ _IMPORTED = {
     "group": ("builtins", "tuple"),
     "loop": (".core.templating.loops", "Loop"),
     "never": ("typing", "Never"),
+    "image": (".core.images", "ImageSource"),
+}
+# The runtime module of each type's checker, unless that is `arguments`.
+_HOMES = {
+    "array": "structures",
+    "object": "structures",
+    "messages": "history",
+    "image": "images",
+    "json": "json_values",
 }
 
 
@@ -47,6 +57,8 @@ def annotation(type_: Type, module: Module, *, exact: bool = False) -> str:
     if type_.choices and exact:
         choices = ", ".join(str(module.value(choice)) for choice in type_.choices)
         text = f"{module.use('typing', 'Literal')}[{choices}]"
+    elif type_.title == TURN:
+        text = module.use(".core.history", "Turn")
     elif type_.kind == "record":
         text = module.records.get(type_.title) or module.shared(class_name(type_.title))
     elif type_.kind in _IMPORTED:
@@ -59,14 +71,31 @@ def annotation(type_: Type, module: Module, *, exact: bool = False) -> str:
     return f"{text} | None" if type_.gap and text != "object" else text
 
 
-def record_classes(arguments: Sequence[Argument], module: Module) -> Iterator[Lines]:
+def parameter(argument: Argument, module: Module) -> tuple[str, str | None]:
+    """What a caller may pass, and a function that narrows it to the checked type."""
+    type_, optional = argument.value_type, " | None" * bool(argument.value_type.gap)
+    if argument.type == "messages":
+        history, turns = (module.use(".core.history", n) for n in ("History", "turns"))
+        return history + optional, turns
+    if not (argument.items or argument).fields:
+        return annotation(type_, module, exact=True), None
+    other = module.use(".core.structures", "Instance")
+    if argument.items:
+        other = f"{module.use(*_IMPORTED['list'])}[{other}]"
+    exact = annotation(type_.present, module, exact=True)
+    return f"{exact} | {other}{optional}", module.use(".core.structures", "records")
+
+
+def record_classes(
+    arguments: Sequence[Argument], module: Module, *, checked: bool = False
+) -> Iterator[Lines]:
     """A `TypedDict` for each object among the arguments, inner ones first."""
-    for argument in arguments:
+    for argument in (a for a in arguments if a.type != "messages"):
         inner = [argument.items] if argument.items else argument.fields
-        yield from record_classes(inner, module)
-        if argument.fields:
-            title = argument.value_type.title
-            yield record_class(title, argument.fields, argument.description, module)
+        yield from record_classes(inner, module, checked=checked)
+        if fields := argument.fields:
+            title, summary = argument.value_type.title, argument.description
+            yield record_class(title, fields, summary, module, checked=checked)
 
 
 def record_class(
@@ -76,11 +105,13 @@ def record_class(
     module: Module,
     *,
     total: bool = True,
+    checked: bool = False,
 ) -> Lines:
+    """With `checked`, a field that has a default is always there."""
     types = {}
     for field in fields:
         text = annotation(field.value_type.present, module, exact=True)
-        if total and not field.required:
+        if total and (field.value_type.gap if checked else not field.required):
             text = f"{module.use('typing', 'NotRequired')}[{text}]"
         types[field.name] = text
     name = module.records[title] = module.new_global(class_name(title))
@@ -97,14 +128,19 @@ def _deny(phrases: Sequence[str], module: Module) -> Code:
     return call(module.use(".core.phrases", "Deny"), *map(string, phrases))
 
 
-def checker(argument: Argument, module: Module) -> Code:
+def checker(argument: Argument, module: Module, *, described: bool = False) -> Code:
     """The runtime object that converts and checks the argument."""
-    options = {key: module.value(value) for key, value in argument.options.items()}
-    item = argument.items
-    if item and (item.type != "string" or item.options or item.pattern or item.deny):
-        options["items"] = checker(item, module)
+    summary = argument.description if described else None
+    plain = ({"description": summary} if summary else {}) | argument.options
+    options = {key: module.value(value) for key, value in plain.items()}
+    item = argument.items if argument.type == "array" else None
+    if item and (
+        item.type != "string"
+        or any((item.options, item.pattern, item.deny, described and item.description))
+    ):
+        options["items"] = checker(item, module, described=described)
     if argument.fields:
-        options["fields"] = checkers(argument.fields, module)
+        options["fields"] = checkers(argument.fields, module, described=described)
     rules = [_deny(argument.deny, module)] if argument.deny else []
     if argument.pattern:
         rules.insert(
@@ -112,13 +148,23 @@ def checker(argument: Argument, module: Module) -> Code:
         )
     if rules:
         options["rules"] = listing(rules)
-    home = ".core.structures" if item or argument.fields else ".core.arguments"
+    home = f".core.{_HOMES.get(argument.type, 'arguments')}"
     names = [string(argument.name)] if argument.name else []
     return call(module.use(home, argument.type.title()), *names, **options)
 
 
-def checkers(arguments: Sequence[Argument], module: Module) -> Code:
-    return listing(checker(argument, module) for argument in arguments)
+def checkers(
+    arguments: Sequence[Argument], module: Module, *, described: bool = False
+) -> Code:
+    return listing(checker(a, module, described=described) for a in arguments)
+
+
+def model(own: Model, module: Module) -> Code:
+    settings = {
+        key: module.value(value, frozen=key == "stop")
+        for key, value in own.settings().items()
+    }
+    return call(module.use(".core.messages", "Model"), **settings)
 
 
 def guards(own: Guards, module: Module) -> Code | None:

@@ -17,6 +17,7 @@ class IndexRows(TypedDict):
 
     listing: list[str]
     versions: str
+    internal: bool
     aliases: list[str]
     max_input_length: int
 
@@ -29,12 +30,22 @@ def index_rows(family: Family) -> IndexRows:
     if family.default:
         versions["default"] = family.default.version
         listed = {family.name: family.default, **listed}
+    if family.internal:
+        listed = {}
     return IndexRows(
         listing=[_dump(_listed(prompt, name)) for name, prompt in listed.items()],
         versions=_member(family.name, versions),
+        internal=family.internal,
         aliases=[_member(a, [family.name, v]) for a, v in family.aliases.items()],
-        max_input_length=max(p.guards.max_input_length for p in family.versions),
+        max_input_length=max(map(_longest_input, family.versions)),
     )
+
+
+def _longest_input(prompt: Prompt) -> int:
+    """Transports allow several bytes for each character, which base64 does not need."""
+    has_images = any(argument.holds_images for argument in prompt.arguments)
+    guards = prompt.guards
+    return max(guards.max_input_length, guards.max_output_length // 4 * has_images)
 
 
 def emit_index(server: ServerHead, families: Sequence[IndexRows]) -> str:
@@ -44,9 +55,13 @@ def emit_index(server: ServerHead, families: Sequence[IndexRows]) -> str:
     sections = [
         _section("server", "{}", (_member(*pair) for pair in info.items())),
         _section("listing", "[]", (row for f in families for row in f["listing"])),
-        _section("prompts", "{}", (f["versions"] for f in families)),
+        _section(
+            "prompts", "{}", (f["versions"] for f in families if not f["internal"])
+        ),
         _section("aliases", "{}", (row for f in families for row in f["aliases"])),
     ]
+    if internal := [f["versions"] for f in families if f["internal"]]:
+        sections.append(_section("internal", "{}", internal))
     return "{\n" + ",\n".join(sections) + "\n}\n"
 
 

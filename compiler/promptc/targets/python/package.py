@@ -97,14 +97,13 @@ def assemble(
 
     modules = {**core.modules, "__init__.py": filled("__init__.py")}
     texts = {name: filled(name) for name in ("__main__.py", "asgi.py")}
-    stub = project.stub_head(server, has_variants)
+    exports = {key: line for part in parts for key, line in part["exports"].items()}
+    stub = project.stub_head(server, has_variants, exports.values())
     shared = [modules["_catalog.py"], modules["__init__.py"], *texts.values(), stub]
     shared += [data.decode() for path, data in tests.items() if path.endswith(".py")]
     imports = set(runtime_imports(shared))
-    exports: dict[str, str] = {}
     for part in parts:
         imports.update(part["runtime_imports"])
-        exports |= part["exports"]
     runtime, requirements = runtime_for(imports)
     texts["__init__.pyi"] = "\n".join(
         [stub, *map(exports.__getitem__, sorted(exports)), ""]

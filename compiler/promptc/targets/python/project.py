@@ -1,6 +1,6 @@
 """The files around the prompts: entry points, the stub of exports and the project file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -14,8 +14,11 @@ from promptc.targets.python.module import import_lines
 from promptc.targets.python.names import package_name
 
 _PUBLIC = {
-    "._runtime.core.errors": "ArgumentError PromptError RenderError ServerError UsageError",
-    "._runtime.core.messages": "Embedded Link Media Message Result",
+    "._runtime.core.errors": (
+        "ArgumentError OutputError PromptError RenderError RequestError ServerError"
+        " UsageError"
+    ),
+    "._runtime.core.messages": "Embedded Link Media Message Model Result",
 }
 # Names, branches and loops mirror the spec, however a linter would put it.
 _STYLE_RULES = ["C4", "FLY", "FURB", "PERF", "PLR", "SIM"]
@@ -48,8 +51,12 @@ def from_template(name: str, server: ServerHead, has_variants: bool) -> str:
     )
 
 
-def stub_head(server: ServerHead, has_variants: bool) -> str:
-    """`__init__.pyi` up to the prompts. Type checkers and lazy loading both read it."""
+def stub_head(server: ServerHead, has_variants: bool, prompts: Iterable[str]) -> str:
+    """`__init__.pyi` up to the prompts. Type checkers and lazy loading both read it.
+
+    `prompts` are the statements that follow it. Their names win over ours.
+    """
+    taken = {statement.split(" as ")[-1].strip(",\n)") for statement in prompts}
     exports = [
         (home, name) for home, names in _PUBLIC.items() for name in names.split()
     ]
@@ -62,7 +69,9 @@ def stub_head(server: ServerHead, has_variants: bool) -> str:
     exports += [
         ("._catalog", name) for name, is_offered in shared.items() if is_offered
     ]
-    lines = import_lines({pair: pair[1] for pair in exports}, export=True)
+    lines = import_lines(
+        {pair: pair[1] for pair in exports if pair[1] not in taken}, export=True
+    )
     return "\n".join([header(server.source), "", *lines])
 
 

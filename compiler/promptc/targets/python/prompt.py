@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from promptc.ir.code import Branch, Template, Write
-from promptc.ir.resolution import Change, Choose, Draw, Insert, resolution
+from promptc.ir.resolution import Change, Choose, Draw, Insert, Option, resolution
 from promptc.ir.server import (
     Argument,
     Asset,
@@ -15,6 +15,7 @@ from promptc.ir.server import (
     Variant,
     When,
 )
+from promptc.runtime.core.model import NO_MODEL
 from promptc.targets.python import declarations
 from promptc.targets.python.expressions import is_long_text
 from promptc.targets.python.layout import (
@@ -48,9 +49,9 @@ def asset_path(asset: Asset, assets: str) -> str:
     return f"{assets} / {string(asset.path)}"
 
 
-def _is_inline(content: Template | Asset) -> bool:
+def _is_inline(content: Template | Asset | Argument) -> bool:
     """Whether it can be written inside a call, with no statement before it."""
-    if isinstance(content, Asset):
+    if not isinstance(content, Template):
         return True
     match content.body:
         case [Write(text)]:
@@ -80,11 +81,19 @@ class _PromptWriter:
         self.subject = self.body.new_name("subject") if prompt.variants else ""
         self.assignment = self.body.new_name("assignment") if prompt.variants else ""
         self.messages = self.body.new_name("messages")
+        has_own_model = any(c.model != prompt.model for c in prompt.conditions)
+        self.model = self.body.new_name("model") if has_own_model else ""
+        # Each argument as it is passed to `check`.
+        self.unchecked: list[Code] = []
 
     def source(self) -> str:
         prompt, module = self.prompt, self.module
         classes = list(declarations.record_classes(prompt.arguments, module))
-        returns = f") -> {module.use('.core.messages', 'Result')}:"
+        if prompt.output:
+            classes += declarations.record_classes(
+                [prompt.output], module, checked=True
+            )
+        returns = f") -> {self._typed('Result', '.core.messages')}:"
         parameters = list(self._parameters())
         signature = Group(
             f"def {self.names.function}(",
@@ -104,6 +113,13 @@ class _PromptWriter:
         summary = f"Version {prompt.version} of the `{prompt.name}` prompt."
         return module.source(prompt.source, summary, blocks)
 
+    def _typed(self, name: str, home: str) -> str:
+        """A runtime class, or its form for a prompt that declares its answer."""
+        if not self.prompt.output:
+            return self.module.use(home, name)
+        fields = declarations.annotation(self.prompt.output.value_type, self.module)
+        return f"{self.module.use('.core.output', f'Structured{name}')}[{fields}]"
+
     def _parameters(self) -> Iterator[Code]:
         for argument in self.prompt.arguments:
             yield self._parameter(argument)
@@ -116,8 +132,9 @@ class _PromptWriter:
             yield f"{self.subject}: str | None = None"
 
     def _parameter(self, argument: Argument) -> Code:
-        type_ = declarations.annotation(argument.value_type, self.module, exact=True)
+        type_, narrow = declarations.parameter(argument, self.module)
         parameter = parameter_name(argument.name)
+        self.unchecked.append(call(narrow, parameter) if narrow else parameter)
         declared = f"{parameter}: {type_}"
         if argument.required:
             return declared
@@ -163,7 +180,14 @@ class _PromptWriter:
         }
         if guards := declarations.guards(prompt.guards, module):
             options["guards"] = guards
-        head = f"{_PROMPT} = {module.use('.core.prompt', 'Prompt')}"
+        if prompt.model != NO_MODEL:
+            options["model"] = declarations.model(prompt.model, module)
+        if prompt.metadata:
+            options["metadata"] = module.value(prompt.metadata)
+        if output := prompt.output:
+            fields = declarations.checkers(output.fields, module, described=True)
+            options["output"] = fields
+        head = f"{_PROMPT} = {self._typed('Prompt', '.core.prompt')}"
         identity = string(prompt.name), string(prompt.version)
         return lay_out(call(head, *identity, *arguments, **options), 0)
 
@@ -175,6 +199,11 @@ class _PromptWriter:
                 string(variant.name),
                 weight=module.value(variant.weight),
                 digest=string(variant.digest),
+                **(
+                    {"model": declarations.model(variant.model, module)}
+                    if variant.model != self.prompt.model
+                    else {}
+                ),
             )
             for variant in self.prompt.variants
         ]
@@ -189,10 +218,12 @@ class _PromptWriter:
         prompt, body = self.prompt, self.body
         if names := self.parameters:
             targets = f"({names[0]},)" if len(names) == 1 else ", ".join(names)
-            body.add(call(f"{targets} = {_PROMPT}.check", *names))
+            body.add(call(f"{targets} = {_PROMPT}.check", *self.unchecked))
         if self.context:
             resolve = f"{self.context} = {self.module.shared('CONTEXT')}.resolve"
             body.add(call(resolve, self.context, f"{_PROMPT}.guards"))
+        if prompt.output_schema:
+            body.add(f"{body.bind(prompt.output_schema)} = {_PROMPT}.output_schema")
         for slot in prompt.slots.values():
             body.add(f'{body.bind(slot)} = ""')
         for step in resolution(prompt):
@@ -203,7 +234,9 @@ class _PromptWriter:
                     self._choose(step)
                 case Change():
                     self._change(step)
-        result: Code = call(f"{_PROMPT}.result", self.messages)
+        result: Code = call(
+            f"{_PROMPT}.result", *filter(None, (self.messages, self.model))
+        )
         if self.variant:
             result = call(f"{_EXPERIMENT}.finish", result, self.assignment)
         body.add(prefixed("return ", result))
@@ -213,16 +246,24 @@ class _PromptWriter:
         if has_choice and self.variant:
             body.add(call(f"{_EXPERIMENT}.check", self.variant, self.subject))
             body.add(f"{self.assignment} = None")
+        if self.model:
+            body.add(f"{self.model} = {_PROMPT}.model")
+        shared = _shared_body(step.options)
         for index, option in enumerate(step.options):
             head = "else"
             if option.when:
                 test = body.expressions.write(option.when.test)
                 head = f"{'elif' if index else 'if'} {test}"
             with body.block(head, option.branch) if has_choice else nullcontext():
+                if option.model != self.prompt.model:
+                    model = declarations.model(option.model, self.module)
+                    body.add(prefixed(f"{self.model} = ", model))
                 if isinstance(option.outcome, Draw):
                     self._draw(option.outcome)
-                else:
+                elif not shared:
                     self._messages(option.outcome)
+        if shared:
+            self._messages(shared)
 
     def _draw(self, draw: Draw) -> None:
         def is_drawn(variant: Variant) -> str:
@@ -249,9 +290,19 @@ class _PromptWriter:
     def _content(self, template: Template) -> str:
         return self.body.render(template.body, inline=_is_inline(template))
 
+    def _inserted(self, argument: Argument, role: str) -> Code:
+        name = parameter_name(argument.name)
+        if argument.type == "messages":
+            return call(self.module.use(".core.history", "inserted"), name)
+        pictures = self.module.use(".core.images", "pictures")
+        return call(pictures, string(role), string(argument.name), name)
+
     def _message(self, message: Message) -> Code:
+        """One message or, for an argument, a list of them."""
         module, source = self.module, message.content
         content: Code
+        if isinstance(source, Argument):
+            return self._inserted(source, message.role)
         if isinstance(source, Asset):
             path = asset_path(source, module.shared("ASSETS"))
             content = call(
@@ -272,11 +323,14 @@ class _PromptWriter:
 
     def _messages(self, body: Body) -> None:
         leading = _leading(body.messages)
-        literal = listing(self._message(message) for message in leading)
+        literal = listing(
+            prefixed("*" * (m.kind == "argument"), self._message(m)) for m in leading
+        )
         self.body.add(prefixed(f"{self.messages} = ", literal))
         for message in body.messages[len(leading) :]:
             with self._only_if(message.when, "message"):
-                self.body.add(call(f"{self.messages}.append", self._message(message)))
+                verb = "extend" if message.kind == "argument" else "append"
+                self.body.add(call(f"{self.messages}.{verb}", self._message(message)))
 
     @contextmanager
     def _applying(self, modifier: Modifier) -> Iterator[str]:
@@ -307,6 +361,13 @@ class _PromptWriter:
                 )
             if step.undoes_draw:
                 body.add(f"{self.assignment} = None")
+
+
+def _shared_body(options: Sequence[Option]) -> Body | None:
+    """The body of them all, if the options differ in their model alone."""
+    bodies = [o.outcome for o in options if isinstance(o.outcome, Body)]
+    is_shared = len(bodies) == len(options) and len({b.place for b in bodies}) == 1
+    return bodies[0] if is_shared else None
 
 
 def _leading(messages: Sequence[Message]) -> Sequence[Message]:

@@ -20,7 +20,7 @@ from promptc.template.values import (
     unsupported,
 )
 
-_JSON_SCALARS = ("text", "markup", *NUMERIC, "boolean", "never", "mixed")
+_JSON_SCALARS = ("text", "markup", *NUMERIC, "boolean", "never", "mixed", "json")
 _JSON_KINDS = (*_JSON_SCALARS, "list", "tuple", "group", "record", "mapping")
 
 

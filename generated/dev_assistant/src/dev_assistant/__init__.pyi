@@ -4,14 +4,17 @@ from ._catalog import PROMPTS as PROMPTS
 from ._catalog import Context as Context
 from ._catalog import configure as configure
 from ._runtime.core.errors import ArgumentError as ArgumentError
+from ._runtime.core.errors import OutputError as OutputError
 from ._runtime.core.errors import PromptError as PromptError
 from ._runtime.core.errors import RenderError as RenderError
+from ._runtime.core.errors import RequestError as RequestError
 from ._runtime.core.errors import ServerError as ServerError
 from ._runtime.core.errors import UsageError as UsageError
 from ._runtime.core.messages import Embedded as Embedded
 from ._runtime.core.messages import Link as Link
 from ._runtime.core.messages import Media as Media
 from ._runtime.core.messages import Message as Message
+from ._runtime.core.messages import Model as Model
 from ._runtime.core.messages import Result as Result
 from .prompts.analyze_data import analyze_data as analyze_data
 from .prompts.analyze_project import analyze_project as analyze_project

@@ -7,7 +7,7 @@ from typing import Literal, TypedDict
 from .._runtime.core.arguments import String
 from .._runtime.core.messages import Message, Result
 from .._runtime.core.prompt import Prompt
-from .._runtime.core.structures import Array, Object
+from .._runtime.core.structures import Array, Instance, Object, records
 
 
 class HistoryItem(TypedDict):
@@ -34,14 +34,18 @@ _PROMPT = Prompt(
 )
 
 
-def continue_conversation(*, history: Sequence[HistoryItem], question: str) -> Result:
+def continue_conversation(
+    *,
+    history: Sequence[HistoryItem] | Sequence[Instance],
+    question: str,
+) -> Result:
     """Pick up an earlier conversation with a new question
 
     Args:
         history: The turns so far
         question: What to ask next
     """
-    history, question = _PROMPT.check(history, question)
+    history, question = _PROMPT.check(records(history), question)
     text = ""
     for turn in history:
         text += f"{turn['role'].capitalize()}: {turn['content']}\n\n"

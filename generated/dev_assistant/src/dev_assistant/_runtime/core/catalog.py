@@ -54,6 +54,8 @@ class Index(TypedDict):
     prompts: dict[str, Versions]
     # Listed names of older versions, with the prompt and version that each means.
     aliases: dict[str, list[str]]
+    # For the package's own code. Apart from `prompts`, so that no route finds them.
+    internal: NotRequired[dict[str, Versions]]
 
 
 class Entry:
@@ -83,12 +85,18 @@ class Catalog:
         for feature in features:
             feature.package = self.package
         self._entries: dict[str, Entry] = {}
+        self._internal_entries: dict[str, Entry] = {}
 
     @cached_property
     def index(self) -> Index:
         with open(os.path.join(self.folder, "catalog.json"), "rb") as file:
             index: Index = json.load(file)
         return index
+
+    @cached_property
+    def all_prompts(self) -> dict[str, Versions]:
+        """The internal ones too, so never for a client."""
+        return self.index["prompts"] | self.index.get("internal", {})
 
     def start(self, options: Options) -> None:
         """Apply the options, or raise `UsageError`."""
@@ -127,14 +135,20 @@ class Catalog:
                 return resource
         return None
 
-    def find(self, name: str, version: object = None) -> Entry:
-        """The prompt `name` or `name@pin`. `version` is a pin given separately."""
+    def find(
+        self, name: str, version: object = None, *, internal: bool = False
+    ) -> Entry:
+        """The prompt `name` or `name@pin`. `version` is a pin given separately.
+
+        Unless `internal` is set, an internal prompt is like one that does not exist.
+        """
         if version is None and (entry := self._entries.get(name)):
             return entry
         bare, *pins = self.index["aliases"].get(name) or name.split("@", 1)
-        versions = self.index["prompts"].get(bare)
+        known = self.all_prompts if internal else self.index["prompts"]
+        versions = known.get(bare)
         if versions is None:
-            hint = did_you_mean(bare, self.index["prompts"])
+            hint = did_you_mean(bare, known)
             raise PromptError(f"There is no prompt {quoted(bare)}.{hint}")
         if not is_blank(version):
             pins.append(str(version))
@@ -145,23 +159,26 @@ class Catalog:
                 f"The name pins version {exact} of '{bare}', but the request also"
                 f" asks for {others[0]}."
             )
-        entry = self._entries.get(f"{bare}@{exact}") or self._load(bare, exact)
+        is_public = bare in self.index["prompts"]
+        entries = self._entries if is_public else self._internal_entries
+        pinned = f"{bare}@{exact}"
+        if pinned not in entries:
+            entries[pinned] = self._load(versions["functions"][exact])
         if not pins:
-            self._entries[name] = entry
-        return entry
+            entries[name] = entries[pinned]
+        return entries[pinned]
 
-    def _load(self, name: str, version: str) -> Entry:
-        function = self.index["prompts"][name]["functions"][version]
+    def _load(self, function: str) -> Entry:
         module = importlib.import_module(
             f"{self.import_name}.prompts.{function.lower()}"
         )
-        entry = Entry(module._PROMPT, getattr(module, function))
-        self._entries[f"{name}@{version}"] = entry
-        return entry
+        return Entry(module._PROMPT, getattr(module, function))
 
     def render(self, entry: Entry, call: Call) -> Result:
         """Call a prompt with the arguments as a client sent them."""
         given, parameters = call.arguments, entry.parameters
+        if entry.prompt.json_arguments:
+            given = entry.prompt.as_sent(given)
         if parameters and not given.keys() <= parameters.keys():
             _refuse_unknown(entry, given)
         values = {python: given.get(name) for name, python in parameters.items()}

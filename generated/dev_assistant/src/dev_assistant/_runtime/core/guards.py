@@ -2,11 +2,10 @@
 """Limits on what goes into a prompt and what comes out of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
+from .content import Embedded, Media, Message
 from .errors import RenderError
-from .messages import Embedded, Media, Message
 
 
 class Rule(Protocol):
@@ -22,14 +21,20 @@ class ContentRule(Protocol):
     def objection(self, text: str | bytes) -> str | None: ...
 
 
-@dataclass(frozen=True, slots=True)
 class Guards:
     """Lengths are in characters, and bytes for binary content."""
 
-    max_input_length: int = 1_000_000
-    max_output_length: int = 10_000_000
-    deny_input: Rule | None = None
-    deny_output: ContentRule | None = None
+    def __init__(
+        self,
+        max_input_length: int = 1_000_000,
+        max_output_length: int = 10_000_000,
+        deny_input: Rule | None = None,
+        deny_output: ContentRule | None = None,
+    ) -> None:
+        self.max_input_length = max_input_length
+        self.max_output_length = max_output_length
+        self.deny_input = deny_input
+        self.deny_output = deny_output
 
     def check_length(self, text: str) -> None:
         """Stop a loop as soon as its output is too long."""

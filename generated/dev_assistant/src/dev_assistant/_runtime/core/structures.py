@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from .arguments import (
     Argument,
@@ -20,10 +20,42 @@ from .arguments import (
 from .errors import listed, quoted
 from .guards import Guards
 
+T = TypeVar("T")
+
 MAX_PROBLEMS = 20
 _LINE_END = re.compile(r"\r\n?|\n")
 # `["a", "b"` is broken JSON, while `[WIP] fix, [x] done` is a list of two.
 _LOOKS_LIKE_JSON = re.compile(r"""\[\s*["'{]|\[[^\[\]]*,[^\[\]]*\]\Z""")
+
+
+class _Dataclass(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+
+class _PydanticModel(Protocol):
+    @property
+    def model_fields_set(self) -> set[str]: ...
+
+
+# Stands in for an object, whose fields are then read as its attributes.
+Instance = _Dataclass | _PydanticModel
+
+
+def records(value: T | Instance | Sequence[Instance]) -> T:
+    """The argument, typed as it is once it has been checked."""
+    return value  # type: ignore[return-value]
+
+
+def attribute_names(value: Any) -> Iterable[str] | None:
+    """What a dataclass or a pydantic model holds. Anything else gives `None`."""
+    kind: Any = type(value)
+    if hasattr(kind, "model_fields_set"):
+        return [*kind.model_fields, *(value.model_extra or ())]
+    return getattr(kind, "__dataclass_fields__", None)
+
+
+class Numeral(str):
+    """A number of JSON as it was typed, for the value's own type to read."""
 
 
 def _unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -34,12 +66,14 @@ def _unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 
 _DECODER = json.JSONDecoder(
-    parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=_unique_keys
+    parse_int=Numeral,
+    parse_float=Numeral,
+    parse_constant=Numeral,
+    object_pairs_hook=_unique_keys,
 )
 
 
-def _decode(text: str) -> object:
-    """JSON with its numbers left as typed, for the item's own type to read."""
+def decode(text: str) -> object:
     try:
         value = _DECODER.decode(text)
         if "\\ud" in text or "\\uD" in text:
@@ -82,10 +116,14 @@ def _check_each(given: Iterable[object], check_item: Check) -> list[object]:
     return items
 
 
+def _is_plain(member: Argument, guards: Guards) -> bool:
+    return isinstance(member, String) and member.takes_any_text(guards)
+
+
 def _field_checker(member: Argument, guards: Guards) -> Check:
     """Blank text is a field's value. Where the field cannot hold that, it is absent."""
     check = member.checker(guards)
-    if not isinstance(member, String):
+    if not member.keeps_blanks:
         return check
     convert = member.converter(guards)
 
@@ -99,35 +137,49 @@ def _field_checker(member: Argument, guards: Guards) -> Check:
 
 
 class _Structure(Argument):
+    fits_a_line = False
+
     def argument_checker(self, guards: Guards) -> Check:
-        check_parts = self.checker(guards)
+        check_any, convert = self.checker(guards), self.converter(guards)
+        limit = guards.max_input_length
 
         def check(value: object) -> object:
-            checked = check_parts(value)
-            # What came as text has been measured already.
-            is_unmeasured = value and not isinstance(value, str)
-            if is_unmeasured and (size := _size((checked,))) > guards.max_input_length:
-                raise too_long(size, guards)
+            # What comes as text is measured as text.
+            if value is None or isinstance(value, str):
+                return check_any(value)
+            checked: Any = convert(value)
+            size = _size(checked.values() if type(checked) is dict else checked)
+            if size > limit:
+                raise too_long(size, limit, "max_input_length")
             return checked
 
         return check
 
 
-@dataclass(kw_only=True)
 class Array(_Structure):
     noun = "a list"
 
-    items: Argument = field(default_factory=String)
-    min_length: int | None = None
-    max_length: int | None = None
+    def __init__(
+        self, name: str = "", *, items: Argument | None = None, **options: Any
+    ) -> None:
+        super().__init__(name, **options)
+        self.items = items or String()
+        self.is_flat = self.items.fits_a_line
+
+    def longest(self, guards: Guards) -> tuple[int, str]:
+        return self.items.longest(guards)
+
+    def keywords(self) -> dict[str, Any]:
+        return {
+            "type": "array",
+            "items": self.items.schema(),
+            "minItems": self.min_length,
+            "maxItems": self.max_length,
+        }
 
     @property
     def limits(self) -> str:
         return bounds(self.min_length, self.max_length, "item")
-
-    @property
-    def is_flat(self) -> bool:
-        return not isinstance(self.items, _Structure)
 
     @property
     def takes(self) -> str:
@@ -138,8 +190,8 @@ class Array(_Structure):
     def converter(self, guards: Guards) -> Check:
         check_item = self.items.converter(guards)
         # Then only the items' types need a look, which is had for all at once.
-        is_any_text = self.items == String(suggest=self.items.suggest)
-        is_any_text = is_any_text and not guards.deny_input
+        is_any_text = _is_plain(self.items, guards) and not self.items.choices
+        is_bounded = bool(self.min_length or self.max_length)
 
         def convert(value: object) -> object:
             given = self._split(value.strip()) if isinstance(value, str) else value
@@ -151,7 +203,7 @@ class Array(_Structure):
                 items = list(given)
             else:
                 items = _check_each(given, check_item)
-            if not within(len(items), self.min_length, self.max_length):
+            if is_bounded and not within(len(items), self.min_length, self.max_length):
                 raise Invalid(f"takes {self.limits}, but got {len(items)}")
             return items
 
@@ -159,9 +211,11 @@ class Array(_Structure):
 
     def _split(self, text: str) -> object:
         """JSON's items as they are, or else those of a text box, which are trimmed."""
+        if text.startswith("data:") and self.items.is_binary:
+            return [text]
         if text.startswith("[") or not self.is_flat:
             try:
-                return _decode(text)
+                return decode(text)
             except Invalid:
                 if not self.is_flat or _LOOKS_LIKE_JSON.match(text):
                     raise
@@ -177,11 +231,28 @@ class Array(_Structure):
         return [lead + offer for offer in offers if offer.casefold() not in taken]
 
 
-@dataclass(kw_only=True)
 class Object(_Structure):
     noun = "a JSON object"
 
-    fields: Sequence[Argument]
+    def __init__(
+        self,
+        name: str = "",
+        *,
+        fields: Sequence[Argument],
+        extra: str = "refuse",
+        **options: Any,
+    ) -> None:
+        super().__init__(name, **options)
+        self.fields, self.ignores_extra = fields, extra == "ignore"
+
+    def keywords(self) -> dict[str, Any]:
+        fields = self.fields
+        return {
+            "type": "object",
+            "properties": {f.name: f.schema() for f in fields},
+            "required": [f.name for f in fields if f.required and f.default is None],
+            "additionalProperties": None if self.ignores_extra else False,
+        }
 
     @property
     def takes(self) -> str:
@@ -192,26 +263,52 @@ class Object(_Structure):
         return f"{self.noun} with {listed(names, 'and')}"
 
     def converter(self, guards: Guards) -> Check:
-        checks = [(f.name, _field_checker(f, guards)) for f in self.fields]
-        names = {member.name for member in self.fields}
+        checks = [
+            (f.name, _is_plain(f, guards), set(f.choices), _field_checker(f, guards))
+            for f in self.fields
+        ]
 
         def convert(value: object) -> object:
-            given = _decode(value) if isinstance(value, str) else value
-            if type(given) is not dict and not isinstance(given, Mapping):
-                raise self.refusal(value)
-            members = {}
-            problems = [] if names.issuperset(given) else self._unknown_fields(given)
-            for name, check in checks:
+            given = value if type(value) is dict else self._as_mapping(value)
+            members: dict[str, object] = {}
+            problems: list[tuple[str, str]] = []
+            unread = len(given)
+            for name, is_plain, choices, check in checks:
+                member = given.get(name)
+                # Most fields are text that needs no call.
+                if (
+                    is_plain
+                    and type(member) is str
+                    and (not choices or member in choices)
+                ):
+                    members[name] = member
+                    unread -= 1
+                    continue
+                unread -= name in given
                 try:
-                    if (checked := check(given.get(name))) is not None:
+                    if (checked := check(member)) is not None:
                         members[name] = checked
                 except Invalid as invalid:
                     problems += invalid.inside(f".{name}")
+            if unread and not self.ignores_extra:
+                problems[:0] = self._unknown_fields(given)
             if problems:
                 raise Invalid(problems)
             return members
 
         return convert
+
+    def _as_mapping(self, value: object) -> Mapping[object, Any]:
+        given = decode(value) if isinstance(value, str) else value
+        if isinstance(given, Mapping):
+            return given
+        if attribute_names(given) is None:
+            raise self.refusal(value)
+        # A field may share its name with a method, such as pydantic's `copy`.
+        found = {
+            f.name: getattr(given, f.name.replace("-", "_"), None) for f in self.fields
+        }
+        return {name: v for name, v in found.items() if not callable(v)}
 
     def _unknown_fields(self, given: Mapping[object, object]) -> list[tuple[str, str]]:
         names = [member.name for member in self.fields]

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from ..core.catalog import Catalog
-from ..core.errors import listed
+from ..core.errors import PromptError, UsageError, listed
+from ..core.feature import Call
 from ..core.messages import Embedded, Result
 from ..core.options import Options
 from .golden import format_golden
@@ -95,6 +96,16 @@ class Case:
             for uri in sorted(given - embedded)
             if embedded - given
         ]
+
+
+def outcome_of(catalog: Catalog, case: Case) -> Result | str:
+    """The result, or the error's message, of a call that needs no client."""
+    try:
+        catalog.start(case.options(catalog))
+        entry = catalog.find(case.prompt, internal=True)
+        return catalog.render(entry, Call(case.arguments, case.meta))
+    except (PromptError, UsageError) as error:
+        return str(error)
 
 
 @dataclass(eq=False)

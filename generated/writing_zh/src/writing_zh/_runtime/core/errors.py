@@ -21,6 +21,21 @@ class RenderError(PromptError):
     """The arguments are valid, but the template or an output guard refuses them."""
 
 
+class OutputError(PromptError, ValueError):
+    """A model's answer that does not fit the prompt's `output`."""
+
+    def __init__(self, problems: Sequence[str], path: str = "", text: str = "") -> None:
+        super().__init__("\n".join(problems))
+        self.problems = tuple(problems)
+        # Of the first problem, as in `items[0].price`; empty for the whole answer.
+        self.path = path
+        self.text = text
+
+
+class RequestError(PromptError, ValueError):
+    """A setting or content that a provider's API cannot take, or one that it lacks."""
+
+
 class ResourceNotFound(PromptError):
     """No declared resource has this URI, or its file is missing or out of bounds."""
 

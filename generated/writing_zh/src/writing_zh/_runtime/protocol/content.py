@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from ..core.errors import PromptError
 from ..core.messages import Content, Embedded, Link, Message, Result
+from ..core.model import NO_MODEL
 from .jsonrpc import Json, present
 from .revisions import Revision
 
@@ -60,6 +61,10 @@ def result_meta(result: Result) -> Json:
         meta["promptc/variant"] = result.variant
     if result.exposure is not None:
         meta["promptc/exposure"] = result.exposure
+    if result.model != NO_MODEL:
+        meta["promptc/model"] = result.model.settings()
+    if result.schema_text:
+        meta["promptc/output_schema"] = result.output_schema
     return meta
 
 

@@ -81,6 +81,17 @@ def _message(message: Message) -> list[str]:
     return [f"{heading} {content.kind}", *fields, *_data(content.data)]
 
 
+def _request(result: Result) -> Iterator[str]:
+    if settings := result.model.settings():
+        yield from ("", "=== model")
+        for key, value in settings.items():
+            text = json.dumps(value, ensure_ascii=False, sort_keys=True)
+            yield f"{key}: {_word(value) if key == 'name' else visible(text)}"
+    if schema := result.output_schema:
+        text = json.dumps(schema, ensure_ascii=False, indent=2)
+        yield from ("", "=== output schema", *marked_lines(text))
+
+
 def format_golden(prompt: str, case: str, outcome: Result | str) -> str:
     """The golden text of a result, or of an error's message."""
     lines = [f"{SIGNATURE}{FORMAT}", *_fields(prompt=prompt, case=case)]
@@ -95,6 +106,7 @@ def format_golden(prompt: str, case: str, outcome: Result | str) -> str:
         )
         for message in outcome.messages:
             lines += ["", *_message(message)]
+        lines += _request(outcome)
     return "\n".join(lines) + "\n"
 
 

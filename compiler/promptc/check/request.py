@@ -1,0 +1,93 @@
+"""What a prompt says about the call of a model: its settings and its answer."""
+
+import datetime
+import math
+import re
+from typing import Any
+
+from promptc.base.diagnostics import Place, Report
+from promptc.check.arguments import ArgumentChecker, record_type
+from promptc.ir.server import Argument
+from promptc.runtime.core.model import Model
+from promptc.spec import models
+from promptc.spec.discovery import SpecFile
+
+# No argument can have this name, so no other record has this title.
+_OUTPUT_TITLE = "@output"
+_CONNECTION = re.compile(
+    r"(x.)?api.?(key|base|token)|base.?url|authorization|(auth|access).?token",
+    re.IGNORECASE,
+)
+_CLIENTS_OWN = "give it to the SDK's client, or set it in the environment"
+_SET_ELSEWHERE = {
+    "model": "write the model's 'name' instead",
+    "messages": "write the prompt's own messages instead",
+    "input": "write the prompt's own messages instead",
+    "stream": "pass stream=True to the SDK, which then reads the reply as one",
+}
+
+
+def merge_model(
+    base: Model, own: models.Model | None, place: Place, report: Report
+) -> Model:
+    """The settings of the table at `place`, over those of the table around it."""
+    if own is None:
+        return base
+    place, changes = place.at("model"), own.model_dump(exclude_none=True)
+    if own.name is not None and (not own.name.strip() or "://" in own.name):
+        message = "'name' must be a model's name, not blank and not an address"
+        hint = f"write one such as gpt-5-mini; for an address, {_CLIENTS_OWN}"
+        report.error("invalid-value", message, place.at("name"), hint)
+    if own.stop is not None:
+        stops = (own.stop,) if isinstance(own.stop, str) else tuple(own.stop)
+        changes["stop"] = stops or None
+        if "" in stops:
+            hint = "remove it; stop = [] clears the ones that are inherited"
+            message = "a stop sequence cannot be empty"
+            report.error("invalid-value", message, place.at("stop"), hint)
+    for key in own.extra:
+        where = place.at("extra").key(key)
+        if _CONNECTION.fullmatch(key):
+            message = "a spec never holds an address or a key"
+            report.error("misplaced-key", message, where, _CLIENTS_OWN)
+        elif hint := _SET_ELSEWHERE.get(key, ""):
+            report.error("misplaced-key", f"'extra' cannot set {key!r}", where, hint)
+    extra = {**(base.extra or {}), **as_json(own.extra, place.at("extra"), report)}
+    changes["extra"] = extra or None
+    return base._replace(**changes)
+
+
+def as_json(value: Any, place: Place, report: Report) -> Any:
+    """Free data, the same from every kind of spec file: dates become text."""
+    if isinstance(value, dict):
+        return {k: as_json(v, place.at(k), report) for k, v in value.items()}
+    if isinstance(value, list):
+        return [as_json(item, place.at(i), report) for i, item in enumerate(value)]
+    if isinstance(value, float) and not math.isfinite(value):
+        message = f"JSON cannot hold {value}"
+        report.error("invalid-value", message, place, "write a finite number")
+    is_moment = isinstance(value, datetime.date | datetime.time)
+    return value.isoformat() if is_moment else value
+
+
+def check_output(
+    entries: list[str | models.Argument] | None,
+    file: SpecFile,
+    place: Place,
+    checker: ArgumentChecker,
+    report: Report,
+) -> Argument | None:
+    """The answer, as one object."""
+    if entries is None:
+        return None
+    if not entries:
+        hint = "add the answer's fields, or remove the key"
+        report.error("invalid-value", "'output' is empty", place, hint)
+    fields = checker.check_list(entries, file, place, "field", (_OUTPUT_TITLE,))
+    return Argument(
+        name="",
+        type="object",
+        value_type=record_type(_OUTPUT_TITLE, fields),
+        place=place,
+        fields=fields,
+    )

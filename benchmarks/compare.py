@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from comparison import compiler, library, report, serving, soak
+from comparison import compiler, http, library, report, serving, soak
 from comparison.workload import Workload
 
 SECTIONS = {
@@ -17,7 +17,7 @@ SECTIONS = {
     "list": serving.lists,
     "start": serving.start,
     "memory": serving.memory,
-    "http": serving.http,
+    "http": http.throughput,
     "soak": soak.soak,
     "library": library.calls,
     "build": compiler.build,

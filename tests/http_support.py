@@ -138,6 +138,13 @@ def message(method, params=None, era=MODERN):
     return headers, json.dumps(body).encode()
 
 
+def raw(headers, body):
+    """A request as the bytes of HTTP."""
+    headers = headers | {"Host": "localhost", "Content-Length": len(body)}
+    lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+    return f"POST /mcp HTTP/1.1\r\n{lines}\r\n".encode() + body
+
+
 def prompt(name, /, **arguments):
     return "prompts/get", {"name": name, "arguments": arguments}
 

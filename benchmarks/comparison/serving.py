@@ -10,7 +10,7 @@ from functools import partial
 
 from .driver import LEGACY, MODERN, Connection, code
 from .report import Section, figure
-from .workload import FASTMCP, REPOSITORY, RICH, SDK, TYPESCRIPT, US, interleaved
+from .workload import FASTMCP, RICH, SDK, TYPESCRIPT, US, interleaved
 
 NAMES = (US, SDK, FASTMCP, TYPESCRIPT)
 
@@ -218,17 +218,4 @@ def memory(workload):
                     section.at_most(measure, used[US] / used[SDK], 0.75)
         if size == 1_000:
             section.chart("Memory, 1,000 prompts, all used (MB)", used, 1)
-    return section
-
-
-def http(workload):
-    script = REPOSITORY / "benchmarks" / "http_throughput.py"
-    command = [sys.executable, script, f"--rounds={min(workload.rounds, 3)}"]
-    output = subprocess.check_output(command, env=workload.environment)
-    section = Section([["Server", "Revision", "Requests a second"]])
-    for row in map(json.loads, output.splitlines()):
-        section.rows.append([row["server"], row["revision"], figure(row["a second"])])
-        if row["server"] == US:
-            measure = f"HTTP in {row['revision']}: speed against {SDK} as installed"
-            section.at_least(measure, row["ratio"], 2)
     return section

@@ -15,8 +15,12 @@ import tomli_w
 REPOSITORY = Path(__file__).parent.parent.parent
 PEERS = Path(__file__).parent / "peers"
 TOOLS = REPOSITORY / ".tools" / "peers"
-PYTHON_PEERS = ("fastmcp==4.2.12", "mcp==2.4.1")
-NODE_PEERS = ("@modelcontextprotocol/server@2.6.0", "zod@4.6.7")
+PYTHON_PEERS = ("fastmcp==4.2.12", "mcp==2.4.1", "uvicorn[standard]==0.58.0")
+NODE_PEERS = (
+    "@modelcontextprotocol/server@2.6.0",
+    "zod@4.6.7",
+    "@hono/node-server@2.1.3",
+)
 US, SDK, FASTMCP, TYPESCRIPT = "promptc", "MCPServer", "FastMCP", "TypeScript SDK"
 # In place of a size: 20 prompts, and one each with a condition, an embed and variants.
 RICH = "rich"

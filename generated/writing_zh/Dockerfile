@@ -3,7 +3,9 @@
 FROM python:3.13-slim AS build
 RUN python -m venv /opt/server
 COPY . /project
-RUN /opt/server/bin/pip install --no-cache-dir /project
+# Without OAuth, `http` in the place of `oauth` gives a much smaller image.
+ARG EXTRAS=oauth
+RUN /opt/server/bin/pip install --no-cache-dir "/project[$EXTRAS]"
 
 FROM python:3.13-slim
 # A numeric user, so that Kubernetes can see that it is not root.

@@ -45,3 +45,13 @@ def register(server, message):
     @server.prompt()
     async def split(code: Code) -> str:
         return f"Review:\n{code}"
+
+
+def serve(over_stdio, make_app):
+    """Over HTTP if the command line names a port: stateless, as JSON, with no log."""
+    if len(sys.argv) < 3:
+        return over_stdio()
+    import uvicorn
+
+    app, port = make_app(stateless_http=True, json_response=True), int(sys.argv[2])
+    uvicorn.run(app, port=port, loop="uvloop", http="httptools", log_level="warning")

@@ -1,7 +1,7 @@
 from fastmcp import FastMCP
 from fastmcp.prompts import Message
-from functions import register
+from functions import register, serve
 
 server = FastMCP("bench")
 register(server, Message)
-server.run(show_banner=False, log_level="WARNING")
+serve(lambda: server.run(show_banner=False, log_level="WARNING"), server.http_app)

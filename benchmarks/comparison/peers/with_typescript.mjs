@@ -1,4 +1,4 @@
-import { McpServer } from "@modelcontextprotocol/server";
+import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import * as z from "zod";
 
@@ -13,7 +13,7 @@ const guide = {
 const text = (text) => ({ type: "text", text });
 const reply = (...all) => ({ messages: all.map((content) => ({ role: "user", content })) });
 
-serveStdio(() => {
+const build = () => {
   const server = new McpServer({ name: "bench", version: "0.1.0" });
   for (let number = 0; number < (isRich ? 20 : Number(process.argv[2])); number++) {
     server.registerPrompt(
@@ -41,4 +41,13 @@ serveStdio(() => {
     );
   }
   return server;
-});
+};
+
+if (process.argv[3]) {
+  const { serve } = await import("@hono/node-server");
+  const handler = createMcpHandler(build, { responseMode: "json" });
+  const port = Number(process.argv[3]);
+  serve({ fetch: (request) => handler.fetch(request), hostname: "127.0.0.1", port });
+} else {
+  serveStdio(build);
+}

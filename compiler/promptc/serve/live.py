@@ -24,10 +24,11 @@ class LiveServer:
             serve_stdio(self._server)
 
     def serve_http(self, settings: HttpSettings) -> None:
-        from promptc.serve import sdk_live
+        from promptc.runtime.transports.http.app import App
+        from promptc.runtime.transports.http.run import serve
 
-        assert self._builder.current
-        sdk_live.LiveServer(self._builder, self._builder.current).serve_http(settings)
+        with self._following():
+            serve(App(self._server, settings), settings)
 
     @contextmanager
     def _following(self) -> Iterator[None]:

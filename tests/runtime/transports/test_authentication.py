@@ -7,11 +7,10 @@ from types import SimpleNamespace
 import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
-from starlette.exceptions import HTTPException
 
 from http_support import ERAS, TOKEN, prompt, serving, text_of, wait_for
-from promptc.runtime.transports.http import keys
-from promptc.runtime.transports.http.auth import JwtVerifier
+from promptc.runtime.transports.http import oauth
+from promptc.runtime.transports.http.exchange import Refused
 from promptc.runtime.transports.http.settings import OAuth
 
 RESOURCE = "https://office.example/mcp"
@@ -210,13 +209,26 @@ def test_a_token_makes_lists_private_and_spares_no_other_check(static_server):
     assert static_server.client.get("/health").status_code == 200
 
 
+def test_an_issuer_that_is_down_gives_503_and_wrong_tokens_are_rationed(office):
+    with Issuer() as issuer:
+        issuer.documents.clear()
+        options = ("--auth-issuer", issuer.url, "--auth-resource", RESOURCE)
+        with serving(office, *options, "--rate-limit=3") as server:
+            response = server.call(token=issuer.token())
+            assert (response.status_code, response.headers["retry-after"]) == (
+                503,
+                "10",
+            )
+            wait_for(lambda: server.call(token="wrong").status_code == 429)
+
+
 @pytest.fixture
 def rig(monkeypatch):
     """A verifier with an issuer of its own, and a clock that the test moves."""
     clock = SimpleNamespace(now=0)
-    monkeypatch.setattr(keys, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(oauth, "time", SimpleNamespace(monotonic=lambda: clock.now))
     with Issuer() as issuer:
-        verifier = JwtVerifier(OAuth(issuer.url, RESOURCE, RESOURCE))
+        verifier = oauth.JwtVerifier(OAuth(issuer.url, RESOURCE, RESOURCE))
 
         async def accepts(key, at):
             clock.now = at
@@ -243,7 +255,7 @@ async def test_known_keys_outlast_an_outage_by_an_hour(rig):
     assert await accepts("rsa", at=0)
     issuer.documents.clear()
     assert await accepts("rsa", at=3599)
-    with pytest.raises(HTTPException, match="503"):
+    with pytest.raises(Refused, match="keys are out of reach"):
         await accepts("rsa", at=3600)
 
 
@@ -265,6 +277,6 @@ async def test_known_keys_outlast_an_outage_by_an_hour(rig):
 async def test_a_broken_issuer_lets_nobody_in(rig, caplog, path, document, logged):
     issuer, accepts = rig
     issuer.documents[path] = document
-    with pytest.raises(HTTPException, match="503"):
+    with pytest.raises(Refused, match="keys are out of reach"):
         await accepts("rsa", at=0)
     assert logged in caplog.text

@@ -49,7 +49,7 @@ def test_what_docker_may_see_builds_an_sdist_and_a_whole_wheel(office, uv, tmp_p
         assert {n: wheel.read(n) for n in names} == read_files(office.project / "src")
         metadata = wheel.read("office-1.2.0.dist-info/METADATA").decode()
     assert "Provides-Extra: postgres" in metadata
-    assert '"/project[postgres]"' in (office.project / "Dockerfile").read_text()
+    assert instructions(office)["ARG"] == "EXTRAS=oauth,postgres"
 
 
 @pytest.mark.anyio

@@ -1,3 +1,4 @@
+import os
 import socket
 
 import httpx2
@@ -99,10 +100,52 @@ def test_any_options_give_safe_settings_or_a_plain_error(given):
         ({"Origin": "https://app.example"}, 403),
         ({"Origin": "null"}, 403),
         ({"X_Forwarded_For": "192.0.2.1"}, 403),
+        ({"X_Forwarded_For": "192.0.2.1, 127.0.0.1"}, 403),
+        ({"X_Forwarded_For": "127.0.0.1, ::1"}, 200),
+        ({"Forwarded": "for=192.0.2.1"}, 403),
+        ({"Forwarded": 'for=127.0.0.1, proto=http;For="[2001:db8::1]:80"'}, 403),
+        ({"Forwarded": "for=unknown"}, 403),
+        ({"Forwarded": "for=_hidden;by=127.0.0.1"}, 403),
+        ({"Forwarded": 'for="[::1]:80";by=192.0.2.9;host=a.example;proto=https'}, 200),
+        ({"X_Real_IP": "192.0.2.1"}, 403),
+        ({"X_Real_IP": "127.0.0.1:5000"}, 200),
+        ({"X_Client_IP": "2001:db8::1"}, 403),
+        ({"True_Client_IP": "192.0.2.1"}, 403),
+        ({"CF_Connecting_IP": "192.0.2.1"}, 403),
+        ({"X_Original_Forwarded_For": "192.0.2.1"}, 403),
+        ({"X_Envoy_External_Address": "192.0.2.1"}, 403),
+        ({"X_Forwarded_Proto": "https"}, 200),
     ],
 )
 def test_by_default_only_this_machine_is_served(open_server, era, header, status):
     assert open_server.call(era=era, **header).status_code == status
+
+
+@pytest.mark.parametrize(
+    ("name", "bad", "good", "status"),
+    [
+        ("X-Real-IP", "192.0.2.1", "127.0.0.1", 403),
+        ("Origin", "https://app.example", "http://localhost", 403),
+    ],
+)
+def test_a_header_cannot_hide_behind_its_twin(open_server, name, bad, good, status):
+    headers, body = message("prompts/list")
+    for values in ((bad, good), (good, bad)):
+        both = [*headers.items(), *((name, value) for value in values)]
+        response = open_server.client.post("/mcp", content=body, headers=both)
+        assert response.status_code == status
+
+
+@pytest.mark.parametrize(
+    ("missing", "options", "extra"),
+    [("uvicorn", [], "http"), ("jwt", [ISSUER, RESOURCE], "oauth")],
+)
+def test_a_missing_extra_is_named(office, tmp_path, missing, options, extra):
+    hider = f"import sys\nsys.modules[{missing!r}] = None"
+    (tmp_path / "sitecustomize.py").write_text(hider)
+    path = os.pathsep.join([str(tmp_path), office.environment()["PYTHONPATH"]])
+    complaint = refusal(office, "--http=0", *options, PYTHONPATH=path)
+    assert complaint.endswith(f"pip install '.[{extra}]'\n")
 
 
 def test_allowed_names_are_the_only_others(public_server):
@@ -167,7 +210,7 @@ def test_a_larger_body_is_refused_before_it_is_sent(open_server):
     with socket.create_connection(("127.0.0.1", open_server.port), 60) as connection:
         connection.sendall(
             b"POST /mcp HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n"
-            b"Content-Length: 13000001\r\n\r\n"
+            b"Content-Type: application/json\r\nContent-Length: 13000001\r\n\r\n"
         )
         reply = connection.makefile().read()
     assert reply.startswith("HTTP/1.1 413") and "13,000,000 bytes" in reply

@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import sqlite3
 import sys
@@ -7,6 +8,9 @@ from contextlib import closing
 
 import pytest
 from mcp import Client
+from starlette.applications import Starlette
+from starlette.routing import Mount
+from starlette.testclient import TestClient
 
 from http_support import (
     ERAS,
@@ -15,11 +19,13 @@ from http_support import (
     free_port,
     is_listening,
     listening,
+    message,
     prompt,
     serving,
     text_of,
     wait_for,
 )
+from support import build
 
 
 @pytest.mark.anyio
@@ -143,3 +149,25 @@ def test_the_asgi_app_runs_under_plain_uvicorn(office):
         assert server.call().status_code == 401
         server.stop()
         assert json.loads(server.log.read_text())["status"] == 401
+
+
+def test_the_asgi_app_can_be_mounted_in_another(office):
+    with office.imported():
+        from office.asgi import app
+
+        outer = Starlette(routes=[Mount("/prompts", app)])
+        here = {"base_url": "http://127.0.0.1", "client": ("127.0.0.1", 1)}
+        headers, body = message(*prompt("greet", name="Al"))
+        with TestClient(outer, **here) as client:
+            response = client.post("/prompts/mcp", content=body, headers=headers)
+    assert text_of(response) == "Give Al a warm greeting from nobody."
+
+
+def test_http_needs_no_package_but_uvicorn(tmp_path):
+    package = build(tmp_path, 'prompts = [{ name = "p", template = "Hi" }]')
+    variables = {"PYTHONPROFILEIMPORTTIME": "1", "PROMPTS_AUTH_TOKEN": TOKEN}
+    with serving(package, **variables) as server:
+        assert text_of(server.call(*prompt("p"), token=TOKEN)) == "Hi"
+        imported = set(re.findall(r"\| +(\w+)$", server.log.read_text(), re.MULTILINE))
+    assert "uvicorn" in imported
+    assert imported.isdisjoint({"mcp", "starlette", "pydantic", "jwt"})

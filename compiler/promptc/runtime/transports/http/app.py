@@ -1,159 +1,256 @@
 """The ASGI app: MCP at /mcp, behind its checks, and /health."""
 
-from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import asynccontextmanager
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 
-import anyio
-from mcp.server import CacheHint
-from mcp.server.caching import CACHEABLE_METHODS
-from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp.server.transport_security import TransportSecuritySettings
-from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
-from starlette.middleware.cors import CORSMiddleware
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
-from starlette.routing import Route
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
-
-from ...core.catalog import Catalog
+from ...core.catalog import Catalog, Index
+from ...core.guards import DEFAULT_GUARDS
 from ...core.options import Options, variable_name
 from ...core.processes import terminate_on_hangup
-from ...protocol.core import PromptServer
+from ...protocol.jsonrpc import Refusal, RpcError, decode, request_id
+from ...protocol.server import Server
+from ...protocol.session import Later, Session
 from ..flags import given_values, options_from
-from . import direct
-from .access import Access
-from .auth import Authentication
-from .limits import RateLimit, default_max_body, read_body
-from .logs import NOTES, RequestLog, configure_logging, note_call
-from .settings import FLAGS, HttpSettings, http_settings
+from . import headers, logs
+from .access import Access, RateLimit, StaticToken
+from .exchange import GONE, JSON, TEXT, Backlog, Event, Exchange, Receive, Refused, Send
+from .settings import FLAGS, HttpSettings, OAuth, http_settings
 
-Background = Callable[[], Coroutine[object, object, object]]
+# So that proxies do not take a quiet stream for a dead one.
+PING_SECONDS = 15
+# A character takes up to 4 bytes in UTF-8, and up to 12 as JSON escapes.
+UTF8_BYTES, ESCAPED_BYTES, ENVELOPE_BYTES = 4, 12, 1_000_000
 
-
-class _Transport:
-    """Hands a request that has been let in to the SDK."""
-
-    def __init__(self, server: PromptServer, settings: HttpSettings) -> None:
-        self._sdk = server.sdk
-        self._max_body = settings.max_body or default_max_body(server.catalog.index)
-        self.manager = StreamableHTTPSessionManager(
-            server.sdk,
-            json_response=True,
-            stateless=not settings.sessions,
-            # `Access` has made this check already, before authentication.
-            security_settings=TransportSecuritySettings(
-                enable_dns_rebinding_protection=False
-            ),
-            max_request_body_size=self._max_body,
-        )
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope)
-        declared = request.headers.get("content-length", "")
-        body = await read_body(receive, declared, self._max_body)
-        if self.manager.stateless and (
-            response := await direct.answer(self._sdk, request, body)
-        ):
-            return await response(scope, receive, send)
-        unread: list[Message] = [{"type": "http.request", "body": body}]
-
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
-
-        await self.manager.handle_request(scope, replay, send)
+_EVENTS = "text/event-stream"
+_STREAM = [(b"content-type", _EVENTS.encode()), (b"cache-control", b"no-cache")]
+_STREAM += [(b"x-accel-buffering", b"no")]
+_EXPOSED = b"WWW-Authenticate, Retry-After, Mcp-Session-Id"
 
 
-class _Gate:
-    """Checks a request's source, its token and its caller's rate, in that order."""
+class _Inbox:
+    """Carries what a session sends later, from any thread, to its request's task."""
 
-    def __init__(
-        self, app: ASGIApp, settings: HttpSettings, auth: Authentication | None
-    ) -> None:
-        self._access = Access(settings)
-        self._auth = auth
+    queue: asyncio.Queue[bytes | None]
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+
+    def put(self, data: bytes | None) -> None:
+        with suppress(RuntimeError):  # the loop has ended
+            self._loop.call_soon_threadsafe(lambda: self.queue.put_nowait(data))
+
+
+class App:
+    """It serves a started catalogue, and stops that when its lifespan ends."""
+
+    def __init__(self, server: Server, settings: HttpSettings) -> None:
+        logs.configure(settings.log_level)
+        terminate_on_hangup()
+        self._server = server
+        self._origins = {origin.encode() for origin in settings.origins}
         self._rate = RateLimit(settings.rate_limit) if settings.rate_limit else None
-        self._app = auth.require(app) if auth else app
+        self._max_body = settings.max_body or _default_max_body(server.catalog.index)
+        self._lowest_logged = 400 if settings.log_level == "warning" else 0
+        self._methods = b"GET, POST" if server.reloadable else b"POST"
+        self._backlog = Backlog()
+        self._streams: dict[Session, _Inbox] = {}
+        self._admit: Callable[[Exchange], Awaitable[str | None]] | None = None
+        self._routes: Mapping[str, Callable[..., Awaitable[None]]] = {}
+        if isinstance(settings.auth, OAuth):
+            from .oauth import Issuer
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, notes = Request(scope), scope[NOTES]
+            issuer = Issuer(settings.auth)
+            self._admit, self._routes = issuer.admit, issuer.routes
+        elif settings.auth:
+            self._admit = StaticToken(settings.auth).admit
+        self._access = Access(settings)
+
+    async def __call__(self, scope: Event, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._live(receive, send)
+        started = time.perf_counter()
+        exchange = Exchange(scope, receive, send, self._backlog)
+        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        # Both spellings, as a redirect from behind a proxy would name the wrong scheme.
+        if path not in ("/mcp", "/mcp/"):
+            if path in self._routes:
+                return await self._routes[path](scope, receive, send)
+            # Open to any host name, as probes use bare addresses. So it tells nothing.
+            if path == "/health":
+                return await exchange.respond(200, b'{"status":"ok"}', JSON)
+            return await exchange.respond(404, b"MCP is at /mcp.", TEXT)
         try:
-            await self._access.check(request)
-            if self._auth and (known := await self._auth.backend.authenticate(request)):
-                scope["auth"], scope["user"] = known
-                if subject := scope["user"].access_token.subject:
-                    notes["user"] = subject
-            if self._rate:
-                self._rate.take(notes.get("user") or f"address {notes['client']}")
-            await self._app(scope, receive, send)
-        except HTTPException as refusal:
-            response = PlainTextResponse(
-                refusal.detail, refusal.status_code, refusal.headers
-            )
-            await response(scope, receive, send)
-        except ClientDisconnect:
-            await Response(status_code=400)(scope, receive, send)
-
-
-async def _health(request: Request) -> Response:
-    """Open to any host name, as probes use bare addresses. So it tells nothing."""
-    return JSONResponse({"status": "ok"})
-
-
-def _hint_at_caching(server: PromptServer, settings: HttpSettings) -> None:
-    hint = CacheHint(
-        ttl_ms=settings.cache_seconds * 1000,
-        scope="private" if settings.auth else "public",
-    )
-    server.sdk.cache_hints = dict.fromkeys(CACHEABLE_METHODS, hint)
-
-
-def create_app(
-    server: PromptServer, settings: HttpSettings, background: Background | None = None
-) -> Starlette:
-    """An app whose lifespan runs `background`, and stops the catalogue at its end."""
-    configure_logging(settings.log_level)
-    terminate_on_hangup()
-    _hint_at_caching(server, settings)
-    server.sdk.middleware.insert(0, note_call)
-    transport = _Transport(server, settings)
-    auth = Authentication(settings.auth) if settings.auth else None
-    endpoint: ASGIApp = RequestLog(_Gate(transport, settings, auth), settings.log_level)
-    if settings.origins:
-        endpoint = CORSMiddleware(
-            endpoint,
-            allow_origins=settings.origins,
-            allow_methods=["POST"],
-            allow_headers=["*"],
-            expose_headers=["WWW-Authenticate", "Retry-After", MCP_SESSION_ID_HEADER],
-        )
-
-    @asynccontextmanager
-    async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        try:
-            async with transport.manager.run(), anyio.create_task_group() as tasks:
-                if background:
-                    tasks.start_soon(background)
-                yield
-                tasks.cancel_scope.cancel()
+            await self._serve(exchange)
+        except Refused as refusal:
+            if not exchange.status:
+                body = str(refusal).encode()
+                await exchange.respond(refusal.status, body, refusal.headers)
+            exchange.status = refusal.status
         finally:
-            server.catalog.stop()
+            exchange.hold(0)
+            if (status := exchange.status or 500) >= self._lowest_logged:
+                logs.request(status, time.perf_counter() - started, exchange.notes)
 
-    # Both spellings, as a redirect from behind a proxy would name the wrong scheme.
-    routes = [Route("/mcp", endpoint), Route("/mcp/", endpoint)]
-    routes += [Route("/health", _health), *(auth.routes if auth else ())]
-    return Starlette(routes=routes, lifespan=lifespan)
+    def end_streams(self) -> None:
+        """They never end by themselves, and would hold up a shutdown."""
+        for session, inbox in self._streams.items():
+            session.end_streams()
+            inbox.put(b"")
+
+    async def _live(self, receive: Receive, send: Send) -> None:
+        if (await receive())["type"] != "lifespan.startup":
+            return await send({"type": "websocket.close"})
+        try:
+            await send({"type": "lifespan.startup.complete"})
+            await receive()
+        finally:
+            self._server.catalog.stop()
+        await send({"type": "lifespan.shutdown.complete"})
+
+    async def _serve(self, exchange: Exchange) -> None:
+        """Checks a request's source, its token and its caller's rate, in that order."""
+        given, method = exchange.headers, exchange.scope["method"]
+        client = exchange.scope.get("client")
+        address = exchange.notes["client"] = client[0] if client else "local"
+        if self._origins and self._allow_origin(exchange) and method == "OPTIONS":
+            return await exchange.respond(200, b"", ())
+        self._access.check(exchange)
+        user = None
+        try:
+            if self._admit and (user := await self._admit(exchange)):
+                exchange.notes["user"] = user
+        finally:  # wrong tokens count too
+            if self._rate:
+                self._rate.take((user,) if user else address)
+        accept = given.get(b"accept", b"")
+        if method == "POST":
+            content_type = given.get(b"content-type", b"")
+            headers.check_types(content_type, accept, "application/json")
+            await self._post(exchange, user)
+        elif method == "GET" and self._server.reloadable:
+            headers.check_types(None, accept, _EVENTS)
+            session = Session(self._server, (inbox := _Inbox()).put)
+            session.watch()
+            await self._follow(exchange, session, inbox, Later.STREAM)
+        else:
+            allow = b"allow", self._methods
+            raise Refused(405, "Send messages with POST.", (*TEXT, allow))
+
+    def _allow_origin(self, exchange: Exchange) -> bool:
+        origin = exchange.headers.get(b"origin", b"")
+        if origin.lower() not in self._origins:
+            return False
+        asked = exchange.headers.get(b"access-control-request-headers", b"")
+        exchange.added = [
+            (b"access-control-allow-origin", origin),
+            (b"access-control-allow-methods", self._methods),
+            (b"access-control-allow-headers", b"".join(asked.split())),
+            (b"access-control-expose-headers", _EXPOSED),
+            (b"access-control-max-age", b"600"),
+            (b"vary", b"Origin"),
+        ]
+        return True
+
+    async def _post(self, exchange: Exchange, user: str | None) -> None:
+        message = None
+        try:
+            message = decode(await exchange.read(self._max_body))
+            method = _note_call(message, exchange.notes)
+            revision = headers.checked_revision(exchange.headers, message)
+        except RpcError as error:
+            exchange.notes["error"] = error.code
+            return await exchange.respond(400, error.reply(request_id(message)), JSON)
+        inbox, name = _Inbox(), headers.client_name(exchange.headers)
+        session = Session(
+            self._server, inbox.put, revision=revision, client_name=name, user=user
+        )
+        reply = session.handle(message)
+        del message  # a slow client would keep it alive
+        assert session.client
+        exchange.notes["protocol"] = session.client.revision.name
+        if isinstance(reply, Later):
+            reply = await self._follow(exchange, session, inbox, reply)
+            if exchange.status:
+                return
+        status = 200 if reply else 202
+        if isinstance(reply, Refusal):
+            exchange.notes["error"] = reply.code
+            status = headers.status_of(reply, revision)
+        elif method == "initialize":
+            streams = self._server.reloadable
+            opened = headers.new_session(session.client.name, has_stream=streams)
+            exchange.added = [*exchange.added, *opened]
+        await exchange.respond(status, reply or b"", JSON if reply else ())
+
+    async def _follow(
+        self, exchange: Exchange, session: Session, inbox: _Inbox, later: Later
+    ) -> bytes:
+        """The late reply, or else stream. The request is cancelled if its client goes."""
+        inbox.queue = queue = asyncio.Queue[bytes | None]()
+
+        async def watch() -> None:
+            while (await exchange.receive())["type"] != "http.disconnect":
+                pass
+            queue.put_nowait(None)
+
+        watching = asyncio.create_task(watch())
+        try:
+            if later is Later.REPLY:
+                if (reply := await queue.get()) is None:
+                    raise Refused(GONE, "")
+                return reply
+            headers.check_types(None, exchange.headers.get(b"accept", b""), _EVENTS)
+            self._streams[session] = inbox
+            await exchange.begin(200, _STREAM)
+            while event := await _next_event(queue):
+                await exchange.write(event)
+            await exchange.write(b"", has_more=False)
+            return b""
+        finally:
+            watching.cancel()
+            session.close()
+            self._streams.pop(session, None)
 
 
-def started_app(
-    catalog: Catalog, options: Options, settings: HttpSettings
-) -> Starlette:
+async def _next_event(queue: asyncio.Queue[bytes | None]) -> bytes | None:
+    try:
+        async with asyncio.timeout(PING_SECONDS):
+            data = await queue.get()
+    except TimeoutError:
+        return b":\n\n"
+    return data and b"event: message\ndata: %s\n\n" % data
+
+
+def _note_call(message: object, notes: dict[str, str | int]) -> object:
+    """Tells the log what was asked for, and returns the method."""
+    if type(message) is not dict or type(method := message.get("method")) is not str:
+        return None
+    notes["method"] = method
+    params = message.get("params")
+    if type(params) is dict and type(name := params.get("name")) is str:
+        notes["name"] = name
+    return method
+
+
+def _default_max_body(index: Index) -> int:
+    """Room for every argument at its longest, or for one that is all escapes."""
+    characters = index["server"].get(
+        "max_input_length", DEFAULT_GUARDS.max_input_length
+    )
+    listed = [prompt.get("arguments") for prompt in index["listing"]]
+    widest = max((len(each) for each in listed if isinstance(each, list)), default=0)
+    return characters * max(ESCAPED_BYTES, UTF8_BYTES * widest) + ENVELOPE_BYTES
+
+
+def started_app(catalog: Catalog, options: Options, settings: HttpSettings) -> App:
     catalog.start(options)
-    return create_app(PromptServer(catalog, options), settings)
+    seconds, public = settings.cache_seconds, not settings.auth
+    return App(Server(catalog, options, cache_seconds=seconds, public=public), settings)
 
 
-def app_from_environment(catalog: Catalog) -> Starlette:
+def app_from_environment(catalog: Catalog) -> App:
     """The app for any ASGI server, set up by `<PACKAGE>_<OPTION>` variables."""
     prefix = variable_name(catalog.package)
     given = given_values(FLAGS, None, prefix)

@@ -1,32 +1,51 @@
 """Logs as JSON lines on stderr. They hold no argument, URI, result or token."""
 
+import json
 import logging
 import sys
 import time
 import traceback
-from contextlib import suppress
-from datetime import UTC, datetime
-from typing import Any
+from functools import lru_cache
 
-from mcp import MCPError
-from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
-from pydantic_core import to_json
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
-
-# The ASGI scope's key for what the layers below want in the request's line.
-NOTES = "promptc.notes"
-MAX_NAME = 200
+MAX_TEXT = 200
 
 
-def _line(level: str, event: str, fields: dict[str, object]) -> str:
-    entry = {"time": datetime.now(UTC), "level": level, "event": event, **fields}
-    return to_json(entry, ensure_ascii=True).decode()
+@lru_cache(maxsize=1)
+def _second(since_epoch: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(since_epoch))
 
 
-def announce(event: str, **fields: object) -> None:
-    # A full disk or a closed pipe must not fail the request.
-    with suppress(OSError):
-        sys.stderr.write(_line("info", event, fields) + "\n")
+def _line(level: str, event: str, members: str) -> str:
+    second, micros = divmod(time.time_ns() // 1000, 1_000_000)
+    stamp = f"{_second(second)}.{micros:06}Z"
+    return f'{{"time":"{stamp}","level":"{level}","event":"{event}",{members}}}'
+
+
+def _members(**fields: object) -> str:
+    return json.dumps(fields, separators=(",", ":"))[1:-1]
+
+
+@lru_cache(maxsize=1024)
+def _known_members(*notes: tuple[str, str | int]) -> str:
+    """Most requests repeat an earlier one's caller, method and name."""
+    return _members(**dict(notes))
+
+
+def _write(event: str, members: str) -> None:
+    try:
+        sys.stderr.write(_line("info", event, members) + "\n")
+    except OSError:  # a full disk or a closed pipe must not fail the request
+        pass
+
+
+def listening(url: str, *, authentication: bool) -> None:
+    _write("listening", _members(url=url, authentication=authentication))
+
+
+def request(status: int, seconds: float, notes: dict[str, str | int]) -> None:
+    short = [(k, v[:MAX_TEXT] if type(v) is str else v) for k, v in notes.items()]
+    members = f'"status":{status},"ms":{seconds * 1000:.2f},{_known_members(*short)}'
+    _write("request", members)
 
 
 class _Formatter(logging.Formatter):
@@ -44,57 +63,11 @@ class _Formatter(logging.Formatter):
                 if self._debug
                 else traceback.format_tb(error.__traceback__)
             )
-        return _line(
-            record.levelname.lower(),
-            "log",
-            {k: v.encode(errors="replace").decode() for k, v in texts.items()},
-        )
+        return _line(record.levelname.lower(), "log", _members(**texts))
 
 
-def configure_logging(level: str) -> None:
+def configure(level: str) -> None:
     """Send warnings and errors to stderr, unless the program has its own handlers."""
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(debug=level == "debug"))
     logging.basicConfig(handlers=[handler])
-
-
-async def note_call(
-    ctx: ServerRequestContext[Any, Any], call_next: CallNext
-) -> HandlerResult:
-    """SDK middleware that tells the request's line what was asked for."""
-    notes = ctx.request.scope[NOTES] if ctx.request else {}
-    notes["method"] = ctx.method[:MAX_NAME]
-    notes["protocol"] = ctx.protocol_version
-    if ctx.params and isinstance(name := ctx.params.get("name"), str):
-        notes["name"] = name[:MAX_NAME]
-    try:
-        return await call_next(ctx)
-    except MCPError as error:
-        notes["error"] = error.error.code
-        raise
-
-
-class RequestLog:
-    """Writes one line for each request."""
-
-    def __init__(self, app: ASGIApp, level: str) -> None:
-        self._app = app
-        self._lowest_status = 400 if level == "warning" else 0
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        started = time.perf_counter()
-        notes: dict[str, object] = {"client": (scope.get("client") or [None])[0]}
-        scope[NOTES] = notes
-        status = 500
-
-        async def watch(message: Message) -> None:
-            nonlocal status
-            status = message.get("status", status)
-            await send(message)
-
-        try:
-            await self._app(scope, receive, watch)
-        finally:
-            if status >= self._lowest_status:
-                elapsed = round((time.perf_counter() - started) * 1000, 2)
-                announce("request", status=status, ms=elapsed, **notes)

@@ -1,33 +1,112 @@
 """Runs the app under uvicorn, in this process or in workers."""
 
+import asyncio
 import importlib
 import signal
 import socket
 import sys
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-
-import uvicorn
-from mcp.server.subscriptions import ListenHandler
-from starlette.types import ASGIApp
-from uvicorn.config import STARTUP_FAILURE
-from uvicorn.supervisors import Multiprocess
 
 from ...core.catalog import Catalog
 from ...core.errors import UsageError
 from ...core.options import Options
 from ...core.processes import end_with_parent
-from ...protocol.core import PromptServer
-from .access import bracketed
-from .app import Background, create_app, started_app
-from .logs import announce
-from .settings import HttpSettings
+from . import logs
+from .app import App, started_app
+from .exchange import PATIENT_SECONDS, PIECE
+from .settings import HttpSettings, bracketed, missing_extra
+
+try:
+    import uvicorn
+    from uvicorn.config import STARTUP_FAILURE
+    from uvicorn.protocols.http import httptools_impl
+    from uvicorn.supervisors import Multiprocess
+except ImportError as missing:
+    raise missing_extra("http", missing) from None
 
 # Longer than proxies keep an idle connection, so that they are the ones to close it.
 KEEP_ALIVE_SECONDS = 75
 # Requests in flight get this long. Kubernetes kills a pod after 30 s by default.
 SHUTDOWN_SECONDS = 20
+MAX_HEADER_BYTES = 65_536
+# Each request that is parsed ahead of its turn takes far more memory than its bytes.
+_PARSED_AT_ONCE = 8192
+
+
+class _Connection(httptools_impl.HttpToolsProtocol):
+    """uvicorn alone would read any number of requests ahead, and wait for ever."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._open: deque[httptools_impl.RequestResponseCycle] = deque()
+        self._unparsed = b""
+        self._header_bytes = self._progress = 0
+        self._resume_reading = self.flow.resume_reading
+        self.flow.resume_reading = self._read_on  # type: ignore[method-assign]
+        self._watch(None)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._timer.cancel()
+        self._unparsed = b""
+        for request in self._open:  # uvicorn tells only the last
+            request.disconnected = True
+            request.message_event.set()
+        super().connection_lost(exc)
+
+    def data_received(self, data: bytes) -> None:
+        data, self._unparsed = self._unparsed + data, b""
+        for start in range(0, len(data), _PARSED_AT_ONCE):
+            if len(self._open) > 1 or self.transport.is_closing():
+                self._unparsed = data[start:]
+                return self.flow.pause_reading()
+            part = data[start : start + _PARSED_AT_ONCE]
+            self._header_bytes += len(part)
+            super().data_received(part)
+            if self._header_bytes > MAX_HEADER_BYTES:
+                self.send_400_response(f"Headers end at {MAX_HEADER_BYTES:,} bytes.")
+
+    def _read_on(self) -> None:
+        if self._unparsed and len(self._open) < 2:
+            self.loop.call_soon(self._parse_on)
+        elif len(self._open) < 2:
+            self._resume_reading()
+
+    def _parse_on(self) -> None:
+        if not self.transport.is_closing():
+            self.data_received(b"")
+            self._read_on()
+
+    def on_headers_complete(self) -> None:
+        super().on_headers_complete()
+        self._open.append(self.cycle)
+        self._header_bytes = 0
+
+    def on_body(self, body: bytes) -> None:
+        super().on_body(body)
+        self._header_bytes = 0
+        self._progress += len(body)
+
+    def on_response_complete(self) -> None:
+        self._open.popleft()
+        self._progress += PIECE
+        super().on_response_complete()
+
+    def resume_writing(self) -> None:
+        self._progress += PIECE
+        super().resume_writing()
+
+    def _watch(self, before: int | None) -> None:
+        """Drops a client that was waited for at the last look, and has hardly moved."""
+        is_idle = not self._open and self.timeout_keep_alive_task is None
+        is_sending = bool(self._open) and self._open[0].more_body
+        is_awaited = is_idle or is_sending or self.transport.get_write_buffer_size()
+        if is_awaited and before is not None and self._progress - before < PIECE:
+            return self.transport.abort()
+        now = self._progress if is_awaited else None
+        self._timer = self.loop.call_later(PATIENT_SECONDS, self._watch, now)
 
 
 class _Workers(Multiprocess):
@@ -41,8 +120,7 @@ class _Workers(Multiprocess):
 def run(catalog: Catalog, options: Options, settings: HttpSettings) -> None:
     """Serve a generated package until SIGINT or SIGTERM."""
     if settings.workers == 1:
-        catalog.start(options)
-        return serve(PromptServer(catalog, options), settings)
+        return serve(started_app(catalog, options, settings), settings)
     # A rehearsal, so that a wrong option is reported once and plainly.
     started_app(catalog, options, settings)
     catalog.stop()
@@ -54,38 +132,33 @@ def run(catalog: Catalog, options: Options, settings: HttpSettings) -> None:
         sys.exit(STARTUP_FAILURE)
 
 
-def serve(
-    server: PromptServer, settings: HttpSettings, background: Background | None = None
-) -> None:
-    """Serve in this process until SIGINT or SIGTERM, then stop the catalogue."""
+def serve(app: App, settings: HttpSettings) -> None:
+    """Serve in this process until SIGINT or SIGTERM."""
 
     class Server(uvicorn.Server):
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-            # These streams never end by themselves.
-            entry = server.sdk.get_request_handler("subscriptions/listen")
-            if entry and isinstance(entry.handler, ListenHandler):
-                entry.handler.close()
+            app.end_streams()
             await super().shutdown(sockets)
 
-    app = create_app(server, settings, background)
     # After its clean shutdown uvicorn raises the signal again, which would kill us.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), _listen(settings) as listener:
         Server(_config(lambda: app, settings)).run([listener])
 
 
-def _worker_app(package: str, options: Options, settings: HttpSettings) -> ASGIApp:
+def _worker_app(package: str, options: Options, settings: HttpSettings) -> App:
     end_with_parent(lambda: signal.raise_signal(signal.SIGTERM))
     catalog = importlib.import_module(f"{package}._catalog").CATALOG
     return started_app(catalog, options, settings)
 
 
-def _config(factory: Callable[[], ASGIApp], settings: HttpSettings) -> uvicorn.Config:
+def _config(factory: Callable[[], App], settings: HttpSettings) -> uvicorn.Config:
     return uvicorn.Config(
         factory,
         factory=True,
         workers=settings.workers,
         lifespan="on",
+        http=_Connection,
         ws="none",
         log_config=None,
         access_log=False,
@@ -108,6 +181,9 @@ def _listen(settings: HttpSettings) -> socket.socket:
         ) from None
     # Connections inherit this. Without uvloop, nothing else would set it.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # Else the kernel hides megabytes, and a slow reader looks like one that has stopped.
+    with suppress(AttributeError, OSError):
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 4 * PIECE)
     url = f"http://{host}:{listener.getsockname()[1]}/mcp"
-    announce("listening", url=url, authentication=bool(settings.auth))
+    logs.listening(url, authentication=bool(settings.auth))
     return listener

@@ -1,4 +1,4 @@
-"""The options of HTTP. Every start over stdio imports this, so other imports are lazy."""
+"""The options of HTTP. A start over stdio may import this, so other imports are lazy."""
 
 import os
 import re
@@ -58,13 +58,23 @@ class HttpSettings(NamedTuple):
     cache_seconds: int = 60
     drain_seconds: int = 0
     log_level: str = "info"
-    # Only for `promptc serve`: older clients hear of changes through a session.
-    sessions: bool = False
 
 
 def token_variable(prefix: str) -> str:
     """The token has no flag, as other users can read a command line."""
     return f"{prefix}_AUTH_TOKEN"
+
+
+def missing_extra(extra: str, error: ImportError) -> UsageError:
+    return UsageError(
+        f"This needs the extra [{extra}], as {error.name} is missing. In the server's"
+        f" project folder, run: pip install '.[{extra}]'"
+    )
+
+
+def bracketed(host: str) -> str:
+    """A host as a URL spells it."""
+    return f"[{host}]" if ":" in host else host
 
 
 def is_loopback(host: str) -> bool:

@@ -1,0 +1,145 @@
+"""One request and its response over ASGI, in bounded memory whatever the client does."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, MutableMapping, Sequence
+from typing import Any, TypeVar
+
+Event = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[Event]]
+Send = Callable[[Event], Awaitable[None]]
+Headers = Sequence[tuple[bytes, bytes]]
+T = TypeVar("T")
+
+JSON = ((b"content-type", b"application/json"),)
+TEXT = ((b"content-type", b"text/plain; charset=utf-8"),)
+RETRY = ((b"retry-after", b"1"),)
+# As nginx logs a client that has gone.
+GONE = 499
+
+# A body that is larger moves in pieces of this size, and counts towards the backlog.
+PIECE = 65_536
+# Past the first, large requests wait. Past the second, large replies are refused.
+FULL_BYTES, OVERFULL_BYTES = 32_000_000, 96_000_000
+# How long a client may take over a piece: normally, and while the backlog is full.
+PATIENT_SECONDS, HURRIED_SECONDS = 30, 2
+
+
+class Refused(Exception):
+    """The response to a request that does not reach the protocol."""
+
+    def __init__(self, status: int, text: str, headers: Headers = TEXT) -> None:
+        super().__init__(text)
+        self.status, self.headers = status, headers
+
+
+class Backlog:
+    """The bytes of large bodies that are on their way in or out."""
+
+    def __init__(self) -> None:
+        self.bytes = 0
+        self.queue = asyncio.Lock()
+
+
+class Exchange:
+    def __init__(
+        self, scope: Event, receive: Receive, send: Send, backlog: Backlog
+    ) -> None:
+        self.scope, self.receive, self._send = scope, receive, send
+        self._backlog = backlog
+        self._held = 0
+        self.headers: dict[bytes, bytes] = dict(scope["headers"])
+        if len(self.headers) < len(scope["headers"]):
+            # No header holds a line break, so a repeated one matches nothing by chance.
+            self.headers.clear()
+            for name, value in scope["headers"]:
+                known = self.headers.get(name)
+                self.headers[name] = value if known is None else known + b",\n" + value
+        # What the response gets in any case, and what the log says of it.
+        self.added: Headers = ()
+        self.status = 0
+        self.notes: dict[str, str | int] = {}
+
+    def hold(self, size: int) -> None:
+        self._backlog.bytes += size - self._held
+        self._held = size
+
+    async def read(self, limit: int) -> bytes:
+        """The body, refused as soon as it or its declared length passes the limit."""
+        length = self.headers.get(b"content-length", b"")
+        size = int(length) if length.isdigit() else None
+        if size is None or size <= limit:
+            is_small = size is None or size <= PIECE
+            body, has_more = await self._piece() if is_small else (b"", True)
+            if has_more:
+                body = await self._read_on(body, size or limit)
+            if len(body) <= limit:
+                return body
+        why = f"The request is larger than {limit:,} bytes. --max-body sets the limit."
+        raise Refused(413, why)
+
+    async def _piece(self) -> tuple[bytes, bool]:
+        piece = b""
+        while (event := await self.receive())["type"] == "http.request":
+            piece += event.get("body", b"")
+            if not (has_more := event.get("more_body", False)) or len(piece) > PIECE:
+                return piece, has_more
+        raise Refused(GONE, "")
+
+    async def _read_on(self, start: bytes, expected: int) -> bytes:
+        async with self._backlog.queue:
+            while self._backlog.bytes > FULL_BYTES:
+                await asyncio.sleep(0.005)
+            self.hold(expected)
+        pieces, size, has_more = [start], len(start), True
+        while has_more and size <= expected:
+            piece, has_more = await self._in_time(self._piece())
+            pieces.append(piece)
+            size += len(piece)
+        self.hold(size)
+        return b"".join(pieces)
+
+    async def respond(self, status: int, body: bytes, headers: Headers) -> None:
+        size = len(body)
+        if size > PIECE and self._backlog.bytes - self._held > OVERFULL_BYTES:
+            why = "Too many large replies are waiting for their clients."
+            raise Refused(503, why, TEXT + RETRY)
+        await self.begin(status, [*headers, (b"content-length", b"%d" % size)])
+        if size <= PIECE:
+            return await self._send({"type": "http.response.body", "body": body})
+        self.hold(size)
+        for end in range(PIECE, size + PIECE, PIECE):
+            await self.write(body[end - PIECE : end], has_more=end < size)
+
+    def begin(self, status: int, headers: Headers) -> Awaitable[None]:
+        self.status = status
+        headers = [*headers, *self.added] if self.added else headers
+        return self._send(
+            {"type": "http.response.start", "status": status, "headers": headers}
+        )
+
+    async def write(self, piece: bytes, *, has_more: bool = True) -> None:
+        event = {"type": "http.response.body", "body": piece, "more_body": has_more}
+        await self._in_time(self._send(event))
+
+    async def _in_time(self, step: Awaitable[T]) -> T:
+        loop, seconds = asyncio.get_running_loop(), 0
+        timer: asyncio.TimerHandle
+
+        def tick() -> None:
+            nonlocal seconds, timer
+            seconds += 1
+            is_full = self._backlog.bytes > FULL_BYTES
+            if seconds < (HURRIED_SECONDS if is_full else PATIENT_SECONDS):
+                timer = loop.call_later(1, tick)
+            else:
+                deadline.reschedule(0)
+
+        timer = loop.call_later(1, tick)
+        try:
+            async with asyncio.timeout(None) as deadline:
+                return await step
+        except TimeoutError:
+            headers = (*TEXT, (b"connection", b"close"))
+            raise Refused(408, "The client is too slow.", headers) from None
+        finally:
+            timer.cancel()

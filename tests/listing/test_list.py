@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support import promptc
+from support import REPOSITORY, promptc
 
 
 def test_list_shows_categories_and_history(everything):
@@ -33,3 +33,16 @@ def test_list_json(everything, options, names):
     for row in rows:
         assert [each["version"] for each in row["versions"]] == ["2.0.0", "1.0.0"]
         assert [each["required"] for each in row["arguments"]] == [True, False, False]
+
+
+def test_list_shows_the_model_the_answer_and_what_is_internal():
+    specs = REPOSITORY / "specs/invoices"
+    assert (
+        "  read_text(text, [disputed]) -> {vendor, [issued], total, currency}"
+        " 1.0.0 for gpt-5-mini (internal)\n"
+    ) in promptc("list", specs).stdout
+    scan, text = json.loads(promptc("list", "--json", specs).stdout)
+    assert (scan["internal"], text["internal"]) == (False, True)
+    assert scan["model"] == {"name": "gpt-5-mini", "max_tokens": 2000}
+    assert scan["metadata"] == {"owner": "billing"}
+    assert [field["type"] for field in scan["output"]][1:3] == ["date", "number"]

@@ -55,9 +55,9 @@ def _gaps(
 
 
 def _has_media(prompt: Prompt) -> bool:
-    bodies = [prompt.body, *(condition.body for condition in prompt.conditions)]
-    bodies += [variant.body for variant in prompt.variants if variant.body]
-    return any(m.kind in ("image", "audio") for body in bodies for m in body.messages)
+    kinds = {message.kind for body in prompt.bodies for message in body.messages}
+    has_images = any(argument.holds_images for argument in prompt.arguments)
+    return has_images or bool(kinds & {"image", "audio"})
 
 
 def _takes_prose(prompt: Prompt) -> bool:

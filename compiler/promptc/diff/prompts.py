@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from promptc.base.words import Piece
+from promptc.diff.requests import compare_models, compare_outputs
 from promptc.diff.rules import Change
 from promptc.diff.texts import Inputs, changed_words
 from promptc.diff.values import Finding, compare_guards, compare_order, compare_values
@@ -30,6 +31,10 @@ def compare_families(old: Family, new: Family) -> Iterator[Change]:
         for rule, message in findings:
             yield Change(rule, prompt.pinned, message, prompt.place)
 
+    if old.internal != new.internal:
+        rule = "prompt-now-internal" if new.internal else "prompt-now-served"
+        message = f"clients can {'no longer' if new.internal else 'now'} get the prompt"
+        yield Change(rule, new.name, message, new.versions[-1].place)
     yield from _compare_pins(old, new)
     # Those who use the bare name, a label or `name@1` are moved to another version
     # unasked, so it must take their calls.
@@ -92,11 +97,13 @@ def _compare_calls(old: Prompt, new: Prompt) -> Iterator[Finding]:
     yield from compare_values("argument", old.arguments, new.arguments)
     yield from compare_order(old.arguments, new.arguments)
     yield from compare_guards(old.guards, new.guards)
+    yield from compare_outputs(old.output, new.output)
 
 
 def _compare_version(old: Prompt, new: Prompt) -> Iterator[Finding]:
     yield from _compare_calls(old, new)
     yield from _compare_variants(old, new)
+    yield from compare_models(old, new)
     if new.deprecated and not old.deprecated:
         yield "version-deprecated", "the version is now deprecated"
     elif old.deprecated and not new.deprecated:
@@ -105,7 +112,7 @@ def _compare_version(old: Prompt, new: Prompt) -> Iterator[Finding]:
     for _, message in compare_descriptions(*skills, *vars(new.skill)):
         yield "skill-changed", message
     yield from compare_descriptions(
-        old, new, "title", "description", "category", "tags"
+        old, new, "title", "description", "category", "tags", "metadata"
     )
 
 
@@ -117,6 +124,8 @@ def compare_descriptions(old: object, new: object, *keys: str) -> Iterator[Findi
 def _inputs(prompt: Prompt) -> Inputs:
     inputs = {variable: variable.name for variable in prompt.variables}
     inputs |= {slot: f"slots.{name}" for name, slot in prompt.slots.items()}
+    if prompt.output_schema:
+        inputs[prompt.output_schema] = "output_schema"
     return inputs | ({prompt.context: "context.*"} if prompt.context else {})
 
 

@@ -11,7 +11,8 @@ from promptc.base.diagnostics import Place
 from promptc.base.words import Piece, compare_words
 from promptc.ir import code
 from promptc.ir.code import Const, Template, Variable
-from promptc.ir.server import Asset, Body, Condition, Message, Modifier, When
+from promptc.ir.server import Argument, Asset, Body, Condition, Message, Modifier, When
+from promptc.runtime.core.model import Model
 
 # The variables that a part takes from outside, each with a name that outlasts an edit.
 Inputs = Mapping[Variable, str]
@@ -59,7 +60,10 @@ class _Essence:
                 return self._locals.setdefault(part, len(self._locals))
             case Asset():
                 return part.data, part.mime_type
-            case Place() | code.Branch():
+            case Argument():
+                return part.name
+            # A model has rules of its own.
+            case Place() | code.Branch() | Model():
                 return None
             case tuple():
                 return [self.of(item) for item in part]
@@ -82,6 +86,8 @@ def _shown(part: object) -> str:
             return _section([], when, body)
         case Modifier(action=action, position=position, when=when):
             return _section([action, position], when, part.content)
+        case Argument(name=name):
+            return name
         case Asset(data=data, mime_type=mime_type):
             return f"{mime_type} {_shown(data)}"
         case bytes():

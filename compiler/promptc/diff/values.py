@@ -53,13 +53,13 @@ def _compare_value(
     elif old.required and not new.required:
         yield "argument-now-optional", f"{what} is now optional"
     elif as_typed(old.default) != as_typed(new.default):
-        change = _from_to(old.default, new.default)
+        change = from_to(old.default, new.default)
         yield "default-changed", f"the default of {what} {change}"
     yield from _compare_choices(what, old.choices, new.choices)
     yield from _compare_limits(what, old, new)
     if old.description != new.description:
         yield "description-changed", f"the description of {what} changed"
-    if old.items and new.items:
+    if old.items and new.items and old.type == "array":
         yield from _compare_value(noun, f"{path}[]", old.items, new.items)
     yield from compare_values(noun, old.fields, new.fields, f"{path}.")
 
@@ -95,9 +95,14 @@ def _compare_limits(what: str, old: Argument, new: Argument) -> Iterator[Finding
     yield from compare_bound(f"max_length of {what}", old.max_length, new.max_length)
     if old.pattern != new.pattern:
         # Whether one pattern accepts all that another does is not worked out.
-        change = _from_to(old.pattern, new.pattern)
+        change = from_to(old.pattern, new.pattern)
         yield _limit(new.pattern is not None, f"the pattern of {what} {change}")
     yield from _compare_phrases(f"deny of {what}", old.deny, new.deny)
+    if old.ignores_extra != new.ignores_extra:
+        verb = "ignores" if new.ignores_extra else "refuses"
+        yield _limit(
+            old.ignores_extra, f"{what} now {verb} keys that it does not declare"
+        )
     if old.per_request != new.per_request:
         can = "can now" if new.per_request else "can no longer"
         yield _limit(old.per_request, f"{what} {can} be set by a request")
@@ -115,7 +120,7 @@ def compare_bound(
 ) -> Iterator[Finding]:
     if old != new:
         narrower = new is not None and (old is None or (new > old) == is_lower)
-        yield _limit(narrower, f"{what} {_from_to(old, new)}")
+        yield _limit(narrower, f"{what} {from_to(old, new)}")
 
 
 def _compare_phrases(
@@ -135,7 +140,7 @@ def _shown(values: Iterable[object], last: str = "or") -> str:
     return listed(map(quoted, values), last)
 
 
-def _from_to(old: object, new: object) -> str:
+def from_to(old: object, new: object) -> str:
     was, now = (
         "none" if v is None else quoted(v if type(v) in (int, float) else as_typed(v))
         for v in (old, new)

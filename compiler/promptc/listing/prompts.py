@@ -31,6 +31,10 @@ def as_data(server: Server, family: Family) -> dict[str, object]:
         "category": prompt.category,
         "tags": prompt.tags,
         "arguments": [_argument_data(argument) for argument in prompt.arguments],
+        "internal": prompt.internal,
+        "metadata": prompt.metadata,
+        "model": prompt.model.settings(),
+        "output": prompt.output and [_argument_data(f) for f in prompt.output.fields],
         "files": [file.path for file in prompt.skill.files],
         "front_matter": prompt.skill.front_matter,
         "written_for": prompt.skill.written_for,
@@ -77,16 +81,23 @@ def as_lines(
 
 def _family_lines(family: Family, paint: Painter) -> Iterator[str]:
     prompt = shown_version(family)
-    names = [a.name if a.required else f"[{a.name}]" for a in prompt.arguments]
     version = prompt.version if family.default else "(no current version)"
     tags = [paint(f"#{_one_line(tag)}", "dim") for tag in prompt.tags]
-    call = f"{paint(family.name, 'cyan')}({', '.join(names)})"
-    yield " ".join([f"  {call}", version, *tags])
+    call = f"{paint(family.name, 'cyan')}({_names(prompt.arguments)})"
+    if prompt.output:
+        call += f" -> {{{_names(prompt.output.fields)}}}"
+    model = prompt.model.name and f"for {_one_line(prompt.model.name)}"
+    notes = filter(None, (model, "(internal)" * prompt.internal))
+    yield " ".join([f"  {call}", version, *notes, *tags])
     if about := prompt.description or prompt.title:
         yield f"    {_one_line(about)}"
     if has_history(family):
         for each in reversed(family.versions):
             yield paint(f"    {_history_line(each, each is family.default)}", "dim")
+
+
+def _names(values: Sequence[Argument]) -> str:
+    return ", ".join(a.name if a.required else f"[{a.name}]" for a in values)
 
 
 def _history_line(prompt: Prompt, is_current: bool) -> str:

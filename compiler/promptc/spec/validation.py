@@ -222,6 +222,8 @@ def _type_hint(path: KeyPath, wanted: str, value: object) -> str:
         )
     if wanted == "a list":
         return "put it in [square brackets]"
+    if path[-1] == "model" and isinstance(value, str):
+        return "give its 'name' in a table, as in model = { name = \"...\" }"
     if path[-1] == "version" and isinstance(value, int | float):
         return 'write three numbers in quotes, such as "1.0.0"'
     if wanted.startswith("text") and not isinstance(value, list | dict):

@@ -15,7 +15,7 @@ PROMPT: KeyPath = ("prompts", 0)
 _OPENING = re.compile(r"\s*+---[^\S\n]*+(?:\n|\Z)")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[^\S\n]*+(?:\n|\Z)", re.MULTILINE)
 # A key at the top, below at most a comment, a fence, and what an editor made of ---.
-_UNOPENED = re.compile(r"\s*+(?:(?:[-+–—]++\w*|<!--.*|```.*)\s++){,3}(\w+)[ \t]*[:=]")
+_UNOPENED = re.compile(r"\s*+(?:(?:[-+–—]++\w*|<!--.*+|```.*+)\s++){,3}(\w+)[ \t]*[:=]")
 _RULE = re.compile(r"\n[ \t]*+(?:--|\+\+\+|[–—])[-–—]*+[ \t]*+(?:\n|\Z)")
 # To YAML, a heading is a comment.
 _HEADING_AT_END = re.compile(r"^#+ (?![\w-]+: ).*\n\n++\Z", re.MULTILINE)

@@ -35,30 +35,34 @@ def to_yaml(value: object) -> str:
     """Texts, numbers, lists and tables, with those that are short on one line."""
     events = [
         *(yaml.StreamStartEvent(), yaml.DocumentStartEvent()),
-        *_events(value, is_top=True),
+        *_events(value, may_inline=False),
         *(yaml.DocumentEndEvent(), yaml.StreamEndEvent()),
     ]
     text: str = yaml.emit(events, Dumper=_Dumper, allow_unicode=True, width=2**30)
     return text.removesuffix("...\n") if text.endswith("\n...\n") else text
 
 
-def _events(value: object, is_top: bool = False) -> Iterator[yaml.Event]:
+def _events(
+    value: object, in_braces: bool = False, may_inline: bool = True
+) -> Iterator[yaml.Event]:
     if isinstance(value, dict | list):
         shown = json.dumps(value, ensure_ascii=False)
-        is_inline = not is_top and len(shown) <= _LONGEST_INLINE and "\\n" not in shown
+        is_inline = may_inline and len(shown) <= _LONGEST_INLINE and "\\n" not in shown
     if isinstance(value, dict):
         yield yaml.MappingStartEvent(None, None, True, flow_style=is_inline)
         for key, member in value.items():
-            yield from (*_events(key), *_events(member))
+            yield from (*_events(key), *_events(member, in_braces or is_inline))
         yield yaml.MappingEndEvent()
     elif isinstance(value, list):
         is_inline = is_inline and not any(isinstance(item, dict) for item in value)
         yield yaml.SequenceStartEvent(None, None, True, flow_style=is_inline)
         for item in value:
-            yield from _events(item)
+            yield from _events(item, in_braces or is_inline)
         yield yaml.SequenceEndEvent()
     elif isinstance(value, str):
-        yield yaml.ScalarEvent(None, None, (True, True), value, style=_style(value))
+        # In braces, a comma that is later typed into a phrase would end it.
+        style = _style(value) or ("'" if in_braces and " " in value else None)
+        yield yaml.ScalarEvent(None, None, (True, True), value, style=style)
     else:
         yield yaml.ScalarEvent(None, None, (True, True), json.dumps(value))
 

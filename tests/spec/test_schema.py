@@ -23,7 +23,11 @@ def test_the_schema_describes_every_key(schema):
 def test_the_schema_accepts_real_specs(schema, everything):
     for file in (*spec_paths(REPOSITORY / "specs"), everything / "specs/server.toml"):
         is_json = file.suffix == ".json"
-        text = file.read_bytes() if is_json else promptc("convert", file).stdout
+        text = (
+            file.read_bytes()
+            if is_json
+            else promptc("convert", file, "--to=json").stdout
+        )
         Draft202012Validator(schema).validate(json.loads(text))
 
 

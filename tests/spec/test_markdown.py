@@ -158,7 +158,7 @@ tests:
     assert (xs["default"], xs["suggest"], shared) == ([1.5, 2], [3], "shared")
     assert o["example"] == {"zip": "01234", "ok": True}
     assert values == [["12", "013"], 2.5, 2]
-    arguments = {"no": "1.0", "n": 8, "shared": ["1.10", 2]}
+    arguments = {"no": "1.0", "n": 8, "shared": ["1.10", 2], "other": None}
     assert prompt == {
         "title": "1.10",
         "tags": ["on", "010", "null", "1:30"],
@@ -167,6 +167,25 @@ tests:
         "guards": {"max_input_length": 200_000},
         "tests": [{"name": "1", "arguments": arguments, "contains": "42"}],
     }
+
+
+def test_the_keys_of_a_request_are_read_as_their_types_ask():
+    front = """
+internal: yes
+model: { name: 4.10, temperature: 0.50, stop: [007], extra: { top_k: 40, off: off } }
+metadata: { owner: no, weight: 1.50, until: null }
+output: [{ name: zip }, { name: total, type: number }]
+arguments: [{ name: hints, type: json, default: [1.50, 007, true, ~] }]
+tests: [{ name: t, expect: { equals: 1.0, fields: { zip: 10115, total: 12.50 } } }]
+"""
+    prompt = prompt_of(f"---{front}---")
+    extra = {"top_k": 40, "off": "off"}
+    model = {"name": "4.10", "temperature": 0.5, "stop": ["007"], "extra": extra}
+    assert (prompt["internal"], prompt["model"]) == (True, model)
+    assert prompt["metadata"] == {"owner": "no", "weight": 1.5, "until": None}
+    assert prompt["arguments"][0]["default"] == [1.5, "007", True, None]
+    fields = {"zip": "10115", "total": 12.5}
+    assert prompt["tests"][0]["expect"] == {"equals": "1.0", "fields": fields}
 
 
 LAUGHS = "".join(f"k{n + 1}: &k{n + 1} [{f'*k{n}, ' * 9}]\n" for n in range(9))
@@ -210,6 +229,8 @@ MISTAKES = [
     ("=== system\nHi\n\n=== user\n\n é {{ »nope }}", "unknown-name", "nope"),
     ("=== system\nHi\n=== user when 1 < »nope\nHo", "unknown-name", "nope"),
     ("=== user image »gone.png", "missing-file", "gone.png"),
+    ("»---\ntitle: T\n---\n", "missing-key", "below any front matter"),
+    ("=== argument »nope", "unknown-name", "nope"),
     ("»# Title\n=== user\nHi", "syntax", "above the first heading"),
     ("=== user image a.png\n\n»Hi", "syntax", "no message"),
     ("=== user\nHi\n»=== assistant\n", "missing-key", "no text"),

@@ -25,7 +25,8 @@ def through_markdown(folder, prompt):
 
 
 @pytest.mark.parametrize(
-    "project", ["tests/released/fixtures/written/specs", "specs/dev-assistant"]
+    "project",
+    ["tests/released/fixtures/written/specs", "specs/dev-assistant", "specs/invoices"],
 )
 def test_a_project_in_markdown_and_back_passes_its_golden_files(tmp_path, project):
     specs = write_files(tmp_path / "specs", read_files(REPOSITORY / project))
@@ -102,6 +103,21 @@ def test_front_matter_means_the_same_to_us_and_to_yaml(tmp_path, tags, arguments
 def test_variants_keep_their_digests(tmp_path, template):
     prompt = {"name": "p", "template": template, "variants": [{"name": "v"}]}
     assert through_markdown(tmp_path, prompt)[1] == prompt
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"metadata": {"owner": None}},
+        {"model": {"extra": {"stop": [None]}}},
+        {"arguments": [{"name": "a", "type": "json", "default": {"b": None}}]},
+        {"tests": [{"name": "t", "arguments": {"shared": {"b": None, "c": [None]}}}]},
+    ],
+)
+def test_a_null_inside_a_value_is_kept_or_refused(tmp_path, keys):
+    prompt = {"name": "p", **keys}
+    assert through_markdown(tmp_path, prompt | {"title": None})[1] == prompt
+    assert "null, which TOML cannot" in promptc("convert", tmp_path / "a.json").stderr
 
 
 ONE = '[[prompts]]\nname = "a"\ntemplate = "A"\n'

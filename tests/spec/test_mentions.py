@@ -24,6 +24,7 @@ def names(folder):
         'template = \'{% include "part" ~ ".prompt.md" %}\'',
         f"template = '{{% include \"p\" %}}'\n[partials]\np = '{INCLUDE}'",
         'template_file = "assets/outer.md"',
+        "template = '{{ file(\"part.prompt.md\") }}'",
         'template_file = "assets/link.md"',
         f"template = 'a'\nmodifiers = [{{ action = 'replace', content = '{INCLUDE}' }}]",
         (
@@ -69,3 +70,11 @@ def test_the_template_of_a_spec_that_does_not_parse_is_no_prompt(tmp_path):
     spec = PROMPT + 'template_file = "part.prompt.md"\n[['
     write_files(tmp_path, {"a.toml": spec, "part.prompt.md": "Hi", "b.prompt.md": "Hi"})
     assert names(tmp_path) == ["b"]
+
+
+def test_supporting_files_of_any_format_are_no_specs(tmp_path):
+    files = {"a.json": "[]", "notes/b.toml": "[tool]", "notes/deep/c.prompt.md": PART}
+    main = "---\nfiles: [a.json, notes/]\n---\nHi"
+    write_files(tmp_path, files | {"main.prompt.md": main, "notes.prompt.md": "Hi"})
+    assert promptc("check", tmp_path).status == 0
+    assert names(tmp_path) == ["main", "notes"]

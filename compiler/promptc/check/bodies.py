@@ -24,6 +24,7 @@ from promptc.ir.server import (
 from promptc.runtime.core.errors import listed
 from promptc.spec import models
 from promptc.spec.discovery import SpecFile
+from promptc.spec.parsing import is_markdown
 from promptc.template.compiler import compile_template, compile_test, digest, new_scope
 from promptc.template.flow import Flow
 from promptc.template.parsing import TemplateSource
@@ -125,6 +126,8 @@ class BodyCompiler:
                 problem = "there is no body here"
                 if key:
                     problem, hint = "'messages' is empty", 'add one: { text = "..." }'
+                elif is_markdown(self._file.path) and len(place.keys) == 2:
+                    hint = "write the prompt's text, below any front matter"
                 raise SpecError("missing-key", problem, place, hint)
         for index, message in enumerate(model.messages or ()):
             with self._report.catching():

@@ -17,6 +17,11 @@ _SCHEMA_HINT = re.compile(r"\s*#:schema[ \t]+(\S[^\n]*)")
 # tomli-w gives each item a line, even inside an inline table.
 _TALL_ARRAY = re.compile(r'\[\n((?: +[-"\w].*,\n)+) *\]')
 _SHORT_ARRAY = 80
+# The paths inside values that may be any JSON. Elsewhere, a null key is an absent one.
+_INSIDE_VALUE = re.compile(
+    r"\.(?:metadata|extra|front_matter|default|example|expect\.fields)[.[]"
+    r"|\]\.(?:arguments|context)\.[^.[]+[.[]"
+)
 
 
 def schema_hint(toml: str) -> dict[str, str]:
@@ -30,7 +35,7 @@ def to_json(spec: Mapping[str, Any]) -> str:
 
 
 def to_toml(spec: Mapping[str, Any]) -> str:
-    keys = portable(spec)
+    keys = portable(spec, has_null=False)
     hint = ""
     if isinstance(url := keys.get("$schema"), str) and url and url.isprintable():
         hint = f"#:schema {keys.pop('$schema')}\n\n"
@@ -59,18 +64,22 @@ def _on_one_line(array: re.Match[str]) -> str:
     return f"[{items}]" if len(items) <= _SHORT_ARRAY else array[0]
 
 
-def portable(value: Any, path: str = "") -> Any:
-    """The value in types that all formats have. A null key means an absent one."""
+def portable(value: Any, path: str = "", has_null: bool = True) -> Any:
+    """The value in types that all formats have, and without keys that are absent."""
     if isinstance(value, Mapping):
         return {
-            key: portable(member, f"{path}.{key}")
+            key: portable(member, f"{path}.{key}", has_null)
             for key, member in value.items()
-            if member is not None
+            if member is not None or _INSIDE_VALUE.search(f"{path}.{key}")
         }
     if isinstance(value, list):
-        return [portable(item, f"{path}[{index}]") for index, item in enumerate(value)]
-    if value is None:
-        raise Failure(f"{path[1:]} is null, which TOML cannot hold in an array")
+        return [
+            portable(item, f"{path}[{index}]", has_null)
+            for index, item in enumerate(value)
+        ]
+    if value is None and not (has_null and _INSIDE_VALUE.search(path)):
+        where = "which has no meaning there" if has_null else "which TOML cannot hold"
+        raise Failure(f"{path[1:]} is null, {where}; if it is no value, remove it")
     if isinstance(value, float) and not math.isfinite(value):
         raise Failure(f"{path[1:]} is {value}, which JSON cannot hold")
     if isinstance(value, datetime.date | datetime.time):

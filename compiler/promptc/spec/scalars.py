@@ -1,5 +1,6 @@
 """Reads each plain YAML scalar as its key's type asks. The models say which that is."""
 
+import json
 import re
 import typing
 from collections.abc import Mapping
@@ -166,10 +167,16 @@ def _as_declared(value: Any, declared: _Declaration) -> Any:
     if isinstance(value, list):
         return [_as_declared(item, _item(declared)) for item in value]
     if isinstance(value, dict):
-        given = {key: member for key, member in value.items() if not _is_null(member)}
-        return {k: _as_declared(v, _field(declared, k)) for k, v in given.items()}
+        return {
+            key: (
+                None
+                if _is_null(member)
+                else _as_declared(member, _field(declared, key))
+            )
+            for key, member in value.items()
+        }
     if declared is not None:
         return _scalar(value, _DECLARED.get(str(kind)))
     # Whatever the type turns out to be, nothing that was typed is lost.
     guess = free(value)
-    return guess if arguments.spelled(guess) == value else str(value)
+    return guess if json.dumps(guess) == value else str(value)

@@ -22,7 +22,7 @@ class Piece(NamedTuple):
 
 def compare_words(old: str, new: str) -> list[Piece]:
     """Without its added pieces this is `old`, and without its removed ones `new`."""
-    aligner = _Aligner()
+    aligner = Aligner()
     pairs: list[tuple[str, str]] = []
     for was, now in aligner.pairs(old.splitlines(True), new.splitlines(True)):
         if was == now:
@@ -66,7 +66,7 @@ def _runs(pairs: list[tuple[bool, str, str]]) -> list[tuple[bool, str, str]]:
     ]
 
 
-class _Aligner:
+class Aligner:
     def __init__(self) -> None:
         self._steps_left = MAX_STEPS
 

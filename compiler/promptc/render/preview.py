@@ -102,3 +102,15 @@ def preview(
         finally:
             catalog.stop()
         return Preview(entry.prompt.name, result, taken(loaded))
+
+
+def as_reply(result: Result) -> dict[str, object]:
+    """As clients of the newest revision get it."""
+    from promptc.runtime.protocol.content import block, result_meta, wire_role
+    from promptc.runtime.protocol.revisions import NEWEST
+
+    messages = [
+        {"role": wire_role(message), "content": block(message.content, NEWEST)}
+        for message in result.messages
+    ]
+    return {"messages": messages, "_meta": result_meta(result)}

@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from promptc.render.preview import preview, read_arguments, server_of
+    from promptc.render.preview import as_reply, preview, read_arguments, server_of
 
     servers = checked_project(args.path, warnings=False).checked
     server = server_of(servers, args.prompt, args.server)
@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
         raise Failure(str(error)) from None
     _print_route(shown)
     if args.json:
-        _print_json(shown)
+        print(json.dumps(as_reply(shown.result), indent=2, ensure_ascii=False))
     else:
         _print_messages(shown)
     return 0
@@ -81,18 +81,6 @@ def _print_route(shown: Preview) -> None:
     for branch in shown.branches:
         line = f"  {branch.place}: {branch.label}"
         print(paint(visible(line), "dim"), file=sys.stderr)
-
-
-def _print_json(shown: Preview) -> None:
-    from promptc.runtime.protocol.content import block, result_meta, wire_role
-    from promptc.runtime.protocol.revisions import NEWEST
-
-    messages = [
-        {"role": wire_role(m), "content": block(m.content, NEWEST)}
-        for m in shown.result.messages
-    ]
-    reply = {"messages": messages, "_meta": result_meta(shown.result)}
-    print(json.dumps(reply, indent=2, ensure_ascii=False))
 
 
 def _print_messages(shown: Preview) -> None:

@@ -41,6 +41,27 @@ class Prompts(Mapping[str, Callable[..., Result]]):
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
+    def mount(self, server: object) -> None:
+        """Add the prompts, resources and completions to an `MCPServer` or a `FastMCP`.
+
+        Raises `UsageError` if the server already has one of their names.
+        """
+        # Whoever has such a server has imported its framework.
+        fast, sdk = sys.modules.get("fastmcp"), sys.modules.get("mcp.server")
+        if fast and isinstance(server, fast.FastMCP):
+            from .transports import mount_fastmcp
+
+            mount_fastmcp.mount(self._catalog, server)
+        elif sdk and hasattr(sdk, "MCPServer") and isinstance(server, sdk.MCPServer):
+            from .transports import mount
+
+            mount.mount(self._catalog, server)
+        else:
+            raise TypeError(
+                "mount takes an MCPServer of mcp 2.4 or later, or a FastMCP of fastmcp 4"
+                f" or later, not {type(server).__name__}."
+            )
+
 
 @cache
 def exported(file: str) -> dict[str, str]:

@@ -2,8 +2,12 @@ import importlib
 
 import pytest
 
+from promptc.runtime.core.options import Options
+from promptc.runtime.protocol.server import Server
+from promptc.workspace.loading import load
+from promptc.workspace.pipeline import analyse
 from runtime.protocol.raw import Raw
-from support import build
+from support import build, write_files
 
 SPEC = """
 [server]
@@ -141,16 +145,17 @@ def broken() -> str:
     raise RuntimeError("password hunter2")
 """
 
+FILES = {
+    "server.toml": SPEC,
+    "assets/live.py": PROVIDERS,
+    "assets/logo.png": b"\x89PNG\r\n\x1a\n\x00\xff",
+    "assets/beep.wav": b"RIFF\x00\x00\x00\x00WAVE\xff",
+}
+
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
-    files = {
-        "server.toml": SPEC,
-        "assets/live.py": PROVIDERS,
-        "assets/logo.png": b"\x89PNG\r\n\x1a\n\x00\xff",
-        "assets/beep.wav": b"RIFF\x00\x00\x00\x00WAVE\xff",
-    }
-    return build(tmp_path_factory.mktemp("demo"), files)
+    return build(tmp_path_factory.mktemp("demo"), FILES)
 
 
 @pytest.fixture(scope="session")
@@ -194,3 +199,19 @@ def in_memory(demo):
 
         yield server
         catalog.stop()
+
+
+@pytest.fixture(scope="session")
+def catalog(tmp_path_factory):
+    """The demo on promptc's own copy of the runtime, with a root and no recording."""
+    folder = tmp_path_factory.mktemp("direct")
+    write_files(folder, FILES | {"root/a.txt": "A file"})
+    (server,) = analyse(folder / "server.toml").servers
+    with load(server) as loaded:
+        loaded.catalog.start(Options(roots={"project": folder / "root"}, record=False))
+        yield loaded.catalog
+
+
+@pytest.fixture
+def core(catalog):
+    return Server(catalog, Options(tools=True))

@@ -3,12 +3,13 @@
 import json
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 from promptc.runtime.transports.flags import options_from
 from runtime.protocol.raw import MODERN, Script, encode
-from support import Package, write_files
+from support import Package, build, write_files
 
 
 def run(package, *options, messages=(), **variables):
@@ -57,6 +58,53 @@ def test_configured_tracing_sees_every_request(paged, tmp_path):
     log = run(traced, messages=session(MODERN)).stderr.decode()
     assert log.count("span prompts/list") == 3
     assert "span prompts/get p1" in log
+
+
+@pytest.mark.parametrize("revision", ["2025-06-18", MODERN])
+def test_a_start_loads_only_what_it_needs_of_the_standard_library(paged, revision):
+    command = [sys.executable, "-S", "-X", "importtime", *paged.command()[1:]]
+    lines = encode(*session(revision))
+    done = subprocess.run(
+        command, env=paged.environment(), input=lines, capture_output=True, check=True
+    )
+    assert b"Text 1" in done.stdout
+    loaded = {line.split("|")[-1].strip() for line in done.stderr.decode().splitlines()}
+    assert "paged._runtime.protocol.session" in loaded
+    unwanted = {"argparse", "asyncio", "dataclasses", "inspect", "logging", "pathlib"}
+    unwanted |= {"socket", "http", "forms", "tools", "tracing", "mount"}
+    assert not unwanted & {step for name in loaded for step in name.split(".")}
+
+
+def test_roots_and_templates_need_no_library(tmp_path):
+    spec = """
+        [[resources]]
+        name = "project"
+        uri_template = "project://{+path}"
+        root = true
+        include = ["*.py", "!secret*"]
+
+        [[prompts]]
+        name = "show"
+        arguments = [{ name = "path" }]
+        messages = [{ resource = "project://{{ path }}" }]
+    """
+    package = build(tmp_path, spec)
+    assert "dependencies = []" in (package.project / "pyproject.toml").read_text()
+    write_files(tmp_path, {"root/a b.py": "Shown", "root/secret.py": "Hidden"})
+    script = Script(MODERN)
+    requests = [
+        script.message("prompts/get", name="show", arguments={"path": path})
+        for path in ("a b.py", "secret.py")
+    ]
+    command = [
+        sys.executable,
+        "-S",
+        *package.command(f"--root=project={tmp_path / 'root'}")[1:],
+    ]
+    replies = subprocess.check_output(
+        command, env=package.environment(), input=encode(*requests)
+    )
+    assert b"Shown" in replies and b"serves no such file" in replies
 
 
 def test_flags_come_before_variables(demo):

@@ -1,10 +1,14 @@
 """Standard input and output under strain."""
 
 import json
+import os
+import re
+import select
 import signal
 import sqlite3
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -81,6 +85,23 @@ def test_a_client_may_write_everything_before_it_reads(server):
     replies = sorted((server.read() for _ in codes), key=lambda reply: reply["id"])
     for code, reply in zip(codes, replies):
         assert reply["result"]["messages"][0]["content"]["text"].endswith(f" {code}")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_a_client_that_never_reads_cannot_fill_the_memory(demo, start):
+    server = start(demo).open()
+    line = encode(
+        server.message("prompts/get", name="review", arguments={"code": "x" * 500_000})
+    )
+    descriptor, written = server.process.stdin.fileno(), 0
+    os.set_blocking(descriptor, False)
+    while written < 300_000_000 and select.select([], [descriptor], [], 1)[1]:
+        written += os.write(descriptor, line[written % len(line) :])
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    assert stdio.MAX_BACKLOG < written < 2 * stdio.MAX_BACKLOG
+    assert int(re.search(r"VmHWM:\s*(\d+)", status)[1]) < 70_000
+    server.process.terminate()
+    assert server.process.wait() == 0
 
 
 def test_hung_providers_hold_up_neither_requests_nor_the_exit(demo, start, tmp_path):

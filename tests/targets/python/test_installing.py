@@ -16,10 +16,10 @@ UV = Path(sys.executable).with_name("uv")
 SPECS = REPOSITORY / "tests/golden/code/resources/specs"
 
 
-def run(*command, cwd=None):
+def run(*command, cwd=None, status=0):
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stderr if status else done.stdout
 
 
 def environment_with(requirement, folder, *options):
@@ -67,16 +67,19 @@ async def test_from_an_install_to_an_answer(checkout, tmp_path, origin):
     compiler = environment_with(source, tmp_path / "compiler")
     run(compiler / "promptc", "build", SPECS, cwd=tmp_path)
     wheel = wheel_of(tmp_path / "generated/embedding", tmp_path / "server-dist")
-    # One of the two gets the oldest SDK and other dependencies that it declares.
-    lowest = [
-        "--resolution",
-        "lowest-direct",
-        "-r",
-        tmp_path / "generated/embedding/pyproject.toml",
-    ]
-    server = environment_with(wheel, tmp_path / "server", *lowest * (origin == "git"))
+    server = environment_with(wheel, tmp_path / "server")
+    installed = run(UV, "pip", "list", "--format=json", "--python", server / "python")
+    assert [package["name"] for package in json.loads(installed)] == ["embedding"]
+    assert "[http]" in run(server / "embedding", "--http=0", status=2)
+    # The shipped tests pass with the oldest libraries that their extra declares.
+    if origin == "git":
+        project = tmp_path / "generated/embedding"
+        lowest = ["--resolution=lowest-direct", "-r", project / "pyproject.toml"]
+        run(
+            UV, "pip", "install", "--python", server / "python", *lowest, "--extra=test"
+        )
+        run(server / "pytest", cwd=project)
     shutil.rmtree(tmp_path / "generated")
-    assert "promptc" not in run(UV, "pip", "list", "--python", server / "python")
     command = StdioServerParameters(command=str(server / "embedding"), cwd=tmp_path)
     for mode in ("legacy", "2026-07-28"):
         async with Client(command, mode=mode) as client:

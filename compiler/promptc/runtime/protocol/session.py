@@ -28,6 +28,8 @@ from .server import Server
 from .service import Page, Question, Slow
 
 MAX_BATCH = 100
+# Once the replies to a batch have this many bytes, further ones are errors.
+MAX_BATCH_REPLIES = 32_000_000
 # Forms and subscriptions at once, which wait for the client.
 MAX_OPEN = 1000
 
@@ -147,19 +149,28 @@ class Session:
         def joined() -> bytes:
             return b"[%s]" % b",".join(filter(None, replies)) if any(replies) else b""
 
-        def deliver(reply: bytes) -> None:
+        def keep(message: object, reply: bytes) -> None:
+            if reply and sum(map(len, replies)) > MAX_BATCH_REPLIES:
+                why = f"the replies to a batch are over {MAX_BATCH_REPLIES:,} bytes"
+                reply = _invalid(why, request_id(message))
             replies.append(reply)
+
+        def deliver(message: object, reply: bytes) -> None:
+            keep(message, reply)
             if len(replies) == len(messages):
                 self._send(joined())
 
         # No thread delivers before each message has had its turn.
         with self._server.changed:
             for message in messages:
+                outcome: Outcome
                 if isinstance(message, dict) and message.get("method") == "initialize":
                     why = "initialize cannot be part of a batch"
-                    replies.append(_invalid(why, request_id(message)))
-                elif not isinstance(outcome := self._message(message, deliver), Later):
-                    replies.append(outcome or b"")
+                    outcome = _invalid(why, request_id(message))
+                else:
+                    outcome = self._message(message, partial(deliver, message))
+                if not isinstance(outcome, Later):
+                    keep(message, outcome or b"")
             return Later.REPLY if len(replies) < len(messages) else joined() or None
 
     def _message(self, message: object, deliver: Deliver) -> Outcome:
@@ -213,7 +224,7 @@ class Session:
 
     def _answer(self, request: _Request) -> Json | Slow | Later:
         method, params, client = request.method, request.params, self.client
-        meta = params.get("_meta")
+        meta, methods = params.get("_meta"), self._server.service.methods
         has_envelope = type(meta) is dict and VERSION_KEY in meta
         is_stateless = client.revision.stateless if client else has_envelope
         if method == "initialize" and not (client and is_stateless):
@@ -229,10 +240,10 @@ class Session:
         elif has_envelope:
             why = "this client began with a handshake, so _meta cannot name a revision"
             raise RpcError(INVALID_REQUEST, f"Invalid request: {why}.")
-        elif meta is not None:
+        elif meta is not None and (method == "ping" or method in methods):
             required(params, "_meta", dict)
         request.client = client or opening.STRANGER
-        if handler := self._server.service.methods.get(method):
+        if handler := methods.get(method):
             if client is None:
                 why = "Received request before initialization was complete"
                 raise RpcError(INVALID_PARAMS, why)

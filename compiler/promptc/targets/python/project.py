@@ -20,6 +20,8 @@ _PUBLIC = {
     ),
     "._runtime.core.messages": "Embedded Link Media Message Model Result",
 }
+_SDK = "mcp>=2.4.1,<3"
+_UVICORN = "uvicorn[standard]>=0.58"
 # Names, branches and loops mirror the spec, however a linter would put it.
 _STYLE_RULES = ["C4", "FLY", "FURB", "PERF", "PLR", "SIM"]
 _STYLE_RULES += ["B002", "B005", "N999", "PLW0127", "RUF034", "RUF057"]
@@ -79,7 +81,11 @@ def emit_pyproject(
     server: ServerHead, requirements: Sequence[str], has_variants: bool
 ) -> str:
     package = package_name(server.name)
-    extras = {"test": ["pytest>=8"]}
+    extras = {
+        "http": [_UVICORN],
+        "oauth": [_SDK, "pyjwt[crypto]>=2.10.1", _UVICORN],
+        "test": [_SDK, "pytest>=8"],
+    }
     if has_variants:
         extras["postgres"] = ["psycopg[binary]>=3.2"]
     # The metadata format allows one line.
@@ -88,6 +94,13 @@ def emit_pyproject(
     needless_tests = {
         "module": f"{package}.prompts.*",
         "disable_error_code": "comparison-overlap",
+    }
+    # These import libraries that only an extra, or the host of a mount, installs.
+    optional = ["protocol.tracing", "testing.replay", "transports.http.*"]
+    optional += ["transports.mount", "transports.mount_fastmcp"]
+    without_extras = {
+        "module": [f"{package}._runtime.{name}" for name in optional],
+        "disable_error_code": ["import-not-found", "misc", "no-any-return"],
     }
     document = {
         "project": {
@@ -112,7 +125,7 @@ def emit_pyproject(
             },
             "pytest": {"ini_options": {"testpaths": ["tests"], "pythonpath": ["src"]}},
             "black": {"target-version": ["py311"]},
-            "mypy": {"overrides": [needless_tests]},
+            "mypy": {"overrides": [needless_tests, without_extras]},
             "ruff": {"lint": {"ignore": _STYLE_RULES}},
         },
     }

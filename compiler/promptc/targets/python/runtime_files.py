@@ -13,15 +13,13 @@ from promptc import runtime
 _FOLDER = Path(runtime.__file__).parent
 # The runtime's name in a generated package.
 _NAME = "_runtime"
-# What `mcp` does not bring, or not with the extras that we need.
+# By the module that a feature imports. What HTTP, OAuth and the tests import is an
+# extra, and whoever mounts or traces has those libraries already.
 _REQUIREMENTS = {
-    "mcp": "mcp>=2.4.1,<3",
     "jinja2": "jinja2>=3.1.6,<3.2",
-    "jwt": "pyjwt[crypto]>=2.10.1",
-    "pathspec": "pathspec>=0.12",
     "platformdirs": "platformdirs>=4",
+    "pydantic_core": "pydantic-core>=2.41",
     "sqlalchemy": "sqlalchemy>=2.0",
-    "uvicorn": "uvicorn[standard]>=0.58",
 }
 
 

@@ -1,18 +1,31 @@
 """Resources whose content is part of the package."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
 
 from ..messages import Embedded
-from .registry import Resource
+from .registry import About, Resource
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 
-@dataclass(kw_only=True)
 class Bundled(Resource):
-    content: str | Path
-    binary: bool = False
+    def __init__(
+        self,
+        name: str,
+        uri: str,
+        *,
+        content: str | Path,
+        binary: bool = False,
+        **about: Unpack[About],
+    ) -> None:
+        super().__init__(name, uri, **about)
+        self.content = content
+        self.binary = binary
 
     @cached_property
     def _data(self) -> str | bytes:

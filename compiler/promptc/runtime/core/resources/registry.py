@@ -2,9 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, TypedDict, Unpack
 
 from ..arguments import Invalid, String
 from ..errors import ArgumentError, ResourceNotFound
@@ -17,7 +16,11 @@ from ..options import Options
 _ANY_TEXT = String(required=False)
 
 
-@dataclass
+class About(TypedDict, total=False):
+    description: str
+    mime_type: str
+
+
 class Resource(ABC):
     """One declaration. Its `uri` is an RFC 6570 template if it has a `{`."""
 
@@ -25,15 +28,12 @@ class Resource(ABC):
     blocking: ClassVar[bool] = False
     needs_root: ClassVar[bool] = False
 
-    name: str
-    uri: str
-    _: KW_ONLY
-    description: str | None = None
-    mime_type: str | None = None
-
-    @property
-    def is_template(self) -> bool:
-        return "{" in self.uri
+    def __init__(self, name: str, uri: str, **about: Unpack[About]) -> None:
+        self.name = name
+        self.uri = uri
+        self.is_template = "{" in uri
+        self.description = about.get("description")
+        self.mime_type = about.get("mime_type")
 
     def start(self, roots: Mapping[str, str]) -> None:
         """Take the folders that were given with `--root`."""

@@ -1,35 +1,30 @@
 """Resources whose URIs have variables."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Unpack
 
 from ..arguments import Argument, Invalid
 from ..errors import RenderError
 from ..guards import DEFAULT_GUARDS
 from ..messages import Embedded
-from .registry import Resource
-
-if TYPE_CHECKING:
-    from mcp.shared.uri_template import UriTemplate
+from .registry import About, Resource
+from .uris import UriPattern
 
 
-@dataclass(kw_only=True)
 class Templated(Resource):
-    variables: Sequence[Argument] = ()
-
-    @cached_property
-    def _template(self) -> UriTemplate:
-        # Importing the SDK is slow, and the library needs it for nothing else.
-        from mcp.shared.uri_template import UriTemplate
-
-        return UriTemplate.parse(self.uri)
+    def __init__(
+        self,
+        name: str,
+        uri: str,
+        variables: Sequence[Argument] = (),
+        **about: Unpack[About],
+    ) -> None:
+        super().__init__(name, uri, **about)
+        self.variables = variables
+        self._pattern = UriPattern(uri)
 
     def match(self, uri: str) -> Mapping[str, object] | None:
-        return self._template.match(uri)
+        return self._pattern.match(uri)
 
     def convert(self, given: Mapping[str, object]) -> list[object]:
         """A value for each of `variables`: checked, or `None` if it is absent."""
@@ -46,9 +41,18 @@ class Templated(Resource):
         return named[0].complete(typed) if named else []
 
 
-@dataclass(kw_only=True)
 class Rendered(Templated):
-    render: Callable[..., str]
+    def __init__(
+        self,
+        name: str,
+        uri: str,
+        *,
+        render: Callable[..., str],
+        variables: Sequence[Argument] = (),
+        **about: Unpack[About],
+    ) -> None:
+        super().__init__(name, uri, variables, **about)
+        self.render = render
 
     def read(self, uri: str, variables: Mapping[str, object]) -> Embedded:
         values = self.convert(variables)

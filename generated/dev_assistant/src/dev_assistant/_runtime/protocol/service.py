@@ -85,12 +85,12 @@ class Service:
             self.capabilities["resources"] = changes | {"subscribe": False}
             self.methods |= {
                 "resources/list": partial(
-                    self.page, "resources", partial(self._listed_resources, False)
+                    self.page, "resources", partial(self.listed_resources, False)
                 ),
                 "resources/templates/list": partial(
                     self.page,
                     "resourceTemplates",
-                    partial(self._listed_resources, True),
+                    partial(self.listed_resources, True),
                 ),
                 "resources/read": self._read,
             }
@@ -213,7 +213,7 @@ class Service:
         named = [a for a in entry.prompt.arguments if a.name == name]
         return _completion(named[0].complete(typed) if named else [])
 
-    def _listed_resources(self, templates: bool) -> Sequence[Json]:
+    def listed_resources(self, templates: bool) -> Sequence[Json]:
         return [
             {"uriTemplate" if templates else "uri": r.uri}
             | present(name=r.name, description=r.description, mimeType=r.mime_type)

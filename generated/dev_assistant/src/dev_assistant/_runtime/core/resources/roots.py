@@ -2,21 +2,25 @@
 """Files under a folder that is named at start-up, and no others."""
 
 import os
+import re
 import stat
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path, PurePath
+from typing import Unpack
 
 from ..errors import PromptError, ResourceNotFound, ServerError, UsageError, quoted
 from ..messages import Embedded
 from .media_types import as_text, guess_mime_type
+from .registry import About
 from .templated import Templated
 
 DEFAULT_MAX_BYTES = 5_000_000
 MAX_PATH_LENGTH = 4096
 # The files among which completion looks for a reason to name their folder.
 MAX_SEARCHED = 10_000
+# On any system.
+_ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:")
 # Should the file be swapped after its check, neither follow a link nor wait on a pipe.
 _OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
@@ -26,14 +30,23 @@ def _is_hidden(path: PurePath) -> bool:
     return any(part.startswith(".") for part in path.parts)
 
 
-@dataclass(kw_only=True)
 class Root(Templated):
     blocking = True
     needs_root = True
 
-    include: Callable[[str], bool] | None = None
-    max_bytes: int = DEFAULT_MAX_BYTES
-    _folder: Path | None = field(default=None, init=False)
+    def __init__(
+        self,
+        name: str,
+        uri: str,
+        *,
+        include: Callable[[str], bool] | None = None,
+        max_bytes: int = DEFAULT_MAX_BYTES,
+        **about: Unpack[About],
+    ) -> None:
+        super().__init__(name, uri, **about)
+        self.include = include
+        self.max_bytes = max_bytes
+        self._folder: Path | None = None
 
     def start(self, roots: Mapping[str, str]) -> None:
         self._folder = None
@@ -81,16 +94,17 @@ class Root(Templated):
 
         Reading, embedding and completing all ask here.
         """
-        from mcp.shared.path_security import safe_join
-
         named = PurePath(name)
-        if len(name) > MAX_PATH_LENGTH or _is_hidden(named):
+        if len(name) > MAX_PATH_LENGTH or _is_hidden(named) or _ABSOLUTE.match(name):
             return None
         try:
-            path = safe_join(root, name)
+            path = (root / named).resolve()
+            real = path.relative_to(root)
         except (ValueError, OSError, RuntimeError):  # an escape, or a loop of links
             return None
-        real = path.relative_to(root)
+        # Windows compares paths in any letter case, though its folders may not.
+        if path.parts[: len(root.parts)] != root.parts:
+            return None
         if os.path.isdir(path):
             is_included = self._includes(real, "/") and self._includes(named, "/")
         else:

@@ -47,7 +47,12 @@ def _fence(value, language=""):
 
 FILTERS = {
     "fence": _fence,
-    "json": lambda value: json.dumps(value, indent=2, ensure_ascii=False, default=str),
+    "json": lambda value, indent=2: json.dumps(
+        value,
+        ensure_ascii=False,
+        default=str,
+        **{"indent": indent} if indent else {"separators": (",", ":")},
+    ),
     "date": lambda value, format="%Y-%m-%d": value.strftime(format),
 }
 

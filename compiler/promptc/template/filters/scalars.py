@@ -134,8 +134,9 @@ def check_json(value: Value, *more_kinds: Kind) -> Expression:
     return value.code
 
 
-def json(value: Value, /) -> Value:
-    return value.becomes(apply("filter.json", check_json(value, "date")), TEXT)
+def json(value: Value, /, indent: Value | None = None) -> Value:
+    widths = [as_width(indent)] if indent else []
+    return value.becomes(apply("filter.json", check_json(value, "date"), *widths), TEXT)
 
 
 def date(value: Value, /, format: Value | None = None) -> Value:

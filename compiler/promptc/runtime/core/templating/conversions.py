@@ -1,18 +1,19 @@
 """Filters that turn one type into another."""
 
-import datetime
 import json
 import math
 from collections.abc import Mapping
+from operator import methodcaller
 from typing import Any, Literal
 
-_ENCODER = json.JSONEncoder(
-    indent=2, ensure_ascii=False, default=datetime.date.isoformat
-)
 
-
-def to_json(value: object) -> str:
-    return _ENCODER.encode(value)
+def to_json(value: object, indent: int = 2) -> str:
+    return json.JSONEncoder(
+        indent=indent or None,
+        separators=(",", ": " if indent else ":"),
+        ensure_ascii=False,
+        default=methodcaller("isoformat"),
+    ).encode(value)
 
 
 def to_int(value: str | float, default: int = 0, base: int = 10) -> int:

@@ -3,6 +3,7 @@
 examples:
   promptc import .claude/commands --out specs/
   promptc import ~/.config/fabric/patterns --name fabric-patterns --out specs/fabric
+  promptc import src/prompts --from prompty
   promptc import team.csv --name-column Use --prompt-column Wording --dry-run
 """
 
@@ -22,8 +23,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--from",
         dest="kind",
-        choices=("claude", "copilot", "gemini", "fabric", "csv"),
-        help="the kind of library (default: told from the file names)",
+        choices=(
+            "claude",
+            "copilot",
+            "gemini",
+            "fabric",
+            "csv",
+            "prompty",
+            "dotprompt",
+            "github-models",
+        ),
+        metavar="KIND",
+        help="one of %(choices)s (default: told from the file names)",
     )
     parser.add_argument(
         "--out",
@@ -38,7 +49,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format",
         choices=("toml", "json", "markdown"),
-        help="of the specs (default: toml)",
+        help="of the specs (default: toml, but markdown where it fits for prompty,"
+        " dotprompt and github-models)",
     )
     parser.add_argument(
         "--dry-run",

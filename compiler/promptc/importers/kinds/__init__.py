@@ -1,9 +1,28 @@
 """One module for each kind of library."""
 
-from promptc.importers.kinds import claude, copilot, fabric, gemini, table
+from promptc.importers.kinds import (
+    claude,
+    copilot,
+    dotprompt,
+    fabric,
+    gemini,
+    github_models,
+    prompty,
+    table,
+)
+from promptc.importers.model import Kind
 
 # A file belongs to the first kind that matches it, so any other *.md comes last.
-KINDS = {
-    kind.name: kind
-    for kind in (copilot.KIND, fabric.KIND, gemini.KIND, table.KIND, claude.KIND)
+KINDS: dict[str, Kind] = {
+    module.KIND.name: module.KIND
+    for module in (
+        copilot,
+        fabric,
+        gemini,
+        table,
+        prompty,
+        dotprompt,
+        github_models,
+        claude,
+    )
 }

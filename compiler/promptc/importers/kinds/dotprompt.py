@@ -1,0 +1,222 @@
+"""Dotprompt (`*.prompt`), with partials (`_NAME.prompt`) and variants."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+from dotpromptz_handlebars import Node
+
+from promptc.importers.model import (
+    Draft,
+    Kind,
+    Omission,
+    Options,
+    SourceFile,
+    Unreadable,
+)
+from promptc.importers.translation import settings
+from promptc.importers.translation.handlebars import Handlebars, Partials, parse
+from promptc.importers.translation.messages import Cutter
+from promptc.importers.translation.references import Guard
+from promptc.importers.translation.requests import Request
+from promptc.importers.translation.shapes import argument_name
+from promptc.importers.translation.source import Source
+
+_SUFFIX = ".prompt"
+_KEYS = "name description model config input output tools toolDefs metadata variant"
+_BASE_VARIANT = "default"
+
+
+def _name(file: SourceFile) -> str:
+    return file.path.name[: -len(_SUFFIX)]
+
+
+def _namesakes(file: SourceFile, stem: str) -> list[SourceFile]:
+    found = file.folder.by_stem.get((file.path.parent, stem), [])
+    return [other for other in found if KIND.matches(other)]
+
+
+def _base_of(file: SourceFile) -> SourceFile | None:
+    stem, _, variant = _name(file).partition(".")
+    others = _namesakes(file, stem) if variant else []
+    return next((other for other in others if _name(other) == stem), None)
+
+
+def _set_aside(files: Sequence[SourceFile]) -> dict[SourceFile, str]:
+    return {
+        file: "a partial or variant, which is read with its prompt"
+        for file in files
+        if file.path.name.startswith("_") or _base_of(file)
+    }
+
+
+def _partials(user: Source, options: Options) -> Partials:
+    @cache
+    def find(name: str) -> tuple[Source, Sequence[Node]] | None:
+        """The nearest file of that name. To Dotprompt they are all in one name space."""
+        folder, _, stem = name.rpartition("/")
+        wanted = f"_{stem}{_SUFFIX}"
+        file = user.neighbour(f"{folder or '.'}/{wanted}") or max(
+            (
+                f
+                for f in user.file.folder.by_stem.get((None, f"_{stem}"), [])
+                if f.path.name == wanted
+            ),
+            key=lambda other: len(
+                {*other.relative.parents} & {*user.file.relative.parents}
+            ),
+            default=None,
+        )
+        if file is None:
+            return None
+        with Source(file, "").blamed(user, name):
+            source = Source(file, file.text(options.encoding))
+            # Genkit reads a partial as it is, and so does the reference.
+            return source, parse(source, source.text)
+
+    return find
+
+
+def _source(file: SourceFile, text: str) -> tuple[Source, Sequence[Node]]:
+    source = Source(file, text)
+    has_front_matter = source.read_front_matter()
+    return source, parse(source, source.body.rstrip() if has_front_matter else text)
+
+
+def _model(source: Source) -> dict[str, Any]:
+    for key in ("tools", "toolDefs"):
+        settings.note_tools(source, source.get(key), key)
+    config = source.table("config")
+    return settings.model_of(source, source.words("model"), config, "config")
+
+
+def _declare(request: Request) -> None:
+    source = request.source
+    if schema := source.table("input").get("schema"):
+        shape = settings.schemas(source, schema, "input", "schema").picoschema(schema)
+        request.inputs.fields = shape.fields
+        request.inputs.declared = "object" if shape.fields else None
+    for name, default in source.table("input", "default").items():
+        if default is not None:
+            member = request.inputs.member(name)
+            member.keys["default"] = default
+            member.add_samples([default])
+
+
+def _output(source: Source) -> list[dict[str, Any]]:
+    output = source.table("output")
+    if schema := output.get("schema"):
+        shape = settings.schemas(source, schema, "output", "schema").picoschema(schema)
+        return settings.output_of(source, shape, "output", "schema")
+    if output.get("format", "text") != "text":
+        source.note_key(
+            "An output format without a schema is left out", "output", "format"
+        )
+    return []
+
+
+def _draft(texts: dict[SourceFile, str], options: Options) -> Draft:
+    """The first file is the prompt, and any others are its variants."""
+    parsed = [_source(file, text) for file, text in texts.items()]
+    source, *others = sources = [source for source, _ in parsed]
+    request = Request(source, _name(source.file))
+    _declare(request)
+    translator = Handlebars(request.inputs, _partials(source, options))
+    bodies = request.settled(
+        lambda: [
+            translator.translate(
+                each, program, Guard(is_conditional=each is not source)
+            )
+            for each, program in parsed
+        ]
+    )
+    body, *other_bodies = (
+        request.body(Cutter(request.shelve), b, "user") for b in bodies
+    )
+    # Dotprompt adds the turns so far to any prompt. One without a user is made for that.
+    roles = {
+        m.get("role")
+        for each in (body, *other_bodies)
+        for m in each.get("messages", [{}])
+    }
+    if roles == {"system"} and "history" not in request.inputs.fields:
+        request.inputs.member("history").uses.add("messages")
+        for each in (body, *other_bodies):
+            each["messages"].append({"argument": "history"})
+    model, *models = map(_model, sources)
+    variants: list[dict[str, Any]] = []
+    if others:
+        # A variant could not unset what the prompt sets.
+        own = {
+            k: model.pop(k)
+            for k in [*model]
+            if any(m.get(k) != model[k] for m in models)
+        }
+        variants.append({"name": _BASE_VARIANT} | ({"model": own} if own else {}))
+    for other, other_body, other_model in zip(others, other_bodies, models):
+        differing = {k: value for k, value in other_model.items() if k not in model}
+        variants.append(
+            {"name": argument_name(_name(other.file).partition(".")[2]), "weight": 0}
+            | ({"model": differing} if differing else {})
+            | ({} if other_body == body else other_body)
+        )
+        source.take_notes(other)
+        topic = "A variant has the weight 0, and is served only when it is asked for"
+        source.note(topic, other.file.path.name, None)
+    # Keys with a dot are the format's way to extend it.
+    extensions = {
+        key: value
+        for key, value in source.keys.items()
+        if re.search(r"\.|^version$", key)
+    }
+    source.note_unread(" ".join([_KEYS, *extensions]))
+    metadata = settings.public(source, source.table("metadata"), "metadata")
+    return request.finish(
+        {
+            "model": model,
+            "output": _output(source),
+            "metadata": metadata | settings.public(source, extensions),
+            **body,
+            "variants": variants,
+        }
+    )
+
+
+def _read(file: SourceFile, text: str, options: Options) -> Iterator[Draft | Omission]:
+    texts, drafts = {}, {}
+    for each in [file, *(v for v in _namesakes(file, _name(file)) if v != file)]:
+        try:
+            texts[each] = text if each == file else each.text(options.encoding)
+            drafts[each] = _draft({each: texts[each]}, options)
+        except Unreadable as error:
+            yield error.omission(each)
+    # A variant shares its prompt's arguments and output. With others it is a prompt.
+    alike = (
+        [each for each in drafts if _contract(each, texts) == _contract(file, texts)]
+        if file in drafts and len(drafts) > 1
+        else []
+    )
+    if len(alike) > 1:
+        try:
+            drafts[file] = _draft({each: texts[each] for each in alike}, options)
+            drafts = {each: drafts[each] for each in drafts if each not in alike[1:]}
+        except Unreadable:
+            pass
+    yield from drafts.values()
+
+
+def _contract(file: SourceFile, texts: dict[SourceFile, str]) -> object:
+    source = Source(file, texts[file])
+    source.read_front_matter()
+    return source.get("input"), source.get("output")
+
+
+KIND = Kind(
+    "dotprompt",
+    files=f"*{_SUFFIX}",
+    pattern=r"\.prompt\Z",
+    home=r"\.prompt\Z",
+    read=_read,
+    set_aside=_set_aside,
+)

@@ -1,0 +1,1 @@
+"""Translates formats that hold a whole model request, with logic and types."""

@@ -20,7 +20,7 @@ class Imported:
     @cached_property
     def prompts(self):
         """Each prompt's table, by name."""
-        files = sorted(self.specs.glob("prompts/*.toml"))
+        files = sorted(self.specs.glob("*/**/*.toml"), key=lambda file: file.name)
         tables = [
             tomllib.loads(file.read_text("utf-8"))["prompts"][0] for file in files
         ]

@@ -9,12 +9,13 @@ def test_a_command_becomes_a_spec_that_reads_well(run_import):
     imported = run_import({"git/fix.md": command})
     assert (imported.specs / "prompts/fix.toml").read_text() == (
         "# Imported from git/fix.md\n"
-        "# Front matter that has no place in a spec is left out: model\n"
         "\n"
         "[[prompts]]\n"
         'name = "fix"\n'
         'description = "Fix an issue"\n'
         'category = "git"\n'
+        'front_matter = { argument-hint = "[number] [priority]", model = "haiku" }\n'
+        'written_for = "claude"\n'
         "arguments = [\n"
         '  { name = "arguments", description = "[number] [priority]",'
         " required = false },\n"
@@ -41,7 +42,7 @@ def test_arguments_are_appended_to_a_body_without_a_placeholder(run_import):
 def test_numbers_are_converted_only_on_request(run_import):
     files = {"pay.md": r"Pay $1 to $2, not \$3, $1000 or $1st. $ARGUMENTS[4]"}
     plain = run_import(files)
-    assert plain.render("pay", arg4="x") == r"Pay $1 to $2, not \$3, $1000 or $1st. x"
+    assert plain.render("pay", arg4="x") == "Pay $1 to $2, not $3, $1000 or $1st. x"
     assert "--positional makes them arguments (1)\n    pay.md: $1, $2\n" in plain.output
     positional = run_import(files, "--positional")
     assert positional.render("pay", arg1="5", arg2="Bo", arg4="x") == (
@@ -135,20 +136,21 @@ def test_a_project_gives_its_commands_and_skills_only(run_import):
         "docs/guide.md",
         ".claude/agents/helper.md",
         ".claude/commands/README.md",
-        ".claude/skills/pdf/reference.md",
-        ".claude/skills/pdf/fill.py",
         "ruff.toml",
     ]
     imported = run_import(
         {
             ".claude/commands/ops/security.md": "Scan",
             ".claude/skills/pdf/SKILL.md": "---\nname: PDF Tools\n---\nFill forms",
+            ".claude/skills/pdf/reference.md": "text",
             **dict.fromkeys(others, "text"),
         }
     )
     assert list(imported.prompts) == ["pdf", "security"]
     assert imported.prompts["pdf"]["title"] == "PDF Tools"
     assert imported.prompts["security"]["category"] == "ops"
+    assert imported.prompts["pdf"]["files"] == ["reference.md"]
+    assert "reference.md" not in imported.output
     for other in others:
         assert f"    {other}\n" in imported.output
 

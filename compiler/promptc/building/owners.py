@@ -7,7 +7,7 @@ folder which spec file it built there. Without a note, nothing is proven.
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +27,7 @@ class Package:
     tree: Tree
     # The server's spec file, which stays the same when the server is renamed.
     spec: Path
+    notes: Sequence[str] = ()
 
     @property
     def origin(self) -> Path:

@@ -1,5 +1,7 @@
 """From a checked server to the files of its package."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypedDict
 
 from promptc.base.files import Files
@@ -14,6 +16,7 @@ from promptc.targets.python.package import assemble
 from promptc.targets.python.parts import Part, emit_part
 from promptc.workspace.pipeline import Analysis
 from promptc.workspace.servers import CheckedServer
+from promptc.workspace.skills import served_skills
 
 
 class _Share(TypedDict):
@@ -23,22 +26,38 @@ class _Share(TypedDict):
     tests: ShippedCases
 
 
-def packages(analysis: Analysis, progress: Progress = unseen) -> list[Package]:
+def packages(
+    analysis: Analysis, progress: Progress = unseen, *, skills: bool = False
+) -> list[Package]:
     """Of an analysis that has not failed."""
-    return [_package(each, analysis.files, progress) for each in analysis.checked]
+    return [
+        package(each, analysis.files, progress, skills=skills)
+        for each in analysis.checked
+    ]
 
 
-def _package(server: CheckedServer, files: Files, progress: Progress) -> Package:
-    head = server.head
+def package(
+    server: CheckedServer,
+    files: Files,
+    progress: Progress,
+    *,
+    skills: bool = False,
+    names: Sequence[str] | None = None,
+) -> Package:
+    """With `names`, it holds only those prompts."""
+    head = replace(server.head, skills=skills or server.head.skills)
 
     def share(family: Family) -> _Share:
         return _Share(code=emit_part(family), tests=shipped_cases(head, family))
 
-    shares = server.derive("emitting", share).values()
+    found = server.derive("emitting", share)
+    shares = [found[name] for name in (found if names is None else names)]
     tests = shipped_files(head, [each["tests"] for each in shares], files)
     emitted = assemble(head, [each["code"] for each in shares], tests)
     name = package_name(head.name)
     with server.cache.shelf(f"formatting {name}") as shelf:
         modules = format_modules(emitted.modules, shelf, progress)
+    served, notes = served_skills(server) if head.skills else ({}, [])
+    modules |= {f"src/{name}/{path}": data for path, data in served.items()}
     tree = Tree(name, emitted.files | modules, head.source)
-    return Package(tree, head.folder / head.source)
+    return Package(tree, head.folder / head.source, notes)

@@ -14,6 +14,7 @@ from promptc.base.failure import Failure
 if TYPE_CHECKING:
     from promptc.base.diagnostics import Diagnostic
     from promptc.ir.server import Server
+    from promptc.output.plan import Plan
     from promptc.workspace.pipeline import Analysis, Workspace
 
 T = TypeVar("T")
@@ -58,6 +59,19 @@ def print_diagnostics(diagnostics: Sequence[Diagnostic], stream: TextIO) -> None
 
     for diagnostic in diagnostics:
         print(format_text(diagnostic, wants_colour(stream)), file=stream)
+
+
+def print_drift(plan: Plan, command: str) -> int:
+    """The answer to `--check`, and its exit status."""
+    from promptc.base.diagnostics import counted
+
+    for finding, path in (findings := plan.findings):
+        print(f"{finding}: {(plan.out / path).as_posix()}")
+    count = len(findings)
+    state = f"has {counted(count, 'file')} out of date" if count else "is up to date"
+    place = plan.out if plan.out != Path() else "This folder"
+    print(f"{place} {state}" + (f"; run `promptc {command}`" if count else ""))
+    return int(count > 0)
 
 
 def user_workspace(path: Path) -> Workspace:

@@ -18,6 +18,7 @@ COMMANDS = {
     "import": "Turn an existing prompt library into specs",
     "check": "Find errors without writing anything",
     "build": "Generate a Python package for each server",
+    "export": "Write the prompts as skills, commands, a plugin or a bundle",
     "test": "Compare each test case with its golden file",
     "render": "Show the result of one prompt",
     "serve": "Serve straight from the specs, and reload on save",

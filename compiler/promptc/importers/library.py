@@ -2,9 +2,9 @@
 
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from promptc.base.failure import Failure, WrongCall
 from promptc.base.files import NAME_NOT_UTF8, is_utf8
@@ -36,6 +36,7 @@ class Library:
     prompts: dict[str, Draft] = field(default_factory=dict)
     # The specs, by their paths in the output folder.
     files: dict[str, bytes] = field(default_factory=dict)
+    executable: set[str] = field(default_factory=set)
 
     @property
     def failed(self) -> bool:
@@ -73,8 +74,17 @@ def convert(
             else:
                 omissions.append(Omission(entry.origin, "empty"))
     _add_prompts(library, drafts, options.format)
+    kept = {path for draft in library.prompts.values() for path in _supporting(draft)}
+    omissions[:] = [o for o in omissions if o.failed or o.origin not in kept]
     library.files |= _encoded(specs.server_files(server, options.format))
     return library
+
+
+def _supporting(draft: Draft) -> Iterator[str]:
+    """The origins of its supporting files, and of the folders that hold them."""
+    for name in draft.files if "files" in draft.keys else ():
+        path = PurePosixPath(draft.origin).parent / name
+        yield from map(str, (path, *path.parents))
 
 
 def _check_destination(out: Path) -> None:
@@ -94,8 +104,10 @@ def write(library: Library, out: Path) -> None:
     # The compiler ignores dot-folders, so an import that is killed leaves no specs.
     with tempfile.TemporaryDirectory(prefix=".promptc-", dir=out) as staging:
         for name, content in library.files.items():
-            Path(staging, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(staging, name).write_bytes(content)
+            file = Path(staging, name)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.touch(0o777 if name in library.executable else 0o666)
+            file.write_bytes(content)
 
         for path in sorted(Path(staging).iterdir()):
             path.rename(out / path.name)
@@ -162,7 +174,9 @@ def _add_prompts(
         else:
             library.prompts[name] = draft
             library.files |= files
-            library.files |= {f"prompts/{n}": data for n, data in draft.files.items()}
+            folder = specs.folder_of(name, draft)
+            library.files |= {f"{folder}/{n}": data for n, data in draft.files.items()}
+            library.executable.update(f"{folder}/{n}" for n in draft.executable)
 
 
 def _encoded(files: Mapping[str, str]) -> dict[str, bytes]:

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from promptc.base.diagnostics import Source, SpecError
 from promptc.importers.model import Code, Draft, Note, Part
+from promptc.runtime.core.arguments import spelled
 from promptc.spec.headings import fences
 from promptc.spec.markdown import front_matter
+from promptc.spec.scalars import free
 from promptc.spec.yaml_text import Plain, Yaml
 
 # What follows an opening `---`, unless that is a rule.
@@ -43,7 +45,7 @@ class Document:
     def __init__(self, text: str) -> None:
         self.body = text
         self._written: dict[str, str] = {}
-        self._used: set[str] = set()
+        self._spelled: list[str] = []
         self._notes: list[Note] = []
         self._comments: list[str] = []
         front = front_matter(text)
@@ -59,6 +61,7 @@ class Document:
             self._notes.append(Note(topic))
             return
         self._written = dict(zip(map(str.lower, entries[::2]), entries[1::2]))
+        self._spelled = entries[::2]
         self.body = _BLANK_LINES.sub("", text[front.body :])
 
     @property
@@ -67,7 +70,6 @@ class Document:
 
     def value(self, key: str) -> object:
         """A string, or a list or mapping of them. An absent key gives ""."""
-        self._used.add(key)
         value, comments = _as_yaml(self._written.get(key, ""))
         # Whoever types `Fix issue #12` means no comment.
         is_cut = isinstance(value, Plain) and any(map(_TIGHT_COMMENT.match, comments))
@@ -85,23 +87,35 @@ class Document:
         items = value if isinstance(value, list) else self.text(key).split(",")
         return [item.strip() for item in items if isinstance(item, str)]
 
-    def describe(self, draft: Draft) -> None:
-        """Fill in the keys that all kinds share, and note those that nothing read."""
+    def describe(self, draft: Draft, client: str) -> None:
+        """Fill in the keys that all kinds share, and keep the others for `export`."""
         draft.title = self.text("title") or draft.title
         draft.description = self.text("description")
         draft.category = self.text("category") or draft.category
         draft.tags = self.words("tags")
+        others = [k for k in self._spelled if k.lower() not in ("name", "description")]
+        if others:
+            draft.keys["front_matter"] = {
+                k: _kept(self.value(k.lower())) for k in others
+            }
+        draft.keys["written_for"] = client
         draft.notes += self._notes
         draft.note("What follows a value after ' #' is a comment", self._comments)
-        draft.note(
-            "Front matter that has no place in a spec is left out",
-            (key for key in self._written if key not in self._used),
-        )
 
     def _as_written(self, key: str) -> str:
         text = " ".join(self._written.get(key, "").split())
         quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
         return text[1:-1] if quoted else text
+
+
+def _kept(value: object) -> object:
+    """With numbers and truth values, but only where that keeps their spelling."""
+    if isinstance(value, dict):
+        return {str(key): _kept(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return list(map(_kept, value))
+    typed = free(value)
+    return typed if typed is not None and spelled(typed) == value else str(value)
 
 
 def _as_yaml(written: str) -> tuple[object, list[str]]:

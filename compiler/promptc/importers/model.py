@@ -63,6 +63,7 @@ class Draft:
     keys: dict[str, Any] = field(default_factory=dict)
     # What those keys name, by the path from the spec's folder.
     files: dict[str, bytes] = field(default_factory=dict)
+    executable: set[str] = field(default_factory=set)
 
     def note(self, topic: str, examples: Iterable[str]) -> None:
         """Add a note, if there is an example of it."""

@@ -7,8 +7,9 @@ from pathlib import Path, PurePosixPath
 from promptc.base.failure import WrongCall
 from promptc.importers.kinds import KINDS
 from promptc.importers.model import Folder, Kind, Omission, SourceFile
+from promptc.importers.skills import leads_to_skills
 
-_TOOL_FOLDERS = {".claude", ".gemini", ".github"}
+_TOOL_FOLDERS = {".agents", ".claude", ".gemini", ".github"}
 
 
 def find(source: Path) -> tuple[list[SourceFile], list[Omission]]:
@@ -29,7 +30,7 @@ def find(source: Path) -> tuple[list[SourceFile], list[Omission]]:
 
 def _walk(folder: Folder) -> Iterator[SourceFile | Omission]:
     root = folder.root
-    inside = root.resolve()
+    inside, seen = root.resolve(), set()
     pending = sorted(root.iterdir(), reverse=True)
     while pending:
         path = pending.pop()
@@ -39,11 +40,16 @@ def _walk(folder: Folder) -> Iterator[SourceFile | Omission]:
             if hidden or path.name == "node_modules":
                 yield Omission(origin, "hidden or installed")
             elif path.is_symlink() and not (
-                path.is_file() and path.resolve().is_relative_to(inside)
+                leads_to_skills(path, root)
+                if path.is_dir()
+                else path.is_file() and path.resolve().is_relative_to(inside)
             ):
                 # A library from elsewhere could point at any private file.
                 yield Omission(origin, "a link, but not to a file in the library")
+            elif path.is_dir() and path.resolve() in seen:
+                yield Omission(origin, "a folder that is also reached another way")
             elif path.is_dir():
+                seen.add(path.resolve())
                 pending += sorted(path.iterdir(), reverse=True)
             elif path.is_file():
                 yield SourceFile(path, PurePosixPath(origin), folder)

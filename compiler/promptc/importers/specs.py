@@ -11,6 +11,7 @@ from promptc.importers.model import Draft, Note, Placeholder, placeholders
 from promptc.importers.names import argument_names
 from promptc.importers.templates import template
 from promptc.spec.conversion import to_json, to_toml
+from promptc.spec.discovery import OTHER_FOLDERS
 from promptc.spec.markdown_writing import body_of, to_markdown
 from promptc.spec.spelling import fits_literal_string, respelled
 
@@ -30,6 +31,9 @@ def server_files(name: str, file_format: str | None) -> dict[str, str]:
 def prompt_files(name: str, draft: Draft, file_format: str | None) -> dict[str, str]:
     """The prompt's spec and, for a long body, its template. Adds to the notes."""
     keys = _keys(name, draft)
+    folder, stem = folder_of(name, draft), name
+    while any(path.lower().startswith(f"{stem.lower()}.") for path in draft.files):
+        stem = f"_{stem}"
     comments = [
         f"Imported from {printable(draft.origin)}",
         *(f"{note.topic}{examples(note)}" for note in draft.notes),
@@ -37,16 +41,23 @@ def prompt_files(name: str, draft: Draft, file_format: str | None) -> dict[str, 
     if file_format == "markdown" or (
         not file_format and draft.is_translated and _suits_markdown(keys)
     ):
-        return {f"prompts/{name}.prompt.md": to_markdown(keys, name, comments)}
+        return {f"{folder}/{stem}.prompt.md": to_markdown(keys, stem, comments)}
     files = {}
     if not _fits_inline(keys.get("template", "")):
         # In the files of a server, that ending would make it a prompt of its own.
-        keys["template_file"] = f"{name}{'.txt' * name.lower().endswith('.prompt')}.md"
-        files[f"prompts/{keys['template_file']}"] = keys.pop("template")
+        keys["template_file"] = f"{stem}{'.txt' * name.lower().endswith('.prompt')}.md"
+        files[f"{folder}/{keys['template_file']}"] = keys.pop("template")
     if file_format == "json":
-        return files | {f"prompts/{name}.json": to_json({"prompts": [keys]})}
+        return files | {f"{folder}/{stem}.json": to_json({"prompts": [keys]})}
     lines = [*(f"# {comment}" for comment in comments), *_section("prompts", keys)]
-    return files | {f"prompts/{name}.toml": "\n".join(lines) + "\n"}
+    return files | {f"{folder}/{stem}.toml": "\n".join(lines) + "\n"}
+
+
+def folder_of(name: str, draft: Draft) -> str:
+    """Supporting files keep their paths, so a prompt with any needs its own folder."""
+    if "files" not in draft.keys:
+        return "prompts"
+    return f"skills/{name}{'_' * (name in OTHER_FOLDERS)}"
 
 
 def _keys(name: str, draft: Draft) -> dict[str, Any]:

@@ -41,7 +41,7 @@ class Plan:
 def make_plan(out: Path, trees: Sequence[Tree]) -> Plan:
     plan, wanted = Plan(out), dict[str, bytes]()
     # Manifests are pooled, so a file may pass from one tree to another.
-    ownership = _Ownership(out)
+    ownership = Ownership(out)
     modes: dict[str, bool] = {}
     for tree in trees:
         prefix, manifest = tree.prefix, tree.prefix + tree.manifest
@@ -65,11 +65,11 @@ def make_plan(out: Path, trees: Sequence[Tree]) -> Plan:
     plan.stale = sorted(
         filter(ownership.owns, ownership.folders.keys() - wanted.keys())
     )
-    _compare(plan, wanted, modes, ownership)
+    compare(plan, wanted, modes, ownership)
     return plan
 
 
-class _Ownership:
+class Ownership:
     """Only what would be changed is looked at, as resolving every path is slow."""
 
     def __init__(self, out: Path) -> None:
@@ -93,8 +93,8 @@ class _Ownership:
         return self._real(os.path.dirname(path)).is_relative_to(self._real(folder))
 
 
-def _compare(
-    plan: Plan, wanted: dict[str, bytes], modes: dict[str, bool], ownership: _Ownership
+def compare(
+    plan: Plan, wanted: dict[str, bytes], modes: dict[str, bool], ownership: Ownership
 ) -> None:
     root = os.path.join(plan.out, "")
     leaving = {root + path for path in plan.stale}
@@ -104,7 +104,7 @@ def _compare(
         file = root + path
         if respelled and _is_same(file, respelled.get(file.casefold())):
             plan.missing[path] = data
-        elif _holds(file, data, modes.get(path)):
+        elif holds(file, data, modes.get(path)):
             continue
         elif not os.path.lexists(file) or _is_emptied(file, leaving):
             plan.missing[path] = data
@@ -114,7 +114,7 @@ def _compare(
             plan.in_the_way.append(path)
 
 
-def _holds(file: str, data: bytes, is_executable: bool | None) -> bool:
+def holds(file: str, data: bytes, is_executable: bool | None) -> bool:
     try:
         if DISK.read(file, len(data)) != data:
             return False

@@ -18,6 +18,7 @@ from promptc.workspace.choosing import one_server
 from promptc.workspace.loading import imported
 from promptc.workspace.pipeline import Workspace
 from promptc.workspace.servers import CheckedServer
+from promptc.workspace.skills import served_skills
 
 _MOST_NAMED = 5
 
@@ -102,10 +103,15 @@ class Builder:
             # In the order that clients know.
             known = self.current.parts if self.current else {}
             parts = {n: p for n, p in known.items() if n in kept or n in parts} | parts
+        options = self.options_for(head)
+        head = replace(head, skills=head.skills or options.skills)
         files = assemble_preview(head, list(parts.values()))
+        if head.skills:
+            served, notes = served_skills(server)
+            files |= served
+            lines += notes
         if self.current and files == self.current.files:
             return replace(self.current, fit=fit)
-        options = self.options_for(head)
         with ExitStack() as stack:
             catalog = stack.enter_context(imported(head.name, files)).CATALOG
             stack.callback(catalog.stop)

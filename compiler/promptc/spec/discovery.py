@@ -21,7 +21,7 @@ from promptc.spec.validation import validate
 
 SPEC_FILE = f"{listed(SUFFIXES.values())} file"
 _ENDINGS = tuple(SUFFIXES.values())
-_OTHER_FOLDERS = ("assets", "snapshots")
+OTHER_FOLDERS = ("assets", "snapshots")
 # The shared declarations that a prompt asks for by name.
 NAMED_KEYS = ("arguments", "partials", "context", "resources")
 
@@ -135,7 +135,7 @@ def _walk(folder: str, files: Files) -> Iterator[tuple[str, Kind]]:
     for name in sorted(name for name in entries if not name.startswith(".")):
         path, kind = prefix + name, entries[name]
         if kind == "folder":
-            folders += [] if name in _OTHER_FOLDERS else [path]
+            folders += [] if name in OTHER_FOLDERS else [path]
         elif name.lower().endswith(_ENDINGS) and (
             kind != "link" or files.kind(path) != "folder"
         ):

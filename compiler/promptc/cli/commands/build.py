@@ -10,7 +10,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from promptc.cli.common import add_path, checked_project, progress
+from promptc.cli.common import add_path, checked_project, print_drift, progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="write nothing; list changed, missing and stale files",
     )
     parser.add_argument(
+        "--skills",
+        action="store_true",
+        help="also serve the prompts as skills, as with skills = true",
+    )
+    parser.add_argument(
         "--prune",
         action="store_true",
         help="count every generated package in DIR that PATH does not define as stale",
@@ -40,20 +45,15 @@ def run(args: argparse.Namespace) -> int:
     from promptc.building.placing import place
 
     analysis = checked_project(args.path)
-    made = packages(analysis, progress)
+    made = packages(analysis, progress, skills=args.skills)
+    for note in (note for built in made for note in built.notes):
+        print(note, file=sys.stderr)
     plan, others = place(made, args.out, write=not args.check, prune=args.prune)
     for name in others if args.path.is_dir() else ():
         note = f"{args.out / name} is not built from {args.path}; --prune removes it"
         print(f"note: {note}", file=sys.stderr)
     if args.check:
-        for finding, path in (findings := plan.findings):
-            print(f"{finding}: {(args.out / path).as_posix()}")
-        count = len(findings)
-        state = (
-            f"has {counted(count, 'file')} out of date" if count else "is up to date"
-        )
-        print(f"{args.out} {state}" + ("; run `promptc build`" if count else ""))
-        return int(count > 0)
+        return print_drift(plan, "build")
     for server, built in zip(analysis.checked, made):
         prefix = built.tree.prefix
         written = sum(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from promptc.importers.kinds import commands
 from promptc.importers.markdown import Document, prose_lines
 from promptc.importers.model import (
+    Code,
     Draft,
     Kind,
     Omission,
@@ -17,6 +18,7 @@ from promptc.importers.model import (
     split,
 )
 from promptc.importers.names import is_valid
+from promptc.importers.skills import add_supporting_files
 
 # Only in capitals: security.md and changelog.md are common commands.
 _DOCUMENTS = re.compile(
@@ -24,6 +26,9 @@ _DOCUMENTS = re.compile(
     r"|CLAUDE|AGENTS|GEMINI)(?:[._-].*)?"
 )
 _NUMBERED = r"\$[0-9]{1,2}(?!\w)"
+# A backslash before these is dropped, even where no placeholder follows.
+_ESCAPED = r"(?<!\\)\\\$(?={}|[0-9])"
+_VARIABLE = re.compile(r"\$\{CLAUDE_\w+\}")
 _SHELL = re.compile(r"(?<!\S)!`[^`\n]+`|^ *```!$", re.MULTILINE)
 _INCLUDE = re.compile(r"(?<!\S)@(?:[\w~-]*+[./][\w./~-]*\w|\$\w+)")
 
@@ -76,16 +81,16 @@ def _body(
     text: str, declared: Sequence[Placeholder], hint: str, positional: bool
 ) -> list[Part]:
     named = {f"${placeholder.name}": placeholder for placeholder in declared}
-    tokens = [
-        r"\$ARGUMENTS(?:\[[0-9]{1,2}\])?",
-        *(rf"{re.escape(name)}(?![\w\[])" for name in sorted(named, reverse=True)),
-        *([_NUMBERED] if positional else []),
+    words = [
+        r"ARGUMENTS(?:\[[0-9]{1,2}\])?",
+        *(rf"{re.escape(name[1:])}(?![\w\[])" for name in sorted(named, reverse=True)),
     ]
+    tokens = [*(rf"\${word}" for word in words), *[_NUMBERED] * positional]
 
     def convert(match: re.Match[str]) -> Part:
-        token = match["token"]
-        if match["escape"]:
-            return token
+        token = match[0]
+        if token == "\\$":
+            return Code('"$"')  # by which `export` knows to escape it again
         if token == "$ARGUMENTS":
             return Placeholder("arguments", description=hint)
         if token in named:
@@ -94,7 +99,7 @@ def _body(
         return declared[index] if index < len(declared) else Placeholder(f"arg{index}")
 
     # One backslash makes a placeholder text. Two do not.
-    pattern = rf"(?P<escape>(?<!\\)\\)?(?P<token>{'|'.join(tokens)})"
+    pattern = "|".join([_ESCAPED.format("|".join(words)), *tokens])
     body = split(text, re.compile(pattern), convert)
     if not placeholders(body):
         body.append(Placeholder("arguments", description=hint, lead="\n\nARGUMENTS: "))
@@ -114,13 +119,26 @@ def _read(file: SourceFile, text: str, options: Options) -> Iterator[Draft | Omi
     if _is_skill(file):
         name = label if is_valid(label) else file.path.parent.name
         draft = Draft(file.origin, name, body, folders=file.folders[:-1])
+        add_supporting_files(draft, file)
     else:
         draft = Draft(file.origin, file.path.stem, body, folders=file.folders)
         draft.category = "/".join(commands.namespace(file))
     draft.title = label
-    document.describe(draft)
+    document.describe(draft, _client(file, document.body, body))
     _add_notes(draft, document.body, declared, options)
     yield draft
+
+
+def _client(file: SourceFile, text: str, body: Sequence[Part]) -> str:
+    """A skill that has nothing of Claude Code's suits every client that reads skills."""
+    is_claudes = (
+        not _is_skill(file)
+        or ".claude" in file.path.parts
+        or text not in body  # as it has a placeholder or an escape
+        or _SHELL.search(text)
+        or _VARIABLE.search(text)
+    )
+    return "claude" if is_claudes else "skills"
 
 
 def _add_notes(
@@ -128,10 +146,7 @@ def _add_notes(
 ) -> None:
     draft.note(commands.SHELL_BLOCKS, _SHELL.findall(text))
     draft.note(commands.FILE_INCLUDES, _INCLUDE.findall("\n".join(prose_lines(text))))
-    draft.note(
-        "Claude Code's own variables stay as text",
-        re.findall(r"\$\{CLAUDE_\w+\}", text),
-    )
+    draft.note("Claude Code's own variables stay as text", _VARIABLE.findall(text))
     if not options.positional:
         draft.note(
             "Numbers after $ stay as text; --positional makes them arguments",

@@ -30,7 +30,7 @@ def _read(file: SourceFile, text: str, options: Options) -> Iterator[Draft]:
     label = document.text("name")
     name = label if is_valid(label) else file.path.name[: -len(_SUFFIX)]
     draft = Draft(file.origin, name, body, title=label, folders=file.folders)
-    document.describe(draft)
+    document.describe(draft, "copilot")
     literal = draft.literal_text
     draft.note(
         "Inputs that are not ${input:name} or ${input:name:hint} stay as text",

@@ -52,6 +52,7 @@ def _read(file: SourceFile, text: str, options: Options) -> Iterator[Draft]:
         description=description,
         category="/".join(namespace),
         folders=file.folders[: len(file.folders) - len(namespace)],
+        keys={"written_for": "gemini"},
     )
     draft.note(commands.SHELL_BLOCKS, re.findall(f"!{_BLOCK}", prompt))
     draft.note(commands.FILE_INCLUDES, re.findall(f"@{_BLOCK}", prompt))

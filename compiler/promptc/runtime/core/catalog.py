@@ -11,6 +11,7 @@ from .arguments import is_blank
 from .errors import (
     PromptError,
     RenderError,
+    UsageError,
     did_you_mean,
     listed,
     quoted,
@@ -103,6 +104,11 @@ class Catalog:
             by_declared_name("--context", options.context, ())
         if "resources" not in self.features:
             by_declared_name("--root", options.roots, ())
+        if options.skills and "skills" not in self.features:
+            raise UsageError(
+                "--skills: this package holds no skills. Set skills = true in [server],"
+                " or build it with `promptc build --skills`."
+            )
         for feature in self.features.values():
             feature.start(options)
 

@@ -13,6 +13,7 @@ class Options(NamedTuple):
     subject: str | None = None
     store: str | None = None
     tools: bool = False
+    skills: bool = False
     flatten: bool = False
     # The last two are for tests: texts that replace resources, by URI, and whether
     # exposures are stored.

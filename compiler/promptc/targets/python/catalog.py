@@ -40,7 +40,7 @@ def emit_catalog(
         runtime, ".", [*_OWN_NAMES, "PROMPTS", "configure", "record_feedback"]
     )
     blocks: list[Lines] = []
-    features = []
+    features: list[Code] = []
     if server.context:
         features.append("CONTEXT")
         blocks += _context(server, module)
@@ -55,12 +55,14 @@ def emit_catalog(
         features.append("RESOURCES")
         declared = listing(_resource(r, module) for r in server.resources)
         registry = module.use(".core.resources.registry", "Resources")
-        guards = declarations.guards(server.guards, module)
-        options = {"guards": guards} if guards else {}
+        options = _guarded(server, module)
         blocks += [
             *module.macro_definitions,
             lay_out(call(f"RESOURCES = {registry}", declared, **options), 0),
         ]
+    if server.skills:
+        skills = module.use(".core.skills", "Skills")
+        features.append(call(skills, "ASSETS", **_guarded(server, module)))
     if has_variants:
         features.append("EXPERIMENTS")
         experiments = module.use(".experiments.feature", "Experiments")
@@ -79,6 +81,11 @@ def emit_catalog(
     return module.source(
         server.source, "What the prompts of this package share.", blocks
     )
+
+
+def _guarded(server: ServerHead, module: Module) -> dict[str, Code]:
+    guards = declarations.guards(server.guards, module)
+    return {"guards": guards} if guards else {}
 
 
 def _context(server: ServerHead, module: Module) -> list[Lines]:

@@ -75,15 +75,18 @@ def _section(key: str, brackets: str, rows: Iterable[str]) -> str:
     return f'  "{key}": {brackets[0]}{inside}{brackets[1]}'
 
 
-def _listed(prompt: Prompt, name: str) -> dict[str, object]:
-    description = prompt.description
+def listed_description(prompt: Prompt) -> str | None:
     if prompt.deprecated:
-        description = f"(Deprecated) {description or ''}".rstrip()
+        return f"(Deprecated) {prompt.description or ''}".rstrip()
+    return prompt.description
+
+
+def _listed(prompt: Prompt, name: str) -> dict[str, object]:
     meta = {"promptc/category": prompt.category, "promptc/tags": prompt.tags}
     entry = {
         "name": name,
         "title": prompt.title,
-        "description": description,
+        "description": listed_description(prompt),
         "arguments": [
             {
                 "name": a.name,

@@ -38,7 +38,7 @@ class Preview:
     branches: dict[str, list[Branch]]
 
 
-def _core(
+def emit_core(
     server: ServerHead,
     parts: Sequence[PreviewPart],
     runtime: str,
@@ -54,7 +54,7 @@ def _core(
     modules["_catalog.py"] = emit_catalog(
         server,
         runtime,
-        has_assets=bool(files),
+        has_assets=bool(files) or server.skills,
         has_variants=any(part["has_variants"] for part in parts),
         traced=traced,
     )
@@ -71,7 +71,7 @@ def _core(
 def assemble_preview(
     server: ServerHead, parts: Sequence[PreviewPart], *, traced: bool = False
 ) -> dict[str, bytes]:
-    core = _core(server, parts, PREVIEW_RUNTIME, traced=traced)
+    core = emit_core(server, parts, PREVIEW_RUNTIME, traced=traced)
     files = {path: source.encode() for path, source in core.modules.items()}
     return {"__init__.py": b"", **core.files, **files}
 
@@ -89,7 +89,7 @@ def assemble(
     server: ServerHead, parts: Sequence[Part], tests: Mapping[str, bytes]
 ) -> Emitted:
     """The whole project. `tests` are the files that it ships to check itself."""
-    core = _core(server, parts, "._runtime")
+    core = emit_core(server, parts, "._runtime")
     has_variants = any(part["has_variants"] for part in parts)
 
     def filled(name: str) -> str:

@@ -41,11 +41,11 @@ def asset_files(contents: Iterable[object]) -> dict[str, bytes]:
 
 
 def preview_part(family: Family, traces: Traces | None = None) -> PreviewPart:
-    return _rendering(family, PREVIEW_RUNTIME, traces)
+    return rendering_part(family, PREVIEW_RUNTIME, traces)
 
 
 def emit_part(family: Family) -> Part:
-    part = _rendering(family, ".._runtime")
+    part = rendering_part(family, ".._runtime")
     exports = {
         (f".prompts.{names.module}", name): name
         for _, names in named_versions(family)
@@ -59,7 +59,7 @@ def emit_part(family: Family) -> Part:
     }
 
 
-def _rendering(
+def rendering_part(
     family: Family, runtime: str, traces: Traces | None = None
 ) -> PreviewPart:
     modules = {}

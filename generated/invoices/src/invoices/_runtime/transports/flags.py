@@ -34,6 +34,7 @@ FLAGS = (
     Flag("context", "set a context value", "NAME=VALUE", repeat=True),
     Flag("root", "give a root resource its folder", "NAME=DIR", repeat=True),
     Flag("tools", "also offer the prompts as tools, for clients without prompts"),
+    Flag("skills", "also offer the prompts as skills"),
     Flag("flatten", "send each prompt as one user text message"),
     Flag("subject", "the identity by which variants are chosen", "TEXT"),
     Flag("store", "the database for exposures and feedback", "URL"),
@@ -92,5 +93,6 @@ def options_from(namespace: Namespace | None, prefix: str) -> Options:
         subject=given.get("subject") or None,
         store=given.get("store") or None,
         tools="tools" in given,
+        skills="skills" in given,
         flatten="flatten" in given,
     )

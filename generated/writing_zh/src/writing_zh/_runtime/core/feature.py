@@ -2,7 +2,7 @@
 """How optional parts of the language plug into a catalogue."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from .errors import UsageError, listed
 from .offers import OfferedResource, OfferedTool
@@ -29,7 +29,7 @@ class Call:
 
 
 class Feature:
-    """Context, resources or experiments. A package holds only those that it uses."""
+    """Context, resources, skills or experiments. A package holds only those that it uses."""
 
     name: ClassVar[str]
     # The package's own name, which the catalogue fills in.
@@ -50,6 +50,10 @@ class Feature:
         return {}
 
     def tools(self) -> Sequence[OfferedTool]:
+        return ()
+
+    def skills(self) -> Sequence[dict[str, Any]]:
+        """As `skills/list` gives them."""
         return ()
 
     def resources(self) -> Sequence[OfferedResource]:

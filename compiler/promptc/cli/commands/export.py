@@ -1,0 +1,118 @@
+"""`promptc export`.
+
+targets:
+  skills   .agents/skills/    Codex, Gemini CLI, OpenCode, Copilot and Zed
+  claude   .claude/skills/    Claude Code
+  gemini   .gemini/commands/  Gemini CLI's commands
+  copilot  .github/prompts/   Copilot's prompt files
+  plugin   plugins/SERVER/    a Claude Code plugin, and its marketplace
+  mcpb     SERVER.mcpb        the server, for Claude Desktop
+
+examples:
+  promptc export --to claude --to skills
+  promptc export specs/ --to mcpb --out dist/
+  promptc export --to claude --to skills --check    in CI: fail if they are out of date
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from promptc.base.failure import Failure
+from promptc.cli.common import (
+    add_path,
+    checked_project,
+    print_diagnostics,
+    print_drift,
+    progress,
+)
+
+if TYPE_CHECKING:
+    from promptc.exporting.targets import Export
+
+_MOST_NAMED = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_path(parser)
+    parser.add_argument(
+        "--to",
+        action="append",
+        required=True,
+        choices=("skills", "claude", "gemini", "copilot", "plugin", "mcpb"),
+        metavar="TARGET",
+        help="what to write; give it once for each target",
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path(),
+        metavar="DIR",
+        help="the project's root (default: .)",
+    )
+    parser.add_argument(
+        "--check",
+        action="store_true",
+        help="write nothing; list changed, missing and stale files, and every note",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from promptc.base.diagnostics import Report, counted, summary
+    from promptc.exporting.placing import place
+    from promptc.exporting.targets import exports
+
+    analysis, report = checked_project(args.path), Report()
+    targets = dict.fromkeys(args.to)
+    made = [e for to in targets for e in exports(analysis, to, report, progress)]
+    if report.error_count:
+        print_diagnostics(report.diagnostics, sys.stderr)
+        raise Failure(f"{args.path} has {summary(report.diagnostics)}")
+    plan = place(made, args.path, args.out, write=not args.check)
+    _print_notes(made, in_full=args.check)
+    left = [path for path in plan.edited if path not in plan.in_the_way]
+    for topic, paths in (
+        ("Hand-written already, just as it would be exported", plan.twins),
+        ("No longer exported, but edited by hand and so kept", left),
+    ):
+        _print_note("note", topic, paths, in_full=args.check)
+    if args.check:
+        return print_drift(plan, "export")
+    for export in made:
+        tree = export.tree
+        paths = [tree.prefix + path for path in tree.files]
+        written = sum(path in plan.missing or path in plan.changed for path in paths)
+        state = f"{counted(written, 'file')} written" if written else "up to date"
+        where = (args.out / (tree.folder or paths[0])).as_posix()
+        prompts = f"{counted(export.prompts, 'prompt')} of {export.server.head.name}"
+        print(f"{where}: {prompts}, {state}")
+    if stale := len(set(plan.stale) - plan.manifests):
+        print(f"removed {counted(stale, 'stale file')}")
+    return 0
+
+
+def _print_notes(made: Iterable[Export], in_full: bool) -> None:
+    """What several targets have to say alike is said once."""
+    subjects: dict[tuple[str, str], list[str]] = {}
+    for export in made:
+        for topic, subject in export.notes:
+            subjects.setdefault((topic, export.target), []).append(subject)
+    targets: dict[tuple[str, ...], list[str]] = {}
+    for (topic, target), names in subjects.items():
+        targets.setdefault((topic, *names), []).append(target)
+    for (topic, *names), sharing in sorted(targets.items()):
+        _print_note(f"note[{', '.join(sharing)}]", topic, names, in_full)
+
+
+def _print_note(label: str, topic: str, names: Sequence[str], in_full: bool) -> None:
+    from promptc.runtime.testing.golden import visible
+
+    shown = names if in_full else names[:_MOST_NAMED]
+    more = len(names) - len(shown)
+    rest = f" and {more:,} more (--check lists them all)" * bool(more)
+    if names:
+        print(visible(f"{label}: {topic}: {', '.join(shown)}{rest}"), file=sys.stderr)

@@ -1,0 +1,91 @@
+"""What the model is told where the client cannot simply be handed the prompt."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from promptc.ir.server import Argument
+from promptc.targets.agents.plain import Plain
+from promptc.targets.agents.script import SCRIPT, Script
+from promptc.targets.python.declarations import described
+
+_TAKE = "from the user's request. Ask for a required one that is missing."
+
+
+def _field(argument: Argument) -> str:
+    # With spaces, it is no client's placeholder.
+    return f"{{{{ {argument.name} }}}}"
+
+
+def can_be_filled_in(text: Plain) -> bool:
+    """Not if the text itself looks as if a value went there."""
+    return not any(_field(argument) in text.text for argument in text.arguments)
+
+
+def to_fill_in(text: Plain) -> str:
+    """The text with named gaps, which the model fills."""
+    if not text.has_values:
+        return text.text
+    if len(text.arguments) == 1:
+        (only,) = text.arguments
+        absent = "ask for it" if only.required else "leave it empty"
+        meaning = f"all that the user wrote with this request: {_about(only)}"
+        lines = [
+            f"Below, `{_field(only)}` is {meaning}. If there is nothing, {absent}."
+        ]
+    else:
+        lines = [f"Take the values of these names in the text below {_TAKE}", ""]
+        lines += (f"- `{_field(a)}`{_need(a)}: {_about(a)}" for a in text.arguments)
+    return "\n".join([*lines, "", "---", "", text.filled(_field)])
+
+
+def to_read(path: str, is_relative: bool) -> str:
+    where = " in this skill's folder" * is_relative
+    return (
+        f"Read all of the file `{path}`{where}, and follow it as the user's request.\n"
+    )
+
+
+def to_run(script: Script, arguments: Sequence[Argument], folder: str) -> str:
+    """`folder` leads from the project's root to the prompt's files, or is empty."""
+    program = "uv run" if script.requirements else "python3"
+    command = " ".join([program, folder + SCRIPT])
+    command += "".join(f" --root {name}=FOLDER" for name in script.roots)
+    place = (
+        "in the project's root" if folder else "with the path from this skill's folder"
+    )
+    lines = ["A script writes this prompt.", ""]
+    if arguments:
+        lines += [f"Take its arguments {_TAKE}", "", *_listed(arguments), ""]
+        sample = {a.name: "..." for a in arguments if a.required}
+        # The quoted delimiter keeps the shell out of the values.
+        command += f" <<'JSON'\n{json.dumps(sample)}\nJSON"
+        place += ", and with the arguments as a JSON object on one line"
+    lines += [f"Run this {place}:", "", "```sh", command, "```", ""]
+    for name in script.roots:
+        lines += [f"Ask the user which folder `{name}` is, if that is not clear.", ""]
+    if script.media:
+        paths = ", ".join(f"`{folder}{path}`" for path in script.media)
+        lines += [f"Where it names a file that is not included, read it: {paths}.", ""]
+    lines.append(
+        "Follow what it prints as the user's request."
+        " If it fails, correct the arguments or tell the user why."
+    )
+    return "\n".join([*lines, ""])
+
+
+def _listed(arguments: Sequence[Argument]) -> Iterator[str]:
+    for argument in arguments:
+        yield f"- `{argument.name}`{_need(argument)}: {_about(argument)}"
+        inner = argument
+        while inner.items:
+            inner = inner.items
+        yield from (f"  {line}" for line in _listed(inner.fields))
+
+
+def _need(argument: Argument) -> str:
+    return "" if argument.required else " (optional)"
+
+
+def _about(argument: Argument) -> str:
+    pattern = f", matching `{argument.pattern}`" if argument.pattern else ""
+    return " ".join(described(argument).split()).rstrip(".") + pattern

@@ -1,23 +1,27 @@
 """Logs as JSON lines on stderr. They hold no argument, URI, result or token."""
 
+import asyncio
 import json
 import logging
 import sys
 import time
 import traceback
+from contextlib import suppress
 from functools import lru_cache
 
 MAX_TEXT = 200
+# A pipe takes this much in one piece, so that the lines of workers do not mix.
+_WHOLE_WRITE = 4096
 
 
 @lru_cache(maxsize=1)
-def _second(since_epoch: int) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(since_epoch))
+def _second(since_epoch: str) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(int(since_epoch)))
 
 
 def _line(level: str, event: str, members: str) -> str:
-    second, micros = divmod(time.time_ns() // 1000, 1_000_000)
-    stamp = f"{_second(second)}.{micros:06}Z"
+    nanos = str(time.time_ns())
+    stamp = f"{_second(nanos[:-9])}.{nanos[-9:-3]}Z"
     return f'{{"time":"{stamp}","level":"{level}","event":"{event}",{members}}}'
 
 
@@ -31,21 +35,36 @@ def _known_members(*notes: tuple[str, str | int]) -> str:
     return _members(**dict(notes))
 
 
-def _write(event: str, members: str) -> None:
-    try:
-        sys.stderr.write(_line("info", event, members) + "\n")
-    except OSError:  # a full disk or a closed pipe must not fail the request
-        pass
+def _write(lines: str) -> None:
+    # A full disk or a closed pipe must not fail a request.
+    with suppress(OSError):
+        sys.stderr.write(lines)
 
 
 def listening(url: str, *, authentication: bool) -> None:
-    _write("listening", _members(url=url, authentication=authentication))
+    members = _members(url=url, authentication=authentication)
+    _write(_line("info", "listening", members) + "\n")
 
 
-def request(status: int, seconds: float, notes: dict[str, str | int]) -> None:
-    short = [(k, v[:MAX_TEXT] if type(v) is str else v) for k, v in notes.items()]
-    members = f'"status":{status},"ms":{seconds * 1000:.2f},{_known_members(*short)}'
-    _write("request", members)
+class RequestLog:
+    """The requests that end in one turn of the event loop share one write."""
+
+    def __init__(self) -> None:
+        self._lines = ""
+
+    def add(self, status: int, seconds: float, notes: dict[str, str | int]) -> None:
+        known = _known_members(*notes.items())
+        members = f'"status":{status},"ms":{seconds * 1000:.2f},{known}'
+        line = _line("info", "request", members)
+        if len(self._lines) + len(line) >= _WHOLE_WRITE:
+            self._flush()
+        if not self._lines:
+            asyncio.get_running_loop().call_soon(self._flush)
+        self._lines += line + "\n"
+
+    def _flush(self) -> None:
+        lines, self._lines = self._lines, ""
+        _write(lines)
 
 
 class _Formatter(logging.Formatter):

@@ -2,14 +2,16 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from http_support import TOOLS, node, serving
+from http_support import HANDSHAKE, MODERN, TOOLS, free_port, listening, node, serving
 from support import build
 
 RUNNER = TOOLS / "node_modules/@modelcontextprotocol/conformance/dist/index.js"
+SPECS = Path(__file__).parent / "fixtures/conformance"
 SCENARIOS = {
     ("2025-06-18", "2025-11-25", "2026-07-28"): [
         "prompts-list",
@@ -31,34 +33,46 @@ SCENARIOS = {
         "sep-2164-resource-not-found",
         "http-header-validation",
         "input-required-result-non-tool-request",
+        "input-required-result-unsupported-methods",
+        "server-sse-multiple-streams",
     ],
 }
+# The runner can check these only through tools of its own design, which no spec can declare.
+NEED_ITS_TOOLS = {
+    "sep-2575-server-rejects-undeclared-capability",
+    "sep-2575-missing-capability-http-400",
+    "sep-2575-http-server-no-independent-requests-on-stream",
+    "sep-2575-server-no-log-without-loglevel",
+    "sep-2575-server-sends-prompts-list-changed-on-subscription",
+    "sep-2575-server-sends-tools-list-changed-on-subscription",
+}
+
+pytestmark = pytest.mark.slow
+
+
+def run(server, folder, revision, choice):
+    command = [node(), RUNNER, "server", choice, "--url", server.url]
+    subprocess.run(
+        [*command, "--spec-version", revision, "-o", revision],
+        cwd=folder,
+        stdout=subprocess.DEVNULL,
+        timeout=300,
+        check=False,
+    )
+
+
+def checks_of(folder, revision, scenario):
+    (file,) = folder.glob(f"{revision}/server-{scenario}-[0-9]*/checks.json")
+    return [c for c in json.loads(file.read_bytes()) if c["status"] != "INFO"]
 
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     """A folder of each revision's results. One run of all is quicker than one of each."""
-    command = [node(), RUNNER, "server", "--suite=all"]
     folder = tmp_path_factory.mktemp("conformance")
-    with serving(
-        build(folder, Path(__file__).parent / "fixtures/conformance")
-    ) as server:
+    with serving(build(folder, SPECS)) as server:
         for revision in {revision for revisions in SCENARIOS for revision in revisions}:
-            subprocess.run(
-                [
-                    *command,
-                    "--url",
-                    server.url,
-                    "--spec-version",
-                    revision,
-                    "-o",
-                    revision,
-                ],
-                cwd=folder,
-                stdout=subprocess.DEVNULL,
-                timeout=300,
-                check=False,
-            )
+            run(server, folder, revision, "--suite=all")
     return folder
 
 
@@ -72,6 +86,28 @@ def results(tmp_path_factory):
     ],
 )
 def test_scenario(results, revision, scenario):
-    (file,) = results.glob(f"{revision}/server-{scenario}-[0-9]*/checks.json")
-    checks = [c for c in json.loads(file.read_bytes()) if c["status"] != "INFO"]
+    checks = checks_of(results, revision, scenario)
     assert {check["status"] for check in checks} == {"SUCCESS"}, checks
+
+
+def passed(checks):
+    """How many passed. No other may have failed, but for want of the runner's tools."""
+    failed = [c for c in checks if c["status"] not in ("SUCCESS", "SKIPPED")]
+    assert {check["id"] for check in failed} <= NEED_ITS_TOOLS, failed
+    return sum(check["status"] == "SUCCESS" for check in checks)
+
+
+def test_the_stateless_scenario_as_far_as_it_applies(results):
+    assert passed(checks_of(results, MODERN, "server-stateless")) == 21
+
+
+def test_what_applies_only_to_serve(tmp_path):
+    port = free_port()
+    command = [sys.executable, "-m", "promptc", "serve", SPECS, f"--http={port}"]
+    with listening(command, port) as server:
+        for revision, scenario, count in [
+            (MODERN, "server-stateless", 24),
+            (HANDSHAKE, "server-sse-multiple-streams", 1),
+        ]:
+            run(server, tmp_path, revision, f"--scenario={scenario}")
+            assert passed(checks_of(tmp_path, revision, scenario)) == count

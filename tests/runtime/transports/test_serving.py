@@ -25,7 +25,7 @@ from http_support import (
     text_of,
     wait_for,
 )
-from support import build
+from support import build, write_files
 
 
 @pytest.mark.anyio
@@ -171,3 +171,22 @@ def test_http_needs_no_package_but_uvicorn(tmp_path):
         imported = set(re.findall(r"\| +(\w+)$", server.log.read_text(), re.MULTILINE))
     assert "uvicorn" in imported
     assert imported.isdisjoint({"mcp", "starlette", "pydantic", "jwt"})
+
+
+def test_the_streams_of_serve_end_with_it(tmp_path):
+    write_files(tmp_path, {"s.toml": 'prompts = [{ name = "p", template = "Hi" }]'})
+    port = free_port()
+    command = [sys.executable, "-m", "promptc", "serve", tmp_path, f"--http={port}"]
+    listen = "subscriptions/listen", {"notifications": {"promptsListChanged": True}}
+    headers, body = message(*listen)
+    with (
+        listening(command, port) as server,
+        server.client.stream("POST", "/mcp", content=body, headers=headers) as modern,
+        server.client.stream("GET", "/mcp") as older,
+    ):
+        assert server.call(*listen, Accept="application/json").status_code == 406
+        assert server.stop() == 0
+        first, last = map(json.loads, re.findall("data: (.*)", modern.read().decode()))
+        assert first["method"] == "notifications/subscriptions/acknowledged"
+        assert (last["id"], last["result"]["resultType"]) == (1, "complete")
+        assert (older.status_code, older.read()) == (200, b"")

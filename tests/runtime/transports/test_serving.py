@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import signal
 import sqlite3
@@ -190,3 +191,30 @@ def test_the_streams_of_serve_end_with_it(tmp_path):
         assert first["method"] == "notifications/subscriptions/acknowledged"
         assert (last["id"], last["result"]["resultType"]) == (1, "complete")
         assert (older.status_code, older.read()) == (200, b"")
+
+
+TRACER = """
+import sys
+from opentelemetry import trace
+
+class Tracer(trace.NoOpTracer):
+    def start_span(self, name, *arguments, **keywords):
+        print(f'{{"span": "{name}"}}', file=sys.stderr)
+        return super().start_span(name, *arguments, **keywords)
+
+class Provider(trace.TracerProvider):
+    def get_tracer(self, *arguments, **keywords):
+        return Tracer()
+
+trace.set_tracer_provider(Provider())
+"""
+
+
+def test_requests_are_traced(office, tmp_path):
+    write_files(tmp_path, {"sitecustomize.py": TRACER})
+    path = os.pathsep.join([str(tmp_path), office.environment()["PYTHONPATH"]])
+    with serving(office, PYTHONPATH=path) as server:
+        for era in ERAS:
+            server.call(*prompt("greet", name="Al"), era=era)
+        spans = [line["span"] for line in server.lines() if "span" in line]
+    assert spans == ["prompts/get greet"] * 2

@@ -55,7 +55,7 @@ class App:
         self._max_body = settings.max_body or _default_max_body(server.catalog.index)
         self._lowest_logged = 400 if settings.log_level == "warning" else 0
         self._methods = b"GET, POST" if server.reloadable else b"POST"
-        self._backlog = Backlog()
+        self._log, self._backlog = logs.RequestLog(), Backlog()
         self._streams: dict[Session, _Inbox] = {}
         self._admit: Callable[[Exchange], Awaitable[str | None]] | None = None
         self._routes: Mapping[str, Callable[..., Awaitable[None]]] = {}
@@ -92,7 +92,7 @@ class App:
         finally:
             exchange.hold(0)
             if (status := exchange.status or 500) >= self._lowest_logged:
-                logs.request(status, time.perf_counter() - started, exchange.notes)
+                self._log.add(status, time.perf_counter() - started, exchange.notes)
 
     def end_streams(self) -> None:
         """They never end by themselves, and would hold up a shutdown."""
@@ -114,7 +114,8 @@ class App:
         """Checks a request's source, its token and its caller's rate, in that order."""
         given, method = exchange.headers, exchange.scope["method"]
         client = exchange.scope.get("client")
-        address = exchange.notes["client"] = client[0] if client else "local"
+        address = client[0][: logs.MAX_TEXT] if client else "local"
+        exchange.notes["client"] = address
         if self._origins and self._allow_origin(exchange) and method == "OPTIONS":
             return await exchange.respond(200, b"", ())
         self._access.check(exchange)
@@ -228,10 +229,10 @@ def _note_call(message: object, notes: dict[str, str | int]) -> object:
     """Tells the log what was asked for, and returns the method."""
     if type(message) is not dict or type(method := message.get("method")) is not str:
         return None
-    notes["method"] = method
+    notes["method"] = method[: logs.MAX_TEXT]
     params = message.get("params")
     if type(params) is dict and type(name := params.get("name")) is str:
-        notes["name"] = name
+        notes["name"] = name[: logs.MAX_TEXT]
     return method
 
 

@@ -2,7 +2,6 @@
 """What MCP's headers must say, and the status of each reply."""
 
 import base64
-import re
 import secrets
 from functools import lru_cache
 from typing import Any
@@ -19,7 +18,6 @@ _UNSAID = REVISIONS["2025-03-26"]
 _REVISIONS = {name.encode(): revision for name, revision in REVISIONS.items()}
 # The parameter that Mcp-Name repeats.
 _NAMED_BY = {"prompts/get": "name", "tools/call": "name", "resources/read": "uri"}
-_WRAPPED = re.compile(rb"=\?base64\?(.*)\?=")
 
 
 @lru_cache(maxsize=64)
@@ -42,12 +40,16 @@ def checked_revision(headers: dict[bytes, bytes], message: object) -> Revision:
     for each in messages:
         params = each.get("params") if type(each) is dict else None
         meta = params.get("_meta") if type(params) is dict else None
-        if params and type(meta) is dict and VERSION_KEY in meta:
-            _match(version, meta[VERSION_KEY], "MCP-Protocol-Version")
-            if "id" in each and type(method := each.get("method")) is str:
-                _match(headers.get(b"mcp-method"), method, "Mcp-Method")
-                if (name := params.get(_NAMED_BY.get(method))) is not None:
-                    _match(_unwrapped(headers.get(b"mcp-name")), name, "Mcp-Name")
+        if not (params and type(meta) is dict and VERSION_KEY in meta):
+            continue
+        if version is None or version.decode("latin-1") != meta[VERSION_KEY]:
+            raise _mismatch("MCP-Protocol-Version")
+        if "id" in each and type(method := each.get("method")) is str:
+            if headers.get(b"mcp-method", b"").decode("latin-1") != method:
+                raise _mismatch("Mcp-Method")
+            name = params.get(_NAMED_BY.get(method))
+            if name is not None and _name(headers.get(b"mcp-name")) != name:
+                raise _mismatch("Mcp-Name")
     if revision is None:
         assert version is not None
         data = {"supported": [*REVISIONS], "requested": version.decode("latin-1")}
@@ -57,22 +59,20 @@ def checked_revision(headers: dict[bytes, bytes], message: object) -> Revision:
     return revision
 
 
-def _match(header: bytes | str | None, value: object, name: str) -> None:
-    if isinstance(header, bytes):
-        header = header.decode() if header.isascii() and b"\n" not in header else None
-    if header is None or header != value:
-        why = f"The {name} header is missing, repeated, or differs from the message."
-        raise RpcError(HEADER_MISMATCH, why)
+def _mismatch(header: str) -> RpcError:
+    why = f"The {header} header is missing, repeated, or differs from the message."
+    return RpcError(HEADER_MISMATCH, why)
 
 
-def _unwrapped(header: bytes | None) -> bytes | str | None:
+def _name(header: bytes | None) -> str | None:
     """A name that a header cannot carry travels as base64."""
-    wrapped = header and _WRAPPED.fullmatch(header)
-    if not wrapped:
-        return header
+    if header is None or not header.isascii() or "\n" in (text := header.decode()):
+        return None
+    if not (text.startswith("=?base64?") and text.endswith("?=")):
+        return text
     try:
-        data = base64.b64decode(wrapped[1])
-        return data.decode() if base64.b64encode(data) == wrapped[1] else None
+        data = base64.b64decode(wrapped := header[len("=?base64?") : -len("?=")])
+        return data.decode() if base64.b64encode(data) == wrapped else None
     except ValueError:
         return None
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-from http_support import SPEC, free_port, lacking, needed, refusal
+from http_support import SPEC, free_port, lacking, listening, needed, refusal
 from support import build, promptc, read_files
 
 
@@ -69,6 +69,19 @@ async def test_a_printed_entry_runs_through_uvx_and_follows_a_rebuild(
         async with Client(server, mode="legacy") as client:
             result = await client.get_prompt("greet", {"name": "Al"})
         assert result.messages[0].content.text == f"Give Al a warm {word} from QA."
+
+
+@pytest.mark.slow
+def test_each_extra_brings_what_its_options_need(office, uv, tmp_path):
+    python, port = tmp_path / "bin/python", free_port()
+    subprocess.run([uv, "venv", "-q", "-p", sys.executable, tmp_path], check=True)
+    oauth = ["--auth-issuer=https://a.example", "--auth-resource=https://b.example"]
+    for extra, options, status in (("http", [], 200), ("oauth", oauth, 401)):
+        install = [uv, "pip", "install", "-q", "-p", python]
+        subprocess.run([*install, f"{office.project}[{extra}]"], check=True)
+        command = [python, "-I", "-m", "office", f"--http={port}", *options]
+        with listening(command, port) as server:
+            assert server.call().status_code == status
 
 
 def test_the_image_is_not_root_and_not_open(office):

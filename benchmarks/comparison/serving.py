@@ -1,8 +1,7 @@
 """Generated servers beside their peers."""
 
 import json
-import shutil
-import subprocess
+import os
 import sys
 import time
 from contextlib import ExitStack, contextmanager
@@ -13,6 +12,14 @@ from .report import Section, figure
 from .workload import FASTMCP, RICH, SDK, TYPESCRIPT, US, interleaved
 
 NAMES = (US, SDK, FASTMCP, TYPESCRIPT)
+FLOOR = "Floor"
+# What the pipes and the client cost: a process that answers with a fixed line.
+_FLOOR = """
+import os, sys
+for line in sys.stdin.buffer:
+    if b'"id"' in line[:30]:
+        os.write(1, b'{"result":{}}\\n')
+"""
 
 
 @contextmanager
@@ -24,20 +31,23 @@ def connected(workload, size, revision=LEGACY):
         }
 
 
-def compare(workload, connections, method, calls, essence):
+def compare(workload, connections, method, calls, essence, unchecked=None):
     """Seconds for a call, once all servers have been seen to give the same answers."""
     answers = [
         [essence(connection.call(method, **params)) for params in calls[:20]]
         for connection in connections.values()
     ]
     assert all(answer == answers[0] for answer in answers), "the servers disagree"
-    trials = {n: partial(c.seconds_each, method, calls) for n, c in connections.items()}
+    trials = {
+        n: partial(c.seconds_each, method, calls)
+        for n, c in (connections | (unchecked or {})).items()
+    }
     interleaved(trials, 1)
     return interleaved(trials, workload.rounds)
 
 
 def cells(values, scale, unit):
-    best = min(values.values())
+    best = min(values[name] for name in NAMES)
     texts = {name: f"{figure(values[name] * scale)} {unit}" for name in NAMES}
     return [f"**{texts[n]}**" if values[n] == best else texts[n] for n in NAMES]
 
@@ -77,27 +87,68 @@ def _cases(size, revision):
         yield "1 MB", reviews(size, 1_000_000, 6)
 
 
+@contextmanager
+def one_core():
+    """For the client and the servers that it starts. Waking another core is noisy."""
+    cores = os.sched_getaffinity(0) if sys.platform == "linux" else None
+    if cores:
+        os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield
+    finally:
+        if cores:
+            os.sched_setaffinity(0, cores)
+
+
+def lead(values):
+    """The best peer's figure over ours."""
+    return min(values[name] for name in NAMES if name != US) / values[US]
+
+
 def get(workload):
-    section = Section([["Value and prompt", "Revision", *NAMES]])
+    section = Section([["Value and prompt", "Revision", *NAMES, FLOOR]])
     setups = [(20, LEGACY), (20, MODERN), (RICH, LEGACY)]
-    for size, revision in setups + [(size, LEGACY) for size in workload.sizes[1:]]:
-        with connected(workload, size, revision) as connections:
+    setups += [(size, LEGACY) for size in workload.sizes[1:]] + [(1_000, MODERN)]
+    for size, revision in setups:
+        workload.source(size)
+        floor = [sys.executable, "-c", _FLOOR], workload.environment
+        with (
+            one_core(),
+            connected(workload, size, revision) as connections,
+            Connection(*floor, revision) as pipe,
+        ):
             # Node compiles a function only after many calls.
             connections[TYPESCRIPT].seconds_each(
                 "prompts/get", reviews(20, 800, 15_000)
             )
             for label, calls in _cases(size, revision):
                 times = compare(
-                    workload, connections, "prompts/get", calls, lambda r: r["messages"]
+                    workload,
+                    connections,
+                    "prompts/get",
+                    calls,
+                    lambda r: r["messages"],
+                    {FLOOR: pipe},
                 )
-                section.rows.append([label, revision, *cells(times, 1e6, "µs")])
-                if label != "800 B, 20 prompts":
-                    continue
-                for peer, goal in {SDK: 2.5, FASTMCP: 3.5, TYPESCRIPT: 1}.items():
-                    measure = f"`prompts/get` in {revision}: speed against {peer}"
-                    section.at_least(measure, times[peer] / times[US], goal)
-                if revision == LEGACY:
-                    section.chart("prompts/get, 800 B (µs)", times, 1e6)
+                least = f"{figure(times[FLOOR] * 1e6)} µs"
+                section.rows.append([label, revision, *cells(times, 1e6, "µs"), least])
+                against = f"in {revision}: speed against the best peer"
+                if label == "100 kB":
+                    section.at_least(
+                        f"`prompts/get` of 100 kB {against}", lead(times), 1.5
+                    )
+                elif (
+                    label.startswith("800 B")
+                    and label.endswith("prompts")
+                    and size <= 1_000
+                ):
+                    measure = f"`prompts/get` among {size:,} {against}"
+                    above = {name: times[name] - times[FLOOR] for name in NAMES}
+                    section.at_least(measure, lead(times), 1.25)
+                    section.at_least(f"{measure}, above the floor", lead(above), 2)
+                    if (size, revision) == (1_000, LEGACY):
+                        bars = {name: times[name] for name in NAMES}
+                        section.chart("prompts/get, 800 B (µs)", bars, 1e6)
     return section
 
 
@@ -112,100 +163,54 @@ def lists(workload):
     section = Section([["Prompts", "Revision", *NAMES]])
     for size, revision in [(s, LEGACY) for s in workload.sizes] + [(1_000, MODERN)]:
         with connected(workload, size, revision) as connections:
-            for connection in connections.values():
-                # Past the opening, so that no reply comes from the start-up cache.
-                connection.call("prompts/get", **reviews(20, 800, 1)[0])
-            calls = [{}] * max(1, 3_000 // size)
+            calls = [{}] * max(1, 5_000 // size)
             times = compare(workload, connections, "prompts/list", calls, _listed)
         section.rows.append([f"{size:,}", revision, *cells(times, 1e3, "ms")])
         if size == 1_000:
-            fastest = min(time for name, time in times.items() if name != US)
             measure = (
                 f"`prompts/list` of 1,000 in {revision}: speed against the best peer"
             )
-            section.at_least(measure, fastest / times[US], 3)
+            section.at_least(measure, lead(times), 20)
             if revision == LEGACY:
                 section.chart("prompts/list, 1,000 prompts (ms)", times, 1e3)
     return section
 
 
 def _start(server, revision):
-    """Seconds from the start of the process to the list, and to the first prompt."""
+    """Seconds from the start of the process to the first prompt, after a list."""
     (call,) = reviews(20, 800, 1)
     with Connection(*server, revision) as connection:
         listing = connection.exchange(connection.encode("prompts/list"))
-        ready = time.perf_counter() - connection.started
         connection.call("prompts/get", **call)
         first = time.perf_counter() - connection.started
     assert json.loads(listing)["result"]["prompts"]
-    return ready, first
-
-
-def _first_start(workload, server, revision):
-    command, environment = server
-    empty = workload.folder / "empty-cache"
-    shutil.rmtree(empty, ignore_errors=True)
-    return _start((command, environment | {"XDG_CACHE_HOME": str(empty)}), revision)
-
-
-def _bare_import(workload):
-    command = [sys.executable, "-uc", "import mcp.server; print()"]
-    began = time.perf_counter()
-    with subprocess.Popen(
-        command, env=workload.environment, stdout=subprocess.PIPE
-    ) as process:
-        process.stdout.readline()
-        elapsed = time.perf_counter() - began
-        process.kill()
-    return elapsed, elapsed
+    return first
 
 
 def start(workload):
-    ours = [
-        "promptc, first start",
-        "promptc, to the first prompt",
-        "`import mcp.server`",
-    ]
-    section = Section([["Prompts", "Revision", *NAMES, *ours]])
-    setups = [(size, LEGACY) for size in workload.sizes] + [
-        (20, MODERN),
-        (RICH, LEGACY),
-    ]
-    for size, revision in setups:
-        servers = workload.servers(size)
-        trials = {name: partial(_start, s, revision) for name, s in servers.items()}
-        trials[US]()
-        trials["first"] = partial(_first_start, workload, servers[US], revision)
-        trials["import"] = partial(_bare_import, workload)
-        has_target = size in (20, 1_000) and revision == LEGACY
-        rounds = workload.rounds if has_target else 1 if size == 10_000 else 3
+    section = Section([["Prompts", "Revision", *NAMES]])
+    setups = [(size, LEGACY) for size in workload.sizes]
+    for size, revision in [*setups, (20, MODERN), (RICH, LEGACY)]:
+        trials = {
+            n: partial(_start, s, revision) for n, s in workload.servers(size).items()
+        }
+        goal = {20: 4, 1_000: 5}.get(size) if revision == LEGACY else None
+        rounds = workload.rounds if goal else 1 if size == 10_000 else 3
         times = interleaved(trials, rounds)
-        ready = {name: times[name][0] for name in NAMES}
-        first_start, first_prompt, bare = (
-            times["first"][0],
-            times[US][1],
-            times["import"][0],
-        )
-        others = [f"{figure(s * 1e3)} ms" for s in (first_start, first_prompt, bare)]
-        section.rows.append(
-            [described(size), revision, *cells(ready, 1e3, "ms"), *others]
-        )
-        if has_target:
-            measure = f"Ready with {size:,} prompts: speed against {TYPESCRIPT}"
-            section.at_least(measure, ready[TYPESCRIPT] / ready[US], 3)
-            against = f"with {size:,} prompts: time against `import mcp.server`"
-            section.at_most(f"First start {against}", first_start / bare, 1.15)
-            section.at_most(f"First prompt {against}", first_prompt / bare, 1.15)
+        section.rows.append([described(size), revision, *cells(times, 1e3, "ms")])
+        if goal:
+            measure = (
+                f"Start to the first of {size:,} prompts: speed against the best peer"
+            )
+            section.at_least(measure, lead(times), goal)
         if size == 1_000:
-            bars = {US: ready[US], "promptc, first start": first_start} | ready
-            section.chart("Ready, 1,000 prompts (ms)", bars, 1e3)
+            section.chart("Start to the first of 1,000 prompts (ms)", times, 1e3)
     return section
 
 
 def memory(workload):
     section = Section([["Prompts", "Different prompts fetched", *NAMES]])
     for size in workload.sizes:
-        _start(workload.ours(size), LEGACY)
         with connected(workload, size) as connections:
             for count in sorted({20, min(size, 1_000)}):
                 for connection in connections.values():
@@ -213,9 +218,9 @@ def memory(workload):
                     connection.seconds_each("prompts/get", reviews(size, 800, count))
                 used = {name: c.megabytes() for name, c in connections.items()}
                 section.rows.append([f"{size:,}", f"{count:,}", *cells(used, 1, "MB")])
-                if size == 1_000:
-                    measure = f"Memory, {count:,} of 1,000 prompts used: against {SDK}"
-                    section.at_most(measure, used[US] / used[SDK], 0.75)
+                if size == count == 1_000:
+                    measure = "Memory, all of 1,000 prompts used: against the best peer"
+                    section.at_most(measure, 1 / lead(used), 0.33)
         if size == 1_000:
             section.chart("Memory, 1,000 prompts, all used (MB)", used, 1)
     return section

@@ -118,7 +118,7 @@ def assemble(
         "README.md": render_readme(server, [part["readme"] for part in parts]),
         "Dockerfile": filled("Dockerfile"),
         ".dockerignore": filled("dockerignore"),
-        ".gitattributes": f"{header()}\n* -text linguist-generated\n",
+        ".gitattributes": f"{header()}\n* -text\n**/_runtime/** linguist-generated\n",
     }
     source = f"src/{package_name(server.name)}"
     return Emitted(

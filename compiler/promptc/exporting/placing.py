@@ -47,6 +47,10 @@ def place(
     return plan
 
 
+def _manifest_name(export: Export) -> str:
+    return f".promptc-{export.target}-{export.server.head.name}"
+
+
 def _named(out: Path, paths: Sequence[str]) -> str:
     return listed([(out / path).as_posix() for path in paths[:5]], "and")
 
@@ -83,18 +87,17 @@ class _Folder:
 
     def trees(self, exports: Sequence[Export], is_check: bool) -> Iterator[Tree]:
         wanted = {path for export in exports for path in export.tree.files}
-        ours = {name for name in self._sources if self._is_ours(name, wanted)}
+        ours = {name for name in self._sources if self._is_ours(name, exports)}
         theirs = {
-            path: source
-            for name, source in self._sources.items()
-            if name not in ours
+            path: name
+            for name in self._sources.keys() - ours
             for path, _ in sealed_paths(self._path / name)
         }
         if clash := min(wanted & theirs.keys(), default=None):
             raise Failure(
-                f"{(self._path / clash).as_posix()} was exported from {theirs[clash]}"
-                " or to another target, and will not be overwritten; rename one of the"
-                " two, or choose another --out"
+                f"{(self._path / clash).as_posix()} was exported from"
+                f" {self._sources[theirs[clash]]}, and will not be overwritten; rename"
+                f" one of the two, or delete {theirs[clash]} and the files that it lists"
             )
         for export in exports:
             tree = self._with_manifest(export, ours)
@@ -107,22 +110,25 @@ class _Folder:
         if self._target == "plugin":
             yield from self._marketplace(exports, [*wanted, *theirs])
 
-    def _is_ours(self, manifest: str, wanted: set[str]) -> bool:
+    def _is_ours(self, manifest: str, exports: Sequence[Export]) -> bool:
         source = self._sources[manifest]
         if not manifest.startswith(f".promptc-{self._target}-"):
             return False
         steps = os.path.relpath(source or os.pardir, self._specs).split(os.sep)
         if os.pardir not in steps:
             return True
-        # The specs have moved.
+        # The specs have moved, if a server of that name has one of those prompts.
         return not os.path.isfile(self._out / source) and any(
-            path in wanted for path, _ in sealed_paths(self._path / manifest)
+            path in export.tree.files
+            for export in exports
+            if manifest.partition("~")[0] == _manifest_name(export)
+            for path, _ in sealed_paths(self._path / manifest)
         )
 
     def _with_manifest(self, export: Export, ours: set[str]) -> Tree:
         head = export.server.head
         source = self._origin(head.folder / head.source, self._out)
-        name = f".promptc-{self._target}-{head.name}"
+        name = _manifest_name(export)
         # Two projects may give their servers one name, or none.
         second = f"{name}~{short_hash(source)}"
         if second in ours or (name in self._sources and name not in ours):
@@ -147,6 +153,6 @@ class _Folder:
             return
         for export in exports:
             own = plugin.plugin_name(export.server.head)
-            if own in plugins and json.dumps(own) not in text:
+            if own in plugins and f'{plugin.PLUGINS}/{own}"' not in text:
                 topic = f"{file.as_posix()} is hand-written, so add to its plugins"
                 export.notes.append((topic, json.dumps(plugin.listing(own))))

@@ -1,0 +1,88 @@
+"""Import, then export, gives back the same bodies and files."""
+
+import os
+import tomllib
+
+import pytest
+
+from support import promptc, write_files
+
+FILES = {
+    "scripts/fill.py": b"print(1)\r\n",
+    "scripts/.config.json": b"\xef\xbb\xbf{",
+    "assets/logo one.png": b"\x89PNG\0",
+    "prompt.md": b"",
+    "references/deep/schema.toml": b"[server]",
+}
+
+
+def imported(project, files, *options):
+    write_files(project.root / "old", files)
+    for path in project.root.glob("old/**/fill.py"):
+        path.chmod(0o755)
+    outcome = promptc("import", "old", "--out", "specs", *options, cwd=project.root)
+    assert outcome.status == 0, outcome.stderr
+    return project
+
+
+@pytest.mark.parametrize("spelling", ["toml", "json", "markdown"])
+def test_a_skill_comes_back_whole(project, spelling):
+    text = (
+        "---\nname: pdf\ndescription: Fill forms\nlicense: MIT\n"
+        'metadata:\n  version: "1.10"\n---\n\n'
+        "Pay $5.00 to @bo, {{ not }} {% a %} tag.\n\n=== user\nRun scripts/fill.py.\n"
+    )
+    files = {"SKILL.md": text.encode(), **FILES}
+    library = {f"skills/pdf/{path}": data for path, data in files.items()}
+    imported(project, library, "--format", spelling, "--name", "demo")
+    assert project.export("skills", "claude", "plugin").stderr == ""
+    for folder in (".agents/skills", ".claude/skills", "plugins/demo/skills"):
+        skill = project.root / folder / "pdf"
+        assert project.files(skill) == files
+        can_run = [path for path in files if os.access(skill / path, os.X_OK)]
+        assert can_run == ["scripts/fill.py"]
+
+
+def test_a_changed_file_or_run_bit_is_drift(project):
+    imported(project, {"s/SKILL.md": "Hi", "s/fill.py": ""}).export("skills")
+    source, copy = "specs/skills/s/fill.py", ".agents/skills/s/fill.py"
+    (project.root / source).chmod(0o644)
+    assert copy in project.export("skills", options=["--check"], status=1).stdout
+    project.export("skills")
+    assert not os.access(project.root / copy, os.X_OK)
+    (project.root / source).write_text("New")
+    project.export("skills")
+    assert project.files()[copy] == b"New"
+
+
+@pytest.mark.parametrize(
+    ("keys", "body"),
+    [
+        ("", "Plain.\n"),
+        ("argument-hint: '[n]'\n", "$ARGUMENTS: !`git log` @a ${CLAUDE_SKILL_DIR}\n"),
+        ("", r"$1 and \$2, \\$3, \$ARGUMENTS, \$HOME and $ARGUMENTS[1]"),
+        ("arguments: [spare, to, Of-what]\n", r"$Of-what $to \$to"),
+        ("allowedTools: [Read]\ndisable-model-invocation: true\n", "Hi $ARGUMENTS"),
+    ],
+)
+def test_a_claude_command_keeps_its_meaning(project, keys, body):
+    path = ".claude/commands/c.md"
+    imported(project, {path: f"---\nname: c\ndescription: D\n{keys}---\n{body}"})
+    project.export("claude")
+    exported = project.markdown(".claude/skills/c/SKILL.md")
+    assert exported == project.markdown(f"old/{path}")
+
+
+@pytest.mark.parametrize("prompt", ["See !{git diff {{args}}} and @{a.md}\n", "Plain"])
+def test_a_gemini_command_comes_back(project, prompt):
+    path = ".gemini/commands/c.toml"
+    text = f"description = 'D'\nprompt = '''{prompt}'''"
+    imported(project, {path: text}).export("gemini")
+    assert tomllib.loads(project.files()[path].decode()) == tomllib.loads(text)
+
+
+def test_a_copilot_prompt_comes_back(project):
+    path = ".github/prompts/c.prompt.md"
+    text = "---\nname: c\ndescription: D\ntools: [a]\n---\n${file} ${input:x:The x}"
+    imported(project, {path: text}).export("copilot")
+    assert project.markdown(path) == project.markdown(f"old/{path}")

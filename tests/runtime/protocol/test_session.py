@@ -6,6 +6,8 @@ import random
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from opentelemetry import trace
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
@@ -13,6 +15,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 
 from promptc.runtime.core.options import Options
 from promptc.runtime.protocol import session
+from promptc.runtime.protocol.jsonrpc import encode_result
 from promptc.runtime.protocol.server import Server
 from promptc.runtime.protocol.session import Later
 from runtime.protocol.direct import JUNK, Direct, damaged, request
@@ -95,12 +98,14 @@ def test_a_partial_answer_is_asked_again_and_kept(core):
         ({"teams": ["web"]}, None),
     ]
     for entered, asked in rounds:
-        given = (
+        responses = (
             entered
             if "other" in entered
             else {"arguments": {"action": "accept", "content": entered}}
         )
-        result = client.call("prompts/get", **params, inputResponses=given)["result"]
+        result = client.call("prompts/get", **params, inputResponses=responses)[
+            "result"
+        ]
         if asked:
             form = result["inputRequests"]["arguments"]["params"]
             assert form["requestedSchema"]["required"] == asked
@@ -302,3 +307,11 @@ def test_memory_is_flat_over_100_000_requests(core):
 
     before = blocks_after(2000)
     assert blocks_after(100_000) - before < 1000
+
+
+@given(st.text(st.sampled_from([*map(chr, range(128)), *"é审😀\u2028"]), min_size=1))
+def test_a_long_text_is_encoded_as_json_would(text):
+    blocks = [{"type": "text", "text": text * 4001}, {"type": "image", "data": text}]
+    messages = [{"role": "user", "content": content} for content in blocks]
+    result = {"_meta": {"a": text}, "messages": messages, "description": text}
+    assert json.loads(encode_result(result).decode()) == result

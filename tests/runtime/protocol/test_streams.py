@@ -7,6 +7,7 @@ import select
 import signal
 import sqlite3
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -16,6 +17,11 @@ from hypothesis import strategies as st
 
 from promptc.runtime.transports import stdio
 from runtime.protocol.raw import MODERN, Raw, Script, encode
+
+
+def peak_megabytes(server):
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1000
 
 
 @pytest.fixture(scope="module")
@@ -97,11 +103,22 @@ def test_a_client_that_never_reads_cannot_fill_the_memory(demo, start):
     os.set_blocking(descriptor, False)
     while written < 300_000_000 and select.select([], [descriptor], [], 1)[1]:
         written += os.write(descriptor, line[written % len(line) :])
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
     assert stdio.MAX_BACKLOG < written < 2 * stdio.MAX_BACKLOG
-    assert int(re.search(r"VmHWM:\s*(\d+)", status)[1]) < 70_000
+    assert peak_megabytes(server) < 70
     server.process.terminate()
     assert server.process.wait() == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_threads_wait_for_a_client_that_reads_late(demo, start, tmp_path):
+    (tmp_path / "a.txt").write_text("x" * 400_000)
+    server = start(demo, f"--root=project={tmp_path}").open()
+    server.send(
+        *(server.message("resources/read", uri="project://a.txt") for _ in range(500))
+    )
+    time.sleep(1)
+    assert peak_megabytes(server) < 150
+    assert len(server.finish()) == 500
 
 
 def test_hung_providers_hold_up_neither_requests_nor_the_exit(demo, start, tmp_path):

@@ -141,11 +141,15 @@ class Service:
         return self._get_prompt(params, client)
 
     def _get_prompt(self, params: Json, client: Client) -> Json | Slow:
-        arguments = as_typed(optional(params, "arguments", dict))
+        arguments = optional(params, "arguments", dict)
+        for value in arguments.values():
+            if type(value) is not str:
+                arguments = as_typed(arguments)
+                break
         if "inputResponses" in params or "requestState" in params:
             from .forms import answers
 
-            arguments |= answers(params)
+            arguments = arguments | answers(params)
         meta = params.get("_meta") or {}
         name = required(params, "name", str)
         entry = self.catalog.find(name, meta.get("promptc/version"))

@@ -1,9 +1,12 @@
 """One client's side of MCP, without I/O: messages in, messages out."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Sequence
 from enum import Enum
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ..core.errors import PromptError
 from . import opening
@@ -17,8 +20,8 @@ from .jsonrpc import (
     RpcError,
     as_rpc_error,
     decode,
-    dump,
     encode,
+    encode_result,
     optional,
     request_id,
     required,
@@ -26,6 +29,9 @@ from .jsonrpc import (
 from .revisions import VERSION_KEY, Revision
 from .server import Server
 from .service import Page, Question, Slow
+
+if TYPE_CHECKING:
+    from .tracing import Span
 
 MAX_BATCH = 100
 # Once the replies to a batch have this many bytes, further ones are errors.
@@ -52,8 +58,8 @@ Outcome = bytes | Later | None
 
 
 class _Request:
-    __slots__ = ("client", "deliver", "id", "method", "params")
     client: Client
+    span: Span | None = None
 
     def __init__(
         self, id_: int | str, method: str, params: Json, deliver: Deliver
@@ -67,7 +73,8 @@ class _Request:
 class Session:
     """A connection, or one HTTP request, whose transport then knows its `revision`.
 
-    `send` must not wait. It is given no bytes for a request that was cancelled.
+    `send` must not wait. It is given no bytes for a request that was cancelled. A
+    thread calls `wait_for_room` before it works, so that unread replies do not pile up.
     """
 
     def __init__(
@@ -78,10 +85,12 @@ class Session:
         revision: Revision | None = None,
         client_name: str | None = None,
         user: str | None = None,
+        wait_for_room: Callable[[], None] | None = None,
     ) -> None:
         self._server = server
         self._send = send
         self._user = user
+        self._wait_for_room = wait_for_room
         self._is_connection = revision is None
         # Once it is known, so is the era.
         self.client = revision and Client(revision, client_name, {}, user)
@@ -135,6 +144,9 @@ class Session:
         """The client has gone: drop all that waits."""
         with self._server.changed:
             self._server.watchers.discard(self._announce)
+            for request in self._running:
+                if request.span:
+                    request.span.end(b"")
             self._running.clear()
             self._forms.clear()
             self._streams.clear()
@@ -203,7 +215,9 @@ class Session:
 
         if not is_collected():
             return self._request(request)
-        span = Span(request.id, request.method, request.params, self.client)
+        span = request.span = Span(
+            request.id, request.method, request.params, self.client
+        )
         request.deliver = partial(span.deliver, request.deliver)
         with span.current():
             outcome = self._request(request)
@@ -261,20 +275,20 @@ class Session:
         raise RpcError(METHOD_NOT_FOUND, "Method not found", method)
 
     def _reply(self, request: _Request, result: Json) -> bytes:
-        return b'{"jsonrpc":"2.0","id":%s,"result":%s}' % (
-            _encoded_id(request.id),
-            self._encoded(result, request.client.revision),
-        )
+        if type(result) is not Page:
+            body = self._encoded(result, request.client.revision)
+        elif not (body := result.encoded):
+            body = result.encoded = self._encoded({**result}, request.client.revision)
+        if type(id_ := request.id) is int:
+            return b'{"jsonrpc":"2.0","id":%d,"result":%s}' % (id_, body)
+        return b'{"jsonrpc":"2.0","id":%s,"result":%s}' % (encode(id_), body)
 
     def _encoded(self, result: Json, revision: Revision) -> bytes:
-        if type(result) is Page:
-            result.encoded = result.encoded or self._encoded({**result}, revision)
-            return result.encoded
         if revision.stateless:
             result.setdefault("resultType", "complete")
             result.setdefault("_meta", {})[_SERVER_KEY] = self._server.service.identity
         try:
-            return dump(result).encode()
+            return encode_result(result)
         except UnicodeEncodeError:
             raise PromptError("The text holds half of a surrogate pair.") from None
 
@@ -290,6 +304,8 @@ class Session:
         return self._reply(request, answer)
 
     def _work(self, request: _Request, slow: Slow) -> None:
+        if self._wait_for_room:
+            self._wait_for_room()
         if request not in self._running:  # cancelled while it waited for its turn
             return
         try:
@@ -393,10 +409,6 @@ class Session:
             "params": params,
         }
         self._send(encode(message))
-
-
-def _encoded_id(id_: int | str) -> bytes:
-    return b"%d" % id_ if isinstance(id_, int) else encode(id_)
 
 
 def _invalid(why: str, id_: int | str | None) -> bytes:

@@ -24,6 +24,8 @@ LINE_LIMIT = 32_000_000
 MAX_BACKLOG = 16_000_000
 MAX_WAITING = 1000
 
+# In seconds.
+_PATIENCE = 0.001
 _CHUNK = 64 * 1024
 _KEPT_OF_OVERLONG = 200
 _BLANK = b" \t\r\xef\xbb\xbf"
@@ -39,16 +41,19 @@ def read_lines(descriptor: int, limit: int) -> Iterator[bytes]:
     length = 0
     while True:
         chunk = _read(descriptor)
-        *ends, rest = (chunk or b"\n").split(b"\n")
-        for line in ends:
+        # Not `split`, which is twenty times as slow as `find` in a long line.
+        data, start = chunk or b"\n", 0
+        while (end := data.find(b"\n", start)) >= 0:
+            line, start = data[start:end], end + 1
             if parts or len(line) > limit:
-                kind = Overlong if length + len(line) > limit else bytes
-                line, parts, length = kind(b"".join([*parts, line])), [], 0
+                is_overlong = length + len(line) > limit
+                line, parts, length = b"".join([*parts, line]), [], 0
+                line = Overlong(line) if is_overlong else line
             if line.lstrip(_BLANK):
                 yield line
         if not chunk:
             return
-        if rest:
+        if rest := data[start:]:
             parts.append(rest)
             length += len(rest)
             if length > limit:
@@ -70,7 +75,7 @@ def _read(descriptor: int) -> bytes:
 
 
 class Output:
-    """Never waits for the client: what does not fit at once is left to a thread."""
+    """Does not wait for the client: what it has no room for is left to a thread."""
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
@@ -93,6 +98,12 @@ class Output:
         data = message + b"\n"
         with self._lock:
             written = self._send(data) if self._never_blocks and not self.backlog else 0
+            # A client that is reading makes room sooner than the thread could take over.
+            while (
+                0 < written < len(data)
+                and select.select([], [self._descriptor], [], _PATIENCE)[1]
+            ):
+                written += self._send(memoryview(data)[written:])
             if written == len(data):
                 return
             self._queue.append(memoryview(data)[written:])
@@ -101,6 +112,10 @@ class Output:
             if self._thread is None:
                 self._thread = threading.Thread(target=self._write_backlog, daemon=True)
                 self._thread.start()
+
+    def wait_for_room(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self.backlog <= MAX_BACKLOG)
 
     def flush(self) -> None:
         with self._changed:
@@ -140,10 +155,16 @@ class _Stopped(BaseException):
 def serve_stdio(server: Server) -> None:
     """Serve until the input ends or a signal comes."""
     descriptor, output = _take_streams()
+    # Once glibc has freed such a block, it keeps that much instead of asking the kernel
+    # for fresh pages on each long request. That halves the time for a megabyte.
+    bytes(4_000_000)
     # Only variants are chosen by the user, whose name is slow to find.
     has_variants = server.reloadable or "experiments" in server.catalog.features
     session = Session(
-        server, output.write_line, user=local_user() if has_variants else None
+        server,
+        output.write_line,
+        user=local_user() if has_variants else None,
+        wait_for_room=output.wait_for_room,
     )
     usual = DEFAULT_GUARDS.max_input_length
     longest = server.catalog.index["server"].get("max_input_length", usual)
@@ -162,8 +183,8 @@ def serve_stdio(server: Server) -> None:
                 output.write_line(reply)
             elif reply:
                 session.wait(MAX_WAITING)
-            if output.backlog > MAX_BACKLOG:
-                output.flush()
+            if output.backlog:
+                output.wait_for_room()
             if output.broken:
                 break
         else:

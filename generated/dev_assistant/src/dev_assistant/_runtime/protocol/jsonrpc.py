@@ -3,6 +3,7 @@
 
 import json
 import re
+from json.encoder import encode_basestring
 from typing import Any, NoReturn, TypeVar
 
 from ..core.errors import PromptError, ServerError
@@ -18,6 +19,10 @@ INTERNAL_ERROR = -32603
 UNSUPPORTED_VERSION = -32022
 
 _KINDS = {str: "a string", dict: "an object", list: "a list", bool: "true or false"}
+_AROUND = " \t\r\n\ufeff"
+_LONG_TEXT = 4000
+# The backslash comes first, as the others bring more of them.
+_ESCAPES = [(c, encode_basestring(chr(c))[1:-1].encode()) for c in (92, 34, *range(32))]
 _ID = rb'\s*"id"\s*:\s*(-?(?:0|[1-9]\d{0,17})|"[\w.:-]{0,100}")\s*'
 _VERSION = rb'\s*"jsonrpc"\s*:\s*"2\.0"\s*'
 
@@ -65,16 +70,49 @@ def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not JSON")
 
 
-parse = json.JSONDecoder(parse_constant=_refuse_constant).decode
-dump = json.JSONEncoder(
-    ensure_ascii=False, check_circular=False, separators=(",", ":")
-).encode
+_decoder = json.JSONDecoder(parse_constant=_refuse_constant)
+parse = _decoder.decode
+_encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+# CPython makes this anew for each value, which is a tenth of a small request's time.
+_make_encoder = vars(json.encoder)["c_make_encoder"]
+_chunks = _make_encoder and _make_encoder(
+    None, _encoder.default, encode_basestring, None, ":", ",", False, False, True
+)
+
+
+def dump(value: object) -> str:
+    return "".join(_chunks(value, 0)) if _chunks else _encoder.encode(value)
+
+
+def encode_result(result: Json) -> bytes:
+    """Raises `UnicodeEncodeError` for half a surrogate pair."""
+    for message in result.get("messages", ()):
+        if len(message["content"].get("text", "")) > _LONG_TEXT:
+            others = {key: result[key] for key in result if key != "messages"}
+            messages = b",".join(map(_encode_message, result["messages"]))
+            return b'%s,"messages":[%s]}' % (dump(others).encode()[:-1], messages)
+    return dump(result).encode()
+
+
+def _encode_message(message: Json) -> bytes:
+    """`replace` skips through a long text, where `json` looks twice at each character."""
+    if message["content"]["type"] != "text":
+        return dump(message).encode()
+    role, text = message["role"].encode(), message["content"]["text"].encode()
+    for byte, escape in _ESCAPES:
+        if byte in text:
+            text = text.replace(bytes([byte]), escape)
+    return b'{"role":"%s","content":{"type":"text","text":"%s"}}' % (role, text)
 
 
 def decode(data: bytes) -> object:
     """A message or a batch, not yet checked."""
     try:
-        return parse(data.decode().removeprefix("\ufeff"))
+        text = data.decode().strip(_AROUND)
+        message, end = _decoder.raw_decode(text)
+        if end < len(text):
+            raise json.JSONDecodeError("Extra data", text, end)
+        return message
     except json.JSONDecodeError as error:
         raise RpcError(PARSE_ERROR, f"Parse error: {error}.") from None
     except RecursionError:
@@ -115,7 +153,10 @@ def required(params: Json, name: str, kind: type[T]) -> T:
 
 def optional(params: Json, name: str, kind: type[T]) -> T:
     """The member or, if it is absent or `null`, an empty one."""
-    return kind() if params.get(name) is None else required(params, name, kind)
+    value = params.get(name)
+    if type(value) is kind:
+        return value
+    return kind() if value is None else required(params, name, kind)
 
 
 def present(**members: object) -> Json:

@@ -187,7 +187,9 @@ class Catalog:
             given = entry.prompt.as_sent(given)
         if parameters and not given.keys() <= parameters.keys():
             _refuse_unknown(entry, given)
-        values = {python: given.get(name) for name, python in parameters.items()}
+        values = {}
+        for name, python in parameters.items():
+            values[python] = given.get(name)
         if call.meta:
             self._refuse_stray_meta(entry, call.meta)
         for feature in self.features.values():

@@ -3,6 +3,7 @@
 import json
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -35,11 +36,12 @@ async def test_the_unpacked_server_answers_with_the_users_settings(project):
         f"${{user_config.{key}}}": "web" if "required" in entry else entry["default"]
         for key, entry in manifest["user_config"].items()
     }
-    server = manifest["server"]
+    start = manifest["server"]["mcp_config"]
     started = StdioServerParameters(
-        command=sys.executable,
-        args=["-S", str(folder / server["entry_point"])],
-        env={name: settings[v] for name, v in server["mcp_config"]["env"].items()},
+        command=str(Path(sys.executable).with_name(start["command"])),
+        args=[word.replace("${__dirname}", str(folder)) for word in start["args"]],
+        env={name: settings[value] for name, value in start["env"].items()}
+        | {"UV_OFFLINE": "1", "UV_NO_CACHE": "1", "UV_PYTHON": sys.executable},
     )
     async with Client(started) as client:
         result = await client.get_prompt("hi")

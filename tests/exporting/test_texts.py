@@ -47,6 +47,15 @@ def test_several_arguments_go_by_name(project):
     assert "rules and guards in a plain text: p (n)" in said.stderr
 
 
+def test_a_default_is_never_lost(project):
+    project.write(spec("In {{ x }}", {"name": "x", "default": "Go"}))
+    project.write(spec("{{ x }}", {"name": "x", "default": "Two\nlines"}, name="q"))
+    project.export("claude")
+    body = project.markdown(".claude/skills/p/SKILL.md")[1]
+    assert "default: Go" in body and body.endswith("\nIn {{ x }}")
+    assert project.script(".claude/skills/q", {}).stdout == "Two\nlines"
+
+
 def test_turns_embeds_and_fixed_modifiers_need_no_script(project):
     project.write("""
         resources = [{ name = "style", uri = "docs://style", text = "Be brief." }]

@@ -1,15 +1,14 @@
 """What only a skill has: supporting files and front matter."""
 
-import datetime
-import math
 import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 
-from promptc.base.diagnostics import Place, Report, SpecError
+from promptc.base.diagnostics import Place, SpecError
 from promptc.base.files import NAME_NOT_UTF8, is_utf8
 from promptc.base.names import Namespace
 from promptc.check.library import Library
+from promptc.check.request import as_json
 from promptc.ir.server import Skill, SupportingFile
 from promptc.spec import models
 from promptc.spec.discovery import Project
@@ -30,7 +29,7 @@ def check_skill(
             where = place.at("front_matter").key(key)
             report.error("misplaced-key", message, where, hint)
         else:
-            front_matter[key] = _plain(value, place.at("front_matter", key), report)
+            front_matter[key] = as_json(value, place.at("front_matter", key), report)
     files: dict[str, SupportingFile] = {}
     paths, size = Namespace("file", report), 0
     for index, name in enumerate(model.files):
@@ -46,19 +45,6 @@ def check_skill(
                     message = f"a prompt's supporting files are limited to {limit}"
                     raise SpecError("limit", message, where, "name fewer files")
     return Skill(tuple(files.values()), front_matter, model.written_for)
-
-
-def _plain(value: object, place: Place, report: Report) -> object:
-    """As JSON, which is how a server lists it."""
-    if isinstance(value, dict):
-        return {k: _plain(v, place.at(k), report) for k, v in value.items()}
-    if isinstance(value, list):
-        return [_plain(v, place.at(i), report) for i, v in enumerate(value)]
-    if isinstance(value, float) and not math.isfinite(value):
-        message = "front matter takes only finite numbers"
-        report.error("invalid-value", message, place, "put it in quotes")
-    is_moment = isinstance(value, datetime.date | datetime.time)
-    return str(value) if is_moment else value
 
 
 def _named(name: str, beside: Path, place: Place, project: Project) -> Iterator[str]:

@@ -86,7 +86,12 @@ def judged(path: Path) -> Analysis:
     """With all that `check`, `build` and `test` object to."""
     from promptc.snapshots.stored import with_goldens_checked
 
-    return with_goldens_checked(user_workspace(path).analyse(progress=progress))
+    analysis = with_goldens_checked(user_workspace(path).analyse(progress=progress))
+    if analysis.failed or not any(server.head.skills for server in analysis.checked):
+        return analysis
+    from promptc.workspace.skills import with_skills_checked
+
+    return with_skills_checked(analysis)
 
 
 def checked_project(path: Path, *, warnings: bool = True) -> Analysis:

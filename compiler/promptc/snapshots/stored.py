@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 
 from promptc.base.diagnostics import Report
 from promptc.base.files import Files, Kind
@@ -39,8 +38,4 @@ def with_goldens_checked(analysis: Analysis) -> Analysis:
         except OSError as error:
             message = f"cannot read {error.filename}: {error.strerror}"
             report.error("unreadable", message, head.place, "check its permissions")
-    if not report.error_count:
-        return analysis
-    for diagnostic in analysis.diagnostics:
-        report.add(diagnostic)
-    return replace(analysis, diagnostics=report.diagnostics, failed=True)
+    return analysis.with_errors(report)

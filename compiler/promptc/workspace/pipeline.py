@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from promptc.base.diagnostics import Diagnostic
+from promptc.base.diagnostics import Diagnostic, Report
 from promptc.base.files import DISK, Files
 from promptc.base.progress import Progress, unseen
 from promptc.base.reads import Reads
@@ -34,6 +34,14 @@ class Analysis:
     def servers(self) -> tuple[Server, ...]:
         """The full IR of every prompt, which no cache holds. Empty after an error."""
         return () if self.failed else tuple(each.whole() for each in self.checked)
+
+    def with_errors(self, report: Report) -> "Analysis":
+        """With those of a later check, if it found any."""
+        if not report.error_count:
+            return self
+        for diagnostic in self.diagnostics:
+            report.add(diagnostic)
+        return replace(self, diagnostics=report.diagnostics, failed=True)
 
 
 class Workspace:

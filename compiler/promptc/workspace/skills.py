@@ -10,6 +10,7 @@ from promptc.base.names import Namespace
 from promptc.targets.agents.entries import Entry, emit_entry
 from promptc.targets.agents.formats import SKILLS, Format
 from promptc.targets.agents.served import served_files
+from promptc.workspace.pipeline import Analysis
 from promptc.workspace.servers import CheckedServer
 
 
@@ -41,6 +42,15 @@ def checked_entries(
 def _place(server: CheckedServer, name: str) -> Place:
     family = server.family(name)
     return (family.default or family.versions[-1]).place.at("name")
+
+
+def with_skills_checked(analysis: Analysis) -> Analysis:
+    """So that `check` finds what would stop the build of a server with skills."""
+    report = Report()
+    for server in analysis.checked:
+        if server.head.skills:
+            checked_entries([server], SKILLS, report)
+    return analysis.with_errors(report)
 
 
 def served_skills(server: CheckedServer) -> tuple[dict[str, bytes], list[str]]:

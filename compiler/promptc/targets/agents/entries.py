@@ -122,17 +122,21 @@ class _Writer:
     def _body(self) -> str:
         prompt = self.prompt
         defaults = [a.name for a in prompt.arguments if a.default is not None]
-        text = None if defaults and not self.is_meant else plain(prompt)
-        if text and (own := native(text, prompt, self.format)):
-            self._note_unchecked(text, defaults)
+        text = plain(prompt)
+        # No client's placeholder has a default.
+        is_native = self.is_meant or not defaults
+        if text and is_native and (own := native(text, prompt, self.format)):
+            self._note_unchecked(text)
+            if defaults:
+                self.note("The client fills in no default", *defaults)
             self.keys |= own.keys
-            if self.keys.get("arguments") and not self.is_meant:
+            if own.keys.get("arguments"):
                 self.note("Arguments go by position, so quote a value of several words")
             return own.body
         # With that key, Claude Code would fill in `$name`.
         self.keys.pop("arguments", None)
         if text and instructions.can_be_filled_in(text):
-            self._note_unchecked(text, defaults)
+            self._note_unchecked(text)
             if text.has_values and self.format is not formats.SKILLS:
                 self.note("The model fills in the values, as the client could not")
             body = instructions.to_fill_in(text)
@@ -192,7 +196,7 @@ class _Writer:
             self.note("A script prints the text, so the client acts on no directive")
         return script
 
-    def _note_unchecked(self, text: Plain, defaults: list[str]) -> None:
+    def _note_unchecked(self, text: Plain) -> None:
         guards = self.prompt.guards
         literal = re.sub(VALUE, "\ufffd", text.text)
         if guards.deny_output and Deny(*guards.deny_output).objection(literal):
@@ -201,8 +205,6 @@ class _Writer:
         ruled = [a.name for a in text.arguments if _has_rules(a)]
         if text.arguments and (ruled or guards.deny_input or guards.deny_output):
             self.note("Nothing checks types, rules and guards in a plain text", *ruled)
-        if defaults:
-            self.note("The client fills in no default", *defaults)
 
     def _keys(self) -> dict[str, object]:
         prompt, format = self.prompt, self.format

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from promptc.ir.server import Argument
+from promptc.runtime.testing.cases import as_typed
 from promptc.targets.agents.plain import Plain
 from promptc.targets.agents.script import SCRIPT, Script
 from promptc.targets.python.declarations import described
@@ -17,8 +18,12 @@ def _field(argument: Argument) -> str:
 
 
 def can_be_filled_in(text: Plain) -> bool:
-    """Not if the text itself looks as if a value went there."""
-    return not any(_field(argument) in text.text for argument in text.arguments)
+    """Not if the text itself looks like a gap, or a default fits no line."""
+    return all(
+        _field(argument) not in text.text
+        and (argument.default is None or as_typed(argument.default) in _about(argument))
+        for argument in text.arguments
+    )
 
 
 def to_fill_in(text: Plain) -> str:
@@ -27,13 +32,15 @@ def to_fill_in(text: Plain) -> str:
         return text.text
     if len(text.arguments) == 1:
         (only,) = text.arguments
-        absent = "ask for it" if only.required else "leave it empty"
+        absent = "leave it empty" if only.default is None else "use the default"
+        absent = "ask for it" if only.required else absent
         meaning = f"all that the user wrote with this request: {_about(only)}"
         lines = [
             f"Below, `{_field(only)}` is {meaning}. If there is nothing, {absent}."
         ]
     else:
-        lines = [f"Take the values of these names in the text below {_TAKE}", ""]
+        lines = [f"Take the values of these names in the text below {_TAKE}"]
+        lines += ["An optional one that is missing is its default, or else empty.", ""]
         lines += (f"- `{_field(a)}`{_need(a)}: {_about(a)}" for a in text.arguments)
     return "\n".join([*lines, "", "---", "", text.filled(_field)])
 

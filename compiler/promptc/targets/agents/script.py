@@ -18,6 +18,7 @@ from promptc.targets.python.runtime_files import runtime_imports
 SCRIPT = "scripts/render.py"
 
 _RUNNER = "_runtime.transports.script"
+_NEEDS = '# /// script\n# requires-python = ">=3.11"\n# dependencies = {}\n# ///\n'
 _SOURCE = '''\
 """Prints the prompt {name}. Its arguments are a JSON object on standard input."""
 
@@ -88,7 +89,7 @@ def emit_script(head: ServerHead, prompt: Prompt) -> Script:
     for path, data in core.files.items():
         files[folder + path] = data if path.startswith("assets/") else data.decode()
     source = _SOURCE.format(name=prompt.name, package=package, runner=_RUNNER)
-    needs = f"# /// script\n# dependencies = {json.dumps(requirements)}\n# ///\n"
+    needs = _NEEDS.format(json.dumps(requirements))
     files[SCRIPT] = f"{header()}\n{needs * bool(requirements)}{source}"
     contents = [m.content for body in prompt.bodies for m in body.messages]
     assets = [*contents, *(resource.content for resource in head.resources)]

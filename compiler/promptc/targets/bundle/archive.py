@@ -1,8 +1,11 @@
 """The archive itself."""
 
 import io
+import tomllib
 import zipfile
 from collections.abc import Mapping
+
+import tomli_w
 
 from promptc.ir.server import ServerHead
 from promptc.targets.bundle.manifest import ENTRY_POINT, emit_manifest
@@ -19,11 +22,15 @@ import sys
 sys.path[0] = os.path.join(os.path.dirname(os.path.abspath(__file__)), "src")
 runpy.run_module("{}", run_name="__main__", alter_sys=True)
 '''
-_NEEDED = ("src/", "pyproject.toml", "README.md")
+_NEEDED = ("name", "version", "requires-python", "dependencies")
 
 
 def emit_bundle(server: ServerHead, package: Mapping[str, bytes]) -> bytes:
-    files = {path: data for path, data in package.items() if path.startswith(_NEEDED)}
+    files = {path: data for path, data in package.items() if path.startswith("src/")}
+    # With extras or a build, uv would need the network even where the server does not.
+    project = tomllib.loads(package["pyproject.toml"].decode())["project"]
+    needed = {"project": {key: project[key] for key in _NEEDED}}
+    files["pyproject.toml"] = tomli_w.dumps(needed).encode()
     launcher = _LAUNCHER.format(package_name(server.name))
     files[ENTRY_POINT] = f"{header()}\n{launcher}".encode()
     files["manifest.json"] = emit_manifest(server)

@@ -39,6 +39,8 @@ IMPATIENT = """
 import runpy
 from office._runtime.transports.http import exchange
 exchange.PATIENT_SECONDS = 1
+from office._runtime.transports.http import run
+run.KEEP_ALIVE_SECONDS = 8
 runpy.run_module("office", run_name="__main__")
 """
 SMALL = raw(*message(*prompt("greet", name="Al")))
@@ -136,12 +138,14 @@ def test_more_large_requests_than_there_is_room_for_all_get_their_turn(server):
 def test_a_client_that_stalls_anywhere_is_dropped(package):
     port = free_port()
     command = [sys.executable, "-c", IMPATIENT, "--http", str(port), "--rate-limit=0"]
-    stalls = [b"", SMALL[:30], SMALL[:-5], LARGE[:-5]]
+    stalls = [SMALL[:-5], LARGE[:-5]]
     unread = [AMPLIFIED, SMALL * 5000]
     with (
         listening(command, port, package.environment()) as server,
         ExitStack() as stack,
     ):
+        idle = [stack.enter_context(connect(server)) for _ in range(2)]
+        idle[1].sendall(SMALL[:30])
         clients = [stack.enter_context(connect(server)) for _ in stalls + unread]
         for client, data in zip(clients, stalls + unread):
             push(client, data)
@@ -151,8 +155,10 @@ def test_a_client_that_stalls_anywhere_is_dropped(package):
             end = f":{port:04X} 0100007F:{client.getsockname()[1]:04X} 01 "
             wait_for(lambda end=end: end not in table.read_text(), 20)
         assert 408 in statuses(server)
-        # The connection of the health check has been idle for as long, and is kept.
-        assert f":{port:04X} 01 " in table.read_text()
+        # Those that are idle last longer, as does that of the health check.
+        kept = re.compile(rf":{port:04X} 0100007F:\w+ 01 ")
+        assert len(kept.findall(table.read_text())) == 3
+        wait_for(lambda: not kept.search(table.read_text()), 30)
 
 
 def test_endless_headers_are_refused(server):

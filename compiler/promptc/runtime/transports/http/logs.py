@@ -4,9 +4,9 @@ import asyncio
 import json
 import logging
 import sys
-import time
 import traceback
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import lru_cache
 
 MAX_TEXT = 200
@@ -14,19 +14,14 @@ MAX_TEXT = 200
 _WHOLE_WRITE = 4096
 
 
-@lru_cache(maxsize=1)
-def _second(since_epoch: str) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(int(since_epoch)))
-
-
-def _line(level: str, event: str, members: str) -> str:
-    nanos = str(time.time_ns())
-    stamp = f"{_second(nanos[:-9])}.{nanos[-9:-3]}Z"
-    return f'{{"time":"{stamp}","level":"{level}","event":"{event}",{members}}}'
+def _start(level: str, event: str) -> str:
+    now = datetime.now(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+    return f'{{"time":"{now}","level":"{level}","event":"{event}",'
 
 
 def _members(**fields: object) -> str:
-    return json.dumps(fields, separators=(",", ":"))[1:-1]
+    """The rest of a line."""
+    return json.dumps(fields, separators=(",", ":"))[1:]
 
 
 @lru_cache(maxsize=1024)
@@ -43,24 +38,24 @@ def _write(lines: str) -> None:
 
 def listening(url: str, *, authentication: bool) -> None:
     members = _members(url=url, authentication=authentication)
-    _write(_line("info", "listening", members) + "\n")
+    _write(_start("info", "listening") + members + "\n")
 
 
 class RequestLog:
-    """The requests that end in one turn of the event loop share one write."""
+    """The requests that end in one turn of the event loop share a time and a write."""
 
     def __init__(self) -> None:
-        self._lines = ""
+        self._lines = self._start = ""
 
     def add(self, status: int, seconds: float, notes: dict[str, str | int]) -> None:
-        known = _known_members(*notes.items())
-        members = f'"status":{status},"ms":{seconds * 1000:.2f},{known}'
-        line = _line("info", "request", members)
-        if len(self._lines) + len(line) >= _WHOLE_WRITE:
-            self._flush()
         if not self._lines:
+            self._start = _start("info", "request")
             asyncio.get_running_loop().call_soon(self._flush)
-        self._lines += line + "\n"
+        rest = _known_members(*notes.items())
+        line = f'{self._start}"status":{status},"ms":{seconds * 1000:.2f},{rest}\n'
+        if len(self._lines) + len(line) > _WHOLE_WRITE:
+            self._flush()
+        self._lines += line
 
     def _flush(self) -> None:
         lines, self._lines = self._lines, ""
@@ -82,7 +77,7 @@ class _Formatter(logging.Formatter):
                 if self._debug
                 else traceback.format_tb(error.__traceback__)
             )
-        return _line(record.levelname.lower(), "log", _members(**texts))
+        return _start(record.levelname.lower(), "log") + _members(**texts)
 
 
 def configure(level: str) -> None:

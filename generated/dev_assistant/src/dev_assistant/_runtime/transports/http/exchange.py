@@ -69,8 +69,9 @@ class Exchange:
         length = self.headers.get(b"content-length", b"")
         size = int(length) if length.isdigit() else None
         if size is None or size <= limit:
-            is_small = size is None or size <= PIECE
-            body, has_more = await self._piece() if is_small else (b"", True)
+            body, has_more = b"", True
+            if size is None or size <= PIECE:
+                body, has_more = await self._piece()
             if has_more:
                 body = await self._read_on(body, size or limit)
             if len(body) <= limit:

@@ -111,16 +111,18 @@ class RateLimit:
 
     def __init__(self, per_second: int) -> None:
         self._rate = per_second
-        # Tokens left and the time of the last request, the longest idle first.
-        self._buckets: OrderedDict[object, tuple[float, float]] = OrderedDict()
+        self._interval = 1_000_000_000 // per_second
+        self._burst = self._interval * (per_second - 1)
+        # When each caller's bucket will be full again, in nanoseconds. Longest idle first.
+        self._full: OrderedDict[object, int] = OrderedDict()
 
     def take(self, caller: object) -> None:
-        now = time.monotonic()
-        tokens, then = self._buckets.pop(caller, (self._rate, now))
-        tokens = min(self._rate, tokens + (now - then) * self._rate)
-        self._buckets[caller] = (tokens - 1 if tokens >= 1 else tokens, now)
-        if len(self._buckets) > MAX_CALLERS:
-            self._buckets.popitem(last=False)
-        if tokens < 1:
+        now = time.monotonic_ns()
+        full = max(self._full.pop(caller, now), now)
+        is_empty = full - now > self._burst
+        self._full[caller] = full if is_empty else full + self._interval
+        if len(self._full) > MAX_CALLERS:
+            self._full.popitem(last=False)
+        if is_empty:
             why = f"More than {self._rate:,} requests a second."
             raise Refused(429, f"{why} --rate-limit sets the limit.", TEXT + RETRY)

@@ -29,7 +29,7 @@ except ImportError as missing:
     raise missing_extra("http", missing) from None
 
 # Longer than proxies keep an idle connection, so that they are the ones to close it.
-KEEP_ALIVE_SECONDS = 75
+KEEP_ALIVE_SECONDS = 90
 # Requests in flight get this long. Kubernetes kills a pod after 30 s by default.
 SHUTDOWN_SECONDS = 20
 MAX_HEADER_BYTES = 65_536
@@ -47,7 +47,7 @@ class _Connection(httptools_impl.HttpToolsProtocol):
         self._header_bytes = self._progress = 0
         self._resume_reading = self.flow.resume_reading
         self.flow.resume_reading = self._read_on  # type: ignore[method-assign]
-        self._watch(None)
+        self._watch(None, 0)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
@@ -93,21 +93,27 @@ class _Connection(httptools_impl.HttpToolsProtocol):
     def on_response_complete(self) -> None:
         self._open.popleft()
         self._progress += PIECE
-        super().on_response_complete()
+        if self._open:
+            super().on_response_complete()
+        elif not self.transport.is_closing():
+            self._read_on()  # `_watch` stands in for a new timer each time
 
     def resume_writing(self) -> None:
         self._progress += PIECE
         super().resume_writing()
 
-    def _watch(self, before: int | None) -> None:
-        """Drops a client that was waited for at the last look, and has hardly moved."""
-        is_idle = not self._open and self.timeout_keep_alive_task is None
-        is_sending = bool(self._open) and self._open[0].more_body
-        is_awaited = is_idle or is_sending or self.transport.get_write_buffer_size()
-        if is_awaited and before is not None and self._progress - before < PIECE:
+    def _watch(self, before: tuple[int, int] | None, seconds: int) -> None:
+        """Drops a client that has been waited for too long, without moving a piece."""
+        is_sending = self._open and self._open[0].more_body
+        if is_sending or self.transport.get_write_buffer_size():
+            patience = PATIENT_SECONDS
+        else:
+            patience = 0 if self._open else KEEP_ALIVE_SECONDS
+        state = patience, self._progress // PIECE
+        seconds = seconds + PATIENT_SECONDS if state == before else 0
+        if 0 < patience <= seconds:
             return self.transport.abort()
-        now = self._progress if is_awaited else None
-        self._timer = self.loop.call_later(PATIENT_SECONDS, self._watch, now)
+        self._timer = self.loop.call_later(PATIENT_SECONDS, self._watch, state, seconds)
 
 
 class _Workers(Multiprocess):
@@ -164,7 +170,6 @@ def _config(factory: Callable[[], App], settings: HttpSettings) -> uvicorn.Confi
         log_config=None,
         access_log=False,
         server_header=False,
-        timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_lame_duck=settings.drain_seconds,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )

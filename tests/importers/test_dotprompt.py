@@ -221,3 +221,18 @@ def test_what_cannot_be_carried_is_named_with_its_line(run_import, text, message
     imported = run_import({"bad.prompt": text, **files}, status=1)
     assert message in imported.outcome.stderr
     assert imported.render("good") == "Hi"
+
+
+def test_any_block_may_follow_else(run_import):
+    text = '{{#if a}}A{{else ifEquals b "x"}}B{{else each c as |one|}}{{one}}{{^}}none{{/if}}'
+    imported = run_import({"p.prompt": text})
+    calls = [{"a": True}, {"b": "x"}, {"b": "y", "c": ["1", "2"]}, {}]
+    assert [imported.render("p", **call) for call in calls] == ["A", "B", "12", "none"]
+
+
+def test_an_object_that_holds_an_address_is_the_image(run_import):
+    text = (
+        "See{{media url=a.url contentType=a.type}}{{#each b}}{{media url=url}}{{/each}}"
+    )
+    messages = messages_of(run_import({"p.prompt": text}), "p", a=IMAGE, b=[IMAGE])
+    assert [text for _, text in messages] == ["See", "IMAGE", "IMAGE"]

@@ -99,3 +99,9 @@ def test_a_bad_file_is_named_and_stops_no_other(run_import, text, message):
     )
     assert f"bad.prompt.yaml{message}" in imported.outcome.stderr
     assert imported.server.families[0].name == "triage"
+
+
+def test_a_number_in_quotes_is_a_number(run_import):
+    text = TRIAGE.replace("temperature: 0,", 'temperature: "0.5", stop: "1",')
+    model = keys_of(run_import({"p.prompt.yml": text}), "p")["model"]
+    assert (model["temperature"], model["stop"]) == (0.5, "1")

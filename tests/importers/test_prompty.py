@@ -258,3 +258,17 @@ def test_a_bad_file_is_named_and_stops_no_other(run_import, text, message):
     imported = run_import({"bad.prompty": text, "good.prompty": "Hi"}, status=1)
     assert message in imported.outcome.stderr
     assert messages_of(imported, "good") == [("system", "Hi")]
+
+
+def test_methods_of_a_table(run_import):
+    text = "---\nsample: {d: {a: x, b: y}}\n---\n{% for k, v in d.items() %}{{k}}={{v}} {% endfor %}{{ e.get('k') }}."
+    imported = run_import({"p.prompty": text})
+    assert imported.render("p", d={"a": "1", "b": "2"}, e={}) == "a=1 b=2 ."
+
+
+def test_a_thousand_messages(run_import):
+    imported = run_import({"p.prompty": "user:\n{{q}}?\nassistant:\nYes\n" * 500})
+    assert (
+        messages_of(imported, "p", q="Q")
+        == [("user", "Q?"), ("assistant", "Yes")] * 500
+    )

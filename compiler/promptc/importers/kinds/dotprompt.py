@@ -16,7 +16,8 @@ from promptc.importers.model import (
     Unreadable,
 )
 from promptc.importers.translation import settings
-from promptc.importers.translation.handlebars import Handlebars, Partials, parse
+from promptc.importers.translation.handlebars import Handlebars, Partials
+from promptc.importers.translation.handlebars_parsing import parse
 from promptc.importers.translation.messages import Cutter
 from promptc.importers.translation.references import Guard
 from promptc.importers.translation.requests import Request

@@ -17,6 +17,7 @@ _RULES = ("default", "choices", "min", "max", "min_length", "max_length", "patte
 
 def make_valid(draft: Draft, source: Source) -> None:
     while True:
+        draft.keys = {key: value for key, value in draft.keys.items() if value}
         text = json.dumps({"prompts": [{"name": "p", **draft.keys}]}, indent=0)
         files = {str(_FOLDER / name): data for name, data in draft.files.items()}
         memory = Memory({**files, str(_FOLDER / "p.json"): text})

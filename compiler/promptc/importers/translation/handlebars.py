@@ -1,16 +1,21 @@
 """Handlebars with Dotprompt's helpers, as Handlebars.js renders it."""
 
 import json
-import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import dotpromptz_handlebars as hb
-from dotpromptz_handlebars._render import compile_template
 
 from promptc.importers.model import Unreadable
-from promptc.importers.translation.messages import all_of, choice, negated
+from promptc.importers.translation.handlebars_parsing import Call, called, constant_of
+from promptc.importers.translation.handlebars_values import (
+    LOOP,
+    Context,
+    Scope,
+    Values,
+    equal,
+)
+from promptc.importers.translation.messages import all_of, choice
 from promptc.importers.translation.nodes import (
     Block,
     Node,
@@ -23,81 +28,16 @@ from promptc.importers.translation.references import Guard, Loop, Reference, pla
 from promptc.importers.translation.shapes import SCALARS, Shape
 from promptc.importers.translation.source import MOST_TAGS, Source
 
-_STEP = re.compile(r"\[([^\]]*)\]|(\.\.|[^./\[]+)")
-_NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]+)?")
-_LOOP = {
-    "index": ("loop.index0", "integer"),
-    "key": ("loop.index0", "integer"),
-    "first": ("loop.first", "boolean"),
-    "last": ("loop.last", "boolean"),
-}
-_MOST_TAGS_SEARCHED = 300
+_BLOCKS = ("if", "unless", "with", "each", "ifEquals", "unlessEquals", "role")
 
-Call = Mapping[str, Any]
 # A partial's file and its nodes, by name.
 Partials = Callable[[str], tuple[Source, Sequence[hb.Node]] | None]
 
 
-@dataclass(frozen=True)
-class Context:
-    value: Reference | None
-    # What a partial's call adds to the value.
-    named: Mapping[str, Reference | None] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Scope:
-    source: Source
-    # The innermost is last.
-    contexts: tuple[Context, ...]
-    guard: Guard
-    # Block parameters, and `@index` and its like.
-    names: Mapping[str, Reference | None] = field(default_factory=dict)
-    partials: Mapping[str, Sequence[hb.Node]] = field(default_factory=dict)
-    open_partials: tuple[str, ...] = ()
-    loops: int = 0
-
-    def given(self, *proven: Reference) -> "Scope":
-        return replace(self, guard=self.guard.given(*proven))
-
-    def inside(
-        self, value: Reference | None, names: Mapping[str, Reference | None]
-    ) -> "Scope":
-        contexts = (*self.contexts, Context(value))
-        return replace(self, contexts=contexts, names={**self.names, **names})
-
-
-def parse(source: Source, text: str) -> Sequence[hb.Node]:
-    """`text` is the source's body, which may have lost white space at its ends."""
-    if not (fault := _fault(text)):
-        return compile_template(text)
-    # The parser gives no position. The tag to blame is that from which the fault stays.
-    ends = [tag.end() for tag in re.finditer(r"\}\}+", text)]
-    blamed = len(text)
-    for end in reversed(ends[-_MOST_TAGS_SEARCHED:]):
-        if _fault(text[:end]) != fault:
-            break
-        blamed = end
-    offset = max(source.text.find(text, source.body_start), 0) + text.rfind(
-        "{{", 0, blamed
-    )
-    raise Unreadable(f"not valid Handlebars: {fault}", source.line_at(offset))
-
-
-def _fault(text: str) -> str:
-    try:
-        compile_template(text)
-    except (ValueError, RecursionError) as error:
-        return str(error)
-    except IndexError:
-        return "a tag has no name"
-    return ""
-
-
-class Handlebars:
+class Handlebars(Values):
     def __init__(self, inputs: Shape, partials: Partials = lambda name: None) -> None:
-        self.root, self._partials = Reference("", inputs, exists=True), partials
-        self._count = 0
+        super().__init__(inputs)
+        self._partials, self._count = partials, 0
 
     def translate(
         self, source: Source, program: Sequence[hb.Node], guard: Guard
@@ -125,115 +65,6 @@ class Handlebars:
                     result += self._partial(node, scope)
         return result
 
-    def value(self, token: str, scope: Scope) -> Reference | None:
-        """`None` for what can have no value."""
-        if token.startswith("("):
-            match parse(scope.source, f"{{{{{token[1:-1]}}}}}"):
-                case [hb.Mustache(call)]:
-                    return self._result(call, scope)
-            raise scope.source.refusal(f"{token} is not a call of a helper", token)
-        if (constant := _constant(token)) is not None:
-            return Reference.constant(constant)
-        if token in ("null", "undefined"):
-            return None
-        steps = [
-            found[1] or found[2] or "" for found in _STEP.finditer(token.lstrip("@"))
-        ]
-        if token.startswith("@"):
-            reference = self._data(steps.pop(0) if steps else "", token, scope)
-        else:
-            reference, steps = self._first(token, steps, scope)
-        for step in steps:
-            reference = self.step(reference, step)
-        if token.startswith("@") and not token.startswith("@root"):
-            for part in reference.chain() if reference else ():
-                part.shape.required = False
-        return reference
-
-    def _first(
-        self, token: str, steps: list[str], scope: Scope
-    ) -> tuple[Reference | None, list[str]]:
-        climbs = steps.count("..")
-        if climbs >= len(scope.contexts):
-            return None, []
-        context = scope.contexts[-1 - climbs]
-        rest = [step for step in steps if step not in ("..", "this")]
-        is_bare = rest == steps and not token.startswith(".")
-        for names in (scope.names if is_bare else {}, context.named):
-            if rest and rest[0] in names:
-                return names[rest[0]], rest[1:]
-        return context.value, rest
-
-    def _data(self, name: str, token: str, scope: Scope) -> Reference | None:
-        if name == "root":
-            return self.root
-        if name in _LOOP:
-            return scope.names.get(f"@{name}")
-        if name == "..":
-            raise scope.source.refusal(f"{token} cannot be carried", token)
-        scope.source.note_tag("A value of the context is now an argument", f"@{name}")
-        return self.root.member(f"context_{name}")
-
-    def step(self, reference: Reference | None, name: str) -> Reference | None:
-        if reference is None:
-            return None
-        shape = reference.shape
-        if reference.code and shape.given != "object" and "object" not in shape.uses:
-            if name == "length":
-                shape.uses.add("read" if shape.given == "string" else "array")
-                length = f"({reference.code} | length)"
-                return Reference.computed(length, "integer", reference)
-            if name.isdecimal() and shape.declared not in SCALARS:
-                return reference.at(name)
-        is_closed = shape.declared in (*SCALARS, "array")
-        return None if is_closed else reference.member(name)
-
-    def _result(self, call: Call, scope: Scope) -> Reference | None:
-        """What a helper gives that prints text."""
-        name, tokens = call["name"], call["args"]
-        if name not in ("json", "lookup") or len(tokens) < 1 + (name == "lookup"):
-            reason = f"the helper {name!r} is defined in code, and cannot be carried"
-            if name in ("json", "lookup"):
-                reason = f"{name!r} lacks an argument"
-            raise scope.source.refusal(reason, name)
-        value = self.value(tokens[0], scope)
-        if name == "json":
-            indent = str(_constant(call["hash"].get("indent", "0")))
-            return self._json(value, indent if indent.isdecimal() else "0", scope)
-        if (key := _constant(tokens[1])) is not None:
-            return self.step(value, str(key))
-        index = self.value(tokens[1], scope)
-        if not (value and value.code and index and index.shape.type == "integer"):
-            raise scope.source.refusal(
-                "'lookup' by a computed name is not carried", name
-            )
-        scope.guard.read(index, "read")
-        return value.at(index.code)
-
-    def _json(self, value: Reference | None, indent: str, scope: Scope) -> Reference:
-        spelled = " | json" if indent == "2" else f" | json({indent})"
-        if value is None:
-            return Reference.constant("null")
-        if not (value.code or value.shape.declared):
-            topic = "Without a schema, all inputs as JSON are the one argument `input`"
-            scope.source.note_tag(topic, "json")
-            value = value.member("input")
-        if value.code:
-            value.shape.open_up()
-            scope.guard.read(value)
-            return Reference.computed(value.code + spelled, "string", value)
-        members = []
-        for name in value.shape.names:
-            member = value.member(name)
-            if member.shape.uses & {"image", "messages"}:
-                continue
-            member.shape.open_up()
-            fallback = " | default(none)" * bool(scope.guard.gaps(member))
-            members.append(f"{json.dumps(name)}: {member.code}{fallback}")
-        topic = "JSON of all inputs has those that the file names, and null for an absent one"
-        scope.source.note_tag(topic, "json")
-        return Reference.computed(f"{{{', '.join(members)}}}{spelled}", "string")
-
     def tag(self, node: hb.Mustache, scope: Scope) -> list[Node]:
         call, source = node.call, scope.source
         match call["name"]:
@@ -256,40 +87,11 @@ class Handlebars:
             case "log":
                 return []
         is_call = call["args"] or call["hash"]
-        value = (
-            self._result(call, scope) if is_call else self.value(call["name"], scope)
-        )
+        value = self.result(call, scope) if is_call else self.value(call["name"], scope)
         return self.printed(value, call["name"], scope)
 
-    def printed(self, value: Reference | None, token: str, scope: Scope) -> list[Node]:
-        if value is None:
-            return []
-        if not value.code:
-            raise scope.source.refusal("all inputs are printed as one; use json", token)
-        if "image" in value.shape.uses and value.argument:
-            topic = (
-                "An image's address is printed from an argument of its own, NAME_url"
-            )
-            scope.source.note_tag(topic, token)
-            value = self.root.member(f"{value.argument}_url")
-        shape = value.shape
-        shape.uses.add("read" if shape.given == "array" else "print")
-        scope.guard.read(value)
-        spelled, item = "", shape.item() if shape.type == "array" else None
-        if shape.type == "boolean":
-            spelled = " | lower"
-        elif item and (item.given or "string") in SCALARS:
-            item.uses.add("print")
-            spelled = ' | map("lower")' * (item.type == "boolean") + ' | join(",")'
-        elif shape.type not in SCALARS:
-            topic = "An object is printed as JSON, and not as [object Object]"
-            scope.source.note_tag(topic, token)
-            shape.open_up()
-            spelled = " | json(0)"
-        return [scope.guard.printed(value, lambda code: code + spelled)]
-
     def _role(self, token: str, scope: Scope) -> Start:
-        if (name := _constant(token)) is not None:
+        if (name := constant_of(token)) is not None:
             return Start(scope.source.role(str(name)))
         value = self.value(token, scope)
         if not (value and scope.loops):
@@ -302,9 +104,11 @@ class Handlebars:
         value = self.value(hashed.get("url", "null"), scope)
         if value is None:
             return []
-        kind = _constant(hashed.get("contentType", '"image/"'))
+        kind = constant_of(hashed.get("contentType", '"image/"'))
         if isinstance(kind, str) and not kind.startswith("image/"):
             raise source.refusal(f"media can only be an image, not {kind}", "media")
+        # An object such as {url, contentType} is the image itself.
+        value = next(value.chain()) if value.exists is None else value
         if not (value.argument or (scope.loops and value.exists)):
             reason = "media must be an input of its own, or an item of one"
             raise source.refusal(reason, "media")
@@ -316,18 +120,17 @@ class Handlebars:
 
     def block(self, node: hb.Block, scope: Scope) -> list[Node]:
         name, tokens = node.call["name"], node.call["args"]
-        count = 2 if name.endswith("Equals") else 1
-        if name not in (
-            "if",
-            "unless",
-            "with",
-            "each",
-            "ifEquals",
-            "unlessEquals",
-            "role",
+        if (
+            name == "if"
+            and tokens
+            and tokens[0].startswith(tuple(f"({word} " for word in _BLOCKS))
         ):
+            call = {**called(scope.source, tokens[0]), "params": node.call["params"]}
+            return self.block(hb.Block(call, node.body, node.inverse), scope)
+        count = 2 if name.endswith("Equals") else 1
+        if name not in _BLOCKS:
             if tokens or node.call["hash"]:
-                self._result({**node.call, "args": []}, scope)
+                self.result({**node.call, "args": []}, scope)
             return self.section(node, scope)
         if len(tokens) != count:
             reason = f"#{name} takes {'one value' if count == 1 else 'two values'}"
@@ -341,7 +144,7 @@ class Handlebars:
             return self.each(value, node, scope)
         inner = scope.given(value) if value else scope
         if others:
-            test, inner = _equal(value, others[0], scope.guard), scope.given()
+            test, inner = equal(value, others[0], scope.guard), scope.given()
         else:
             with_zero = name == "with" or node.call["hash"].get("includeZero") == "true"
             test = self.truth(value, scope, with_zero)
@@ -362,18 +165,6 @@ class Handlebars:
         if isinstance(test, bool):
             return self.nodes(body, inner) if test else self.nodes(other, scope)
         return [choice(test, self.nodes(body, inner), self.nodes(other, scope.given()))]
-
-    def truth(
-        self, value: Reference | None, scope: Scope, with_zero: bool
-    ) -> str | bool:
-        if not (value and value.code):
-            return value is not None
-        value.shape.uses.add("test")
-        # An empty object is true.
-        if value.shape.type in ("object", *("integer", "number") * with_zero):
-            gaps = scope.guard.gaps(value)
-            return all_of([f"{step.code} is defined" for step in gaps]) or True
-        return all_of([*scope.guard.reach(value), value.code])
 
     def section(self, node: hb.Block, scope: Scope) -> list[Node]:
         """`{{#name}}` repeats for a list, and enters an object."""
@@ -405,7 +196,7 @@ class Handlebars:
         while variable in taken:
             variable += "_"
         item = value.each(variable)
-        data = {f"@{key}": Reference.computed(*_LOOP[key]) for key in _LOOP}
+        data = {f"@{key}": Reference.computed(*LOOP[key]) for key in LOOP}
         names = dict(zip(params, (item, data["@index"])))
         inner = replace(scope.inside(item, data | names), loops=scope.loops + 1)
         body, other = self.nodes(node.body, inner), self.nodes(
@@ -472,29 +263,6 @@ class Handlebars:
             return _indented(body, node.indent)
         is_shared = name not in partials and not (scope.loops or scope.open_partials)
         return [Partial(name, body)] if is_shared and not has_start(body) else body
-
-
-def _constant(token: str) -> str | float | bool | None:
-    if len(token) > 1 and token[0] == token[-1] and token[0] in "\"'":
-        return token[1:-1].replace(f"\\{token[0]}", token[0])
-    if number := _NUMBER.fullmatch(token):
-        return float(token) if number[1] else int(token)
-    return {"true": True, "false": False}.get(token)
-
-
-def _equal(left: Reference | None, right: Reference | None, guard: Guard) -> str | bool:
-    if not (left and right):
-        value = left or right
-        gaps = [f"{step.code} is defined" for step in guard.gaps(value)]
-        if value:
-            value.shape.uses.add("read")
-        return negated(all_of(gaps)) if gaps else value is None
-    for one, other in ((left, right), (right, left)):
-        one.shape.uses.add("read")
-        one.shape.declared = one.shape.given or other.shape.given
-    types = {side.shape.type.replace("integer", "number") for side in (left, right)}
-    tests = [*guard.reach(left), *guard.reach(right), f"{left.code} == {right.code}"]
-    return len(types) == 1 and all_of(tests)
 
 
 def _indented(body: list[Node], indent: str) -> list[Node]:

@@ -219,6 +219,14 @@ class _Translator:
                 return scope.names[name]
             case ast.Name(name=name):
                 return self._root.member(name)
+            case ast.Call(
+                node=ast.Getattr(node=inner, attr="get"),
+                args=[ast.Const(value=str(name))],
+            ):
+                owner = self._path(inner, scope)
+                if value := owner and owner.member(name):
+                    value.shape.uses.add("test")
+                return value
             case ast.Getitem(node=inner, arg=ast.Const(value=int(index))):
                 owner = self._path(inner, scope)
                 return (
@@ -310,6 +318,9 @@ class _Translator:
                 match method, arguments, self._path(inner, scope):
                     case "get", [ast.Const(value=str(name)), *_], Reference() as owner:
                         owner.member(name).shape.uses |= {"read", "test"}
+                    case "items" | "keys" | "values", _, Reference() as owner:
+                        for name in owner.shape.names:
+                            owner.member(name).shape.uses.add("read")
             case ast.Call(node=ast.Name(name=name)):
                 children.pop(0)
                 for child in children if name == "range" else ():

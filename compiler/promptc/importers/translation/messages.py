@@ -20,7 +20,8 @@ from promptc.importers.translation.nodes import (
 )
 
 # Each condition around a role can double the work.
-_MOST_STEPS = 200_000
+_MOST_STEPS = 10_000_000
+_STEPS_A_LIST = 200
 _PATH = re.compile(r"[\w.]+")
 _DEFINITIONS = ("set", "macro")
 
@@ -70,7 +71,7 @@ class Cutter:
         return role
 
     def _step(self, count: int) -> None:
-        self._steps += count
+        self._steps += count + _STEPS_A_LIST
         if self._steps > _MOST_STEPS:
             raise Unreadable("there are too many roles, or conditions around them")
 

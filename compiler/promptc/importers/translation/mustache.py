@@ -7,7 +7,8 @@ import dotpromptz_handlebars as hb
 from chevron.tokenizer import ChevronError, tokenize
 
 from promptc.importers.model import Unreadable
-from promptc.importers.translation.handlebars import Handlebars, Scope
+from promptc.importers.translation.handlebars import Handlebars
+from promptc.importers.translation.handlebars_values import Scope
 from promptc.importers.translation.jinja import printed
 from promptc.importers.translation.messages import all_of
 from promptc.importers.translation.nodes import Block, Node, Value, walk

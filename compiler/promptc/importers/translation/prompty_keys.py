@@ -96,6 +96,8 @@ def is_first_generation(source: Source) -> bool:
     entries = inputs.values() if isinstance(inputs, dict) else ()
     return bool(
         source.keys.keys() & {"sample", "authors", "base"}
+        or source.words("template")
+        or source.words("template", "type")
         or (
             isinstance(model, dict)
             and model.keys() & {"api", "configuration", "parameters"}

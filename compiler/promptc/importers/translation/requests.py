@@ -104,7 +104,7 @@ class Request:
         ordered = sorted(used, key=lambda name: not used[name].is_required)
         arguments = Shape.entries({argument_name(name): used[name] for name in ordered})
         keys = {"arguments": [*arguments], **keys, "tests": [*filter(None, cases)]}
-        self.draft.keys = {key: value for key, value in keys.items() if value}
+        self.draft.keys = keys
         make_valid(self.draft, self.source)
         self.draft.notes += (
             Note(topic, tuple(found)) for topic, found in self.source.notes.items()

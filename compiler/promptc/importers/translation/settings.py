@@ -6,6 +6,8 @@ from typing import Any
 from promptc.importers.translation.schemas import Schemas
 from promptc.importers.translation.shapes import Shape
 from promptc.importers.translation.source import Source
+from promptc.spec.scalars import free
+from promptc.spec.yaml_text import Plain
 
 PRIVATE = "Connections, keys and ${env:...} are left out"
 TOOLS = "Tools cannot be carried; pass them in your own call"
@@ -28,6 +30,8 @@ _RESPELLED = {
     "reasoningeffort": "reasoning_effort",
 }
 _ABOUT_TOOLS = re.compile(r"tool|function")
+# Its keys are the names of an answer's fields.
+_SCHEMA = re.compile(r"schema$")
 _SECRET = re.compile(
     r"(?:key|token|url|uri|base|auth)$|secret|passw|credential|authori[sz]|authentic"
     r"|header|endpoint|connection|datasource"
@@ -50,6 +54,8 @@ def public(source: Source, table: dict[str, Any], *path: str) -> dict[str, Any]:
         for key, member in value.items():
             if _SECRET.search(_plain(key)):
                 source.note_key(PRIVATE, *at, key)
+            elif _SCHEMA.search(_plain(key)):
+                kept[key] = member
             elif member is not None:
                 kept[key] = clean(member, *at, key)
         return kept
@@ -66,7 +72,8 @@ def model_of(
     for key, value in public(source, settings, *path).items():
         plain = _plain(key)
         if plain in _OWN:
-            model[_OWN[plain]] = value
+            is_quoted = _OWN[plain] != "stop" and isinstance(value, str)
+            model[_OWN[plain]] = free(Plain(value)) if is_quoted else value
         elif _ABOUT_TOOLS.search(plain):
             note_tools(source, value, *path, key)
         elif plain != "stream":

@@ -58,7 +58,10 @@ class Source:
             document = Yaml(diagnostics.Source("", self.text), start, end)
         except SpecError as error:
             found = error.diagnostic
-            raise Unreadable(found.message, found.place.span.line) from None
+            hint, line = found.hint, found.place.span.line
+            if ":\xa0" in self.text[start:end]:
+                hint = "replace the no-break space after a key with a plain one"
+            raise Unreadable(f"{found.message}; {hint}", line) from None
         self._positions = document.keys
         for path, written in document.values.items():
             if isinstance(written.text, Plain) and _TIGHT_COMMENT.match(

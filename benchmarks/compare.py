@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from comparison import compiler, http, library, report, serving, soak
+from comparison import compiler, http, importing, library, report, serving, soak
 from comparison.workload import Workload
 
 SECTIONS = {
@@ -23,6 +23,7 @@ SECTIONS = {
     "build": compiler.build,
     "growth": compiler.growth,
     "commands": compiler.commands,
+    "import": importing.growth,
 }
 
 

@@ -6,6 +6,7 @@ import re
 
 import pytest
 import tomli_w
+import yaml
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
@@ -47,12 +48,23 @@ KINDS = {
     ),
     "fabric": ("{{input}}", "input_", as_files("p{}/system.md")),
     "csv": ("${topic}", "topic", as_table),
+    "github-models": (
+        "{{topic}}",
+        "topic",
+        as_files(
+            "p{}.prompt.yml",
+            lambda text: yaml.safe_dump(
+                {"messages": [{"role": "user", "content": text}]}
+            ),
+        ),
+    ),
 }
 # Random text that happens to spell the format's own syntax is not literal.
 OWN_SYNTAX = {
     "claude": r"\\\$ARGUMENTS|\A\s*---",
     "copilot": r"\A\s*---",
     "gemini": r"(?!)",
+    "github-models": r"\{\{(?!topic\}\})\w",
     "fabric": r"\{\{(?!input\}\})[a-z]\w*\}\}",
     "csv": r"\$\{(?!topic\}) *\w",
 }

@@ -137,7 +137,7 @@ def test_history_and_media(run_import):
     turns = "{{#each turns}}{{role role}}{{content}}{{/each}}"
     files = {
         "chat.prompt": chat,
-        "rules.prompt": '{{role "system"}}Be kind.',
+        "rules.prompt": '{{role "system_instruction"}}Be kind.',
         "turns.prompt": f"Go{turns}",
     }
     imported = run_import(files)

@@ -1,9 +1,11 @@
 import base64
+import json
+import re
 
 import pytest
 
 from importers.results import IMAGE, TURNS, keys_of, messages_of
-from support import promptc, read_files
+from support import REPOSITORY, build, promptc, read_files
 
 PNG = base64.b64decode(IMAGE.partition(",")[2])
 
@@ -272,3 +274,26 @@ def test_a_thousand_messages(run_import):
         messages_of(imported, "p", q="Q")
         == [("user", "Q?"), ("assistant", "Yes")] * 500
     )
+
+
+@pytest.mark.anyio
+async def test_the_manual_s_example_reaches_a_client(run_import, tmp_path):
+    page = (REPOSITORY / "docs/importing-requests.md").read_text("utf-8")
+    source, spec = re.findall(r"(?ms)^```(?:jinja|markdown)\n(.*?)^```$", page)
+    imported = run_import({"help.prompty": source})
+    assert (
+        imported.specs / "prompts/help.prompt.md"
+    ).read_text().strip() == spec.strip()
+    arguments = {
+        "customer": '{"name": "Bo"}',
+        "history": json.dumps(TURNS),
+        "question": "Why",
+    }
+    async with build(tmp_path, imported.specs).client() as client:
+        result = await client.get_prompt("help", arguments)
+    assert [m.content.text for m in result.messages] == [
+        "You help Bo.",
+        "Q",
+        "A",
+        "Why",
+    ]

@@ -9,13 +9,15 @@ from promptc.base.files import Memory
 from promptc.importers.model import Draft, Unreadable
 from promptc.importers.translation.source import Source
 from promptc.spec.positions import Locator
-from promptc.workspace.pipeline import Workspace
 
 _FOLDER = Path("/specs").absolute()
 _RULES = ("default", "choices", "min", "max", "min_length", "max_length", "pattern")
 
 
 def make_valid(draft: Draft, source: Source) -> None:
+    # The other kinds start faster without the compiler.
+    from promptc.workspace.pipeline import Workspace
+
     while True:
         draft.keys = {key: value for key, value in draft.keys.items() if value}
         text = json.dumps({"prompts": [{"name": "p", **draft.keys}]}, indent=0)

@@ -20,8 +20,14 @@ NO_PLACE = "Keys that have no place in a spec are left out"
 _COMMENTS = re.compile(r"(?:[ \t]*\n|#.*\n)*+")
 _TIGHT_COMMENT = re.compile(r"[ \t]+#[^\s#]")
 _FRACTION = re.compile(r"-?\.[0-9]+")
-_ROLES = {"user": "user", "system": "system", "assistant": "assistant"}
-_OTHER_ROLES = {"model": "assistant", "developer": "system"}
+_ROLES = {
+    "user": "user",
+    "system": "system",
+    "assistant": "assistant",
+    "model": "assistant",
+}
+# What OpenAI's and Google's APIs call it.
+_SYSTEM_ROLES = ("developer", "system_instruction")
 
 
 class Source:
@@ -95,7 +101,10 @@ class Source:
         return "" if isinstance(value, dict | list | None) else str(value)
 
     def role(self, name: str) -> str:
-        role = (_ROLES | _OTHER_ROLES).get(name.lower())
+        if name.lower() in _SYSTEM_ROLES:
+            self.note_tag("A role is taken for system", name)
+            return "system"
+        role = _ROLES.get(name.lower())
         if not role:
             raise self.refusal(
                 f"the role {name!r} is not system, user or assistant", name

@@ -71,6 +71,32 @@ async def test_goose_gets_alternating_turns(in_memory, mode):
 
 
 @both_eras
+async def test_claude_code_gets_labelled_turns_and_keeps_images(in_memory, mode):
+    server, info = in_memory(), named("claude-code")
+    async with Client(server.transport(), mode=mode, client_info=info) as client:
+        dialogue, rich = [await client.get_prompt(n) for n in ("dialogue", "rich")]
+    said = "Assistant: Ready.\n\nUser: Be kind.\n\nHi.\n\nAssistant: Hello.\n\nUser:"
+    assert texts(dialogue) == [("user", said), ("user", "image")]
+    async with Client(server.transport(), mode=mode) as client:
+        assert dialogue.messages[1] == (await client.get_prompt("dialogue")).messages[4]
+        assert rich.messages == (await client.get_prompt("rich")).messages
+
+
+@both_eras
+@pytest.mark.parametrize("name", ["codex-mcp-client", "opencode"])
+async def test_some_get_tools_unasked_with_text_and_images(in_memory, mode, name):
+    info = named(name)
+    async with Client(in_memory().transport(), mode=mode, client_info=info) as client:
+        result = await client.call_tool("get_prompt", {"name": "rich"})
+    text, image, sound = result.content
+    assert text.text.startswith(
+        'Be kind.\n\n<resource uri="docs://guide">\nBe brief.\n</resource>\n\n[guide]('
+    )
+    assert image.type == "image"
+    assert "beep.wav" in sound.text and "not included" in sound.text
+
+
+@both_eras
 async def test_prompts_as_tools(in_memory, mode):
     async with Client(in_memory(tools=True).transport(), mode=mode) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}

@@ -77,6 +77,13 @@ def test_gemini_cli_is_known_again_without_state(open_server):
     assert text_of(response) == "First.\n\nSecond."
 
 
+def test_opencode_keeps_its_tools_without_state(open_server):
+    session = opening(open_server, "opencode").headers["mcp-session-id"]
+    call = {"name": "get_prompt", "arguments": {"name": "chat"}}
+    reply = open_server.call("tools/call", call, era=HANDSHAKE, Mcp_Session_Id=session)
+    assert reply.json()["result"]["content"][0]["text"] == "First.\n\nSecond."
+
+
 @pytest.mark.parametrize("era", ERAS)
 def test_logs_say_what_was_called_but_hold_no_values(open_server, era):
     def new_requests():

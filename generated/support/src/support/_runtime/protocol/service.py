@@ -16,7 +16,7 @@ from ..core.errors import (
 from ..core.feature import Call
 from ..core.offers import OfferedResource
 from ..core.options import Options
-from .clients import ADAPTERS, Client, flatten
+from .clients import Client, flatten
 from .content import as_typed, block, resource_contents, result_meta, wire_role
 from .jsonrpc import INVALID_PARAMS, Json, RpcError, dump, optional, present, required
 from .revisions import Revision
@@ -67,6 +67,8 @@ class Service:
     ) -> None:
         self.catalog = catalog
         self.cache_hint = cache_hint
+        self._options = options
+        self._reloadable = reloadable
         self._flatten = options.flatten
         self._has_prompt_tools = options.tools or catalog.index["server"].get("tools")
         self._resources = {r.uri: r for r in catalog.resources()}
@@ -100,6 +102,13 @@ class Service:
                 "tools/list": partial(self.page, "tools", self._listed_tools),
                 "tools/call": self._call_tool,
             }
+
+    @cached_property
+    def with_tools(self) -> "Service":
+        """For clients that need the tools. No shared cache may give its lists to others."""
+        options = self._options._replace(tools=True)
+        hint = {**self.cache_hint, "cacheScope": "private"}
+        return Service(self.catalog, options, hint, reloadable=self._reloadable)
 
     @cached_property
     def identity(self) -> Json:
@@ -155,11 +164,32 @@ class Service:
         name = required(params, "name", str)
         entry = self.catalog.find(name, meta.get("promptc/version"))
         call = Call(arguments, meta, client.user)
+        if client.needs.handover and (reply := self._handover(name, entry, call)):
+            return reply
         if entry.prompt.blocking:
             return _slow_prompt(
                 entry, partial(self._prompt, entry, call, params, client)
             )
         return self._prompt(entry, call, params, client)
+
+    def _handover(self, name: str, entry: Entry, call: Call) -> Json | None:
+        from . import handover
+
+        if handover.arrives_whole(self.catalog, entry, call):
+            return None
+        server = self.identity["name"]
+        if self._options.tools:
+            own = [{"name": argument.name} for argument in entry.prompt.arguments]
+            listed = self._by_name.get(name) or {"name": name, "arguments": own}
+            text = handover.instruction(server, listed, call)
+        else:
+            text = handover.apology(server, name)
+        content = {"type": "text", "text": text}
+        return {"messages": [{"role": "user", "content": content}]}
+
+    @cached_property
+    def _by_name(self) -> Mapping[str, Json]:
+        return {listed["name"]: listed for listed in self._listed_prompts()}
 
     def _prompt(self, entry: Entry, call: Call, params: Json, client: Client) -> Json:
         try:
@@ -168,7 +198,7 @@ class Service:
             if question := self._question(entry, error, params, client):
                 return question
             raise
-        adapt = flatten if self._flatten else ADAPTERS.get(client.name or "")
+        adapt = flatten if self._flatten else client.needs.prompts
         revision = client.revision
         reply: Json = {
             "_meta": result_meta(result),
@@ -287,7 +317,8 @@ class Service:
 
         def get() -> Json:
             result = self.catalog.render(entry, Call(arguments, meta, client.user))
-            return tools.tool_result(result, client.revision, self._flatten)
+            adapt = flatten if self._flatten else client.needs.tools
+            return tools.tool_result(result, client.revision, adapt)
 
         return _slow_prompt(entry, get) if entry.prompt.blocking else get()
 

@@ -239,12 +239,13 @@ class Session:
 
     def _answer(self, request: _Request) -> Json | Slow | Later:
         method, params, client = request.method, request.params, self.client
-        meta, methods = params.get("_meta"), self._server.service.methods
+        meta, service = params.get("_meta"), self._server.service
         has_envelope = type(meta) is dict and VERSION_KEY in meta
         is_stateless = client.revision.stateless if client else has_envelope
         if method == "initialize" and not (client and is_stateless):
             request.client = self.client = opening.handshake(params, self._user)
-            return opening.greeting(self._server.service, self.client.revision)
+            service = service.with_tools if self.client.needs.tools else service
+            return opening.greeting(service, self.client.revision)
         if is_stateless:
             if method == "initialize" and self._is_connection:
                 raise opening.too_late_for_handshake(params)
@@ -255,10 +256,12 @@ class Session:
         elif has_envelope:
             why = "this client began with a handshake, so _meta cannot name a revision"
             raise RpcError(INVALID_REQUEST, f"Invalid request: {why}.")
-        elif meta is not None and (method == "ping" or method in methods):
+        elif meta is not None and (method == "ping" or method in service.methods):
             required(params, "_meta", dict)
         request.client = client or opening.STRANGER
-        if handler := methods.get(method):
+        if request.client.needs.tools:
+            service = service.with_tools
+        if handler := service.methods.get(method):
             if client is None:
                 why = "Received request before initialization was complete"
                 raise RpcError(INVALID_PARAMS, why)
@@ -266,7 +269,7 @@ class Session:
         if not is_stateless and method == "ping":
             return {}
         if is_stateless and method == "server/discover":
-            return opening.discovery(self._server.service)
+            return opening.discovery(service)
         if (
             is_stateless
             and method == "subscriptions/listen"

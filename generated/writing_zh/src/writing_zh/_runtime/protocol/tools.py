@@ -9,7 +9,7 @@ from ..core.arguments import Integer, Invalid, is_blank
 from ..core.errors import PromptError, did_you_mean, quoted
 from ..core.guards import DEFAULT_GUARDS
 from ..core.messages import Content, Result
-from .clients import flatten
+from .clients import Adapter
 from .content import as_typed, block, result_meta, wire_role
 from .jsonrpc import Json, parse
 from .revisions import Revision
@@ -71,8 +71,8 @@ def wanted_prompt(given: Json) -> tuple[str, Json]:
     return name, _arguments(given)
 
 
-def tool_result(result: Result, revision: Revision, flat: bool) -> Json:
-    blocks = [block(content, revision) for content in _contents(result, flat)]
+def tool_result(result: Result, revision: Revision, adapt: Adapter | None) -> Json:
+    blocks = [block(content, revision) for content in _contents(result, adapt)]
     return {"content": blocks, "isError": False, "_meta": result_meta(result)}
 
 
@@ -121,9 +121,9 @@ def _arguments(given: Json) -> Json:
     return as_typed(arguments)
 
 
-def _contents(result: Result, flat: bool) -> Iterator[Content]:
+def _contents(result: Result, adapt: Adapter | None) -> Iterator[Content]:
     """A tool's result has no roles, so a conversation gets them as labels."""
-    messages = flatten(result.messages) if flat else result.messages
+    messages = adapt(result.messages) if adapt else result.messages
     is_conversation = any(message.role == "assistant" for message in messages)
     for role, turn in groupby(messages, wire_role):
         if is_conversation:

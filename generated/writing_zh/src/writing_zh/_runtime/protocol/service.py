@@ -24,6 +24,7 @@ from .revisions import Revision
 MAX_COMPLETIONS = 100
 UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
 
+_SKILLS = "io.modelcontextprotocol/skills"
 _ALIASES = ("prompts/get_version", "prompts/get_variant", "prompts/get_conditional")
 # Parameters of the aliases, each short for an entry of `_meta`.
 _ALIAS_PARAMETERS = ("version", "variant", "context")
@@ -83,7 +84,13 @@ class Service:
         }
         changes = {"listChanged": reloadable}
         self.capabilities: Json = {"prompts": changes, "completions": {}}
-        if self._resources or reloadable:
+        if skills := catalog.features.get("skills"):
+            self.capabilities["extensions"] = {_SKILLS: {}}
+            self.methods |= {
+                "skills/list": partial(self.page, "skills", skills.skills),
+                "skills/get": self._get_skill,
+            }
+        if self._resources or skills or reloadable:
             self.capabilities["resources"] = changes | {"subscribe": False}
             self.methods |= {
                 "resources/list": partial(
@@ -273,6 +280,15 @@ class Service:
             return result
 
         return _run(resource, read) if resource else read()
+
+    def _get_skill(self, params: Json, client: Client) -> Json:
+        uri = required(params, "uri", str)
+        for skill in self.catalog.features["skills"].skills():
+            if skill["uri"] == uri:
+                hint = self.cache_hint if client.revision.stateless else {}
+                return {"skill": skill, **hint}
+        why = f"There is no skill {quoted(uri)}."
+        raise RpcError(INVALID_PARAMS, why, {"uri": uri})
 
     def _listed_tools(self) -> Sequence[Json]:
         listed: list[Json] = [

@@ -114,7 +114,8 @@ def checks_every_envelope(message, ours, theirs):
     The SDK checks their types only for the methods that it knows.
     """
     is_foreign = (
-        message["method"] in ("nothing", "skills/x") or "/get_" in message["method"]
+        message["method"] in ("nothing", "skills/x", "ping")
+        or "/get_" in message["method"]
     )
     return (
         is_foreign

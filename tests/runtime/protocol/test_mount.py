@@ -10,6 +10,7 @@ from promptc.runtime.core.errors import UsageError
 from promptc.runtime.exports import Prompts
 from promptc.runtime.testing.replay import in_memory
 from runtime.protocol.test_clients import both_eras, named, person, texts
+from support import build
 
 pytestmark = pytest.mark.anyio
 
@@ -171,3 +172,28 @@ def test_two_packages_may_clash_too(host, catalog):
     Prompts(catalog).mount(host)
     with pytest.raises(UsageError, match="prompt 'dialogue'"):
         Prompts(catalog).mount(host)
+
+
+async def test_a_built_package_keeps_its_internal_prompts_and_guards(host, tmp_path):
+    spec = """
+        server = { name = "mounted-demo" }
+        guards = { max_output_length = 5 }
+        resources = [{ name = "long", uri = "docs://long", text = "Too long" }]
+        prompts = [
+          { name = "shown", template = "Hi" },
+          { name = "hidden", template = "Psst", internal = true },
+        ]
+    """
+    with build(tmp_path, spec).imported():
+        from mounted_demo import PROMPTS
+
+        PROMPTS.mount(host)
+        assert PROMPTS["hidden"]().text == "Psst"
+        async with connect(host) as client:
+            listed = (await client.list_prompts()).prompts
+            assert {prompt.name for prompt in listed} == {"own", "shown"}
+            assert texts(await client.get_prompt("shown")) == [("user", "Hi")]
+            with pytest.raises(MCPError, match="Unknown prompt"):
+                await client.get_prompt("hidden")
+            with pytest.raises(MCPError, match="max_output_length"):
+                await client.read_resource("docs://long")

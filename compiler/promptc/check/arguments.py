@@ -174,7 +174,7 @@ class ArgumentChecker:
                 self._report.error("invalid-value", message, place.at(low), "swap them")
         check_phrases(model.deny or (), place.at("deny"), self._report)
         if model.pattern is not None:
-            _check_pattern(model.pattern, place.at("pattern"))
+            check_pattern(model.pattern, place.at("pattern"))
 
     def _shape(
         self,
@@ -284,7 +284,7 @@ def _invalid(name: str, place: Place, proof: Reported) -> Argument:
     )
 
 
-def _check_pattern(pattern: str, place: Place) -> None:
+def check_pattern(pattern: str, place: Place) -> None:
     try:
         compile_pattern(pattern)
         Pattern(pattern)

@@ -8,6 +8,7 @@ from promptc.base.names import underscored
 from promptc.check.arguments import record_type
 from promptc.check.bodies import BodyCompiler, has_body
 from promptc.check.cases import check_cases
+from promptc.check.evals import check_evals
 from promptc.check.library import CONTEXT_TITLE, Library
 from promptc.check.names import variable_name
 from promptc.check.request import as_json, check_output, merge_model
@@ -120,9 +121,14 @@ def check_prompt(
         skill=check_skill(model, file.path, place, library),
         blocking=bodies.blocking,
     )
-    if not model.tests or not is_complete:
+    if not (model.tests or model.datasets) or not is_complete:
         return prompt
-    return replace(prompt, cases=check_cases(model.tests, prompt, library, resources))
+    prompt = replace(prompt, cases=check_cases(model.tests, prompt, library, resources))
+    # Values cannot be held against declarations that are wrong.
+    if report.error_count > errors or file.is_damaged(place):
+        return prompt
+    evals = check_evals(model, file.path, prompt, library, resources)
+    return replace(prompt, evals=evals)
 
 
 def _own_body(

@@ -20,6 +20,7 @@ COMMANDS = {
     "build": "Generate a Python package for each server",
     "export": "Write the prompts as skills, commands, a plugin or a bundle",
     "test": "Compare each test case with its golden file",
+    "eval": "Score a model's answers, and compare them with a revision's",
     "render": "Show the result of one prompt",
     "serve": "Serve straight from the specs, and reload on save",
     "list": "List the prompts and their versions",

@@ -9,6 +9,7 @@ from typing import Literal
 
 from promptc.base.diagnostics import Place
 from promptc.ir.code import Expression, Function, Template, Variable
+from promptc.ir.evals import EvalCase
 from promptc.ir.types import Scalar, Type
 from promptc.runtime.core.model import NO_MODEL, Model
 
@@ -226,6 +227,7 @@ class Prompt:
     modifiers: tuple[Modifier, ...]
     variants: tuple[Variant, ...]
     cases: tuple[Case, ...]
+    evals: tuple[EvalCase, ...] = ()
     skill: Skill
     # Whether it may embed a root or a provider, which takes time.
     blocking: bool

@@ -46,6 +46,7 @@ def as_data(server: Server, family: Family) -> dict[str, object]:
                 "created_at": version.created_at,
                 "changelog": version.changelog,
                 "variants": {v.name: v.weight for v in version.variants},
+                "eval_cases": len(version.evals),
                 "file": version.place.source.name,
             }
             for version in reversed(family.versions)

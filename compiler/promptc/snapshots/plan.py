@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from promptc.base.diagnostics import Place
+from promptc.ir.evals import EvalCase
+from promptc.ir.server import Case as WrittenCase
 from promptc.ir.server import Family, Prompt, Server, ServerHead
 from promptc.runtime.testing.cases import Case, as_typed
 from promptc.snapshots.names import golden_path
@@ -27,22 +30,37 @@ def plan_family(server: ServerHead, family: Family) -> list[Planned]:
     return [p for prompt in family.versions for p in _prompt_cases(server, prompt)]
 
 
-def _prompt_cases(server: ServerHead, prompt: Prompt) -> Iterator[Planned]:
-    pinned = f"{prompt.name}@{prompt.version}"
-    variants: list[str | None] = [variant.name for variant in prompt.variants] or [None]
+def case_of(
+    server: ServerHead,
+    prompt: Prompt,
+    written: WrittenCase | EvalCase,
+    variant: str | None,
+    **checks: Any,
+) -> Case:
     # A server does not start without these, whether or not the prompt reads them.
     needed_context = samples(v for v in server.context if v.required)
+    return Case(
+        prompt=prompt.pinned,
+        name=written.name,
+        variant=variant,
+        arguments=_typed(written.arguments),
+        context=_typed({**needed_context, **written.context}),
+        resources=dict(written.resources),
+        **checks,
+    )
+
+
+def _prompt_cases(server: ServerHead, prompt: Prompt) -> Iterator[Planned]:
+    variants: list[str | None] = [variant.name for variant in prompt.variants] or [None]
     tested = set()
     for written in prompt.cases:
         for variant in [written.variant] if written.variant else variants:
-            case = Case(
-                prompt=pinned,
-                name=written.name,
+            case = case_of(
+                server,
+                prompt,
+                written,
+                variant,
                 golden=golden_path(prompt, written.name, variant),
-                variant=variant,
-                arguments=_typed(written.arguments),
-                context=_typed({**needed_context, **written.context}),
-                resources=dict(written.resources),
                 contains=written.contains,
                 not_contains=written.not_contains,
                 error=written.error,
@@ -58,7 +76,7 @@ def _prompt_cases(server: ServerHead, prompt: Prompt) -> Iterator[Planned]:
         if variant not in tested:
             values = (*prompt.arguments, *server.context)
             case = Case(
-                prompt=pinned,
+                prompt=prompt.pinned,
                 name=name,
                 golden=golden_path(prompt, name, variant),
                 variant=variant,

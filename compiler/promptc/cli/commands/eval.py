@@ -1,0 +1,156 @@
+"""`promptc eval`.
+
+It runs the tests that have `expect`, and the rows of datasets. Answers are
+recorded in answers/, beside the server's file, so a second run is free.
+
+examples:
+  promptc eval
+  promptc eval --against origin/main --format markdown
+  promptc eval --model gpt-5-mini --model claude-sonnet-5 --format html >evals.html
+  promptc eval --base-url http://localhost:11434/v1 --model llama3.2
+  promptc eval --offline --min-pass 0.9
+
+exit status: 1 for an answer without a score, a regression or a rate below
+--min-pass; with neither --against nor --min-pass, for any answer that fails"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from promptc.base.diagnostics import counted
+from promptc.base.failure import Failure, WrongCall
+from promptc.base.terminal import prints_to_stderr
+from promptc.cli.common import (
+    add_junit,
+    add_keywords,
+    add_path,
+    checked_project,
+    checked_side,
+    progress,
+)
+from promptc.cli.model_options import add_model_options, model_options, number
+
+if TYPE_CHECKING:
+    from promptc.evals.options import ModelOptions
+    from promptc.evals.plan import PromptPlan
+
+T = TypeVar("T")
+
+MAX_REPEAT = 1_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add_path(parser)
+    add_keywords(parser)
+    add(
+        "--against",
+        metavar="OLD",
+        help="compare with a path, a git revision or REVISION:PATH",
+    )
+    add(
+        "--repeat",
+        type=number(int, 1, MAX_REPEAT),
+        default=1,
+        metavar="N",
+        help="answers for each case (default: 1)",
+    )
+    add(
+        "--min-pass",
+        type=number(float, 0, 1),
+        metavar="RATE",
+        help="fail below this pass rate, such as 0.9",
+    )
+    add(
+        "--max-calls",
+        type=number(int, 0, 10**9),
+        metavar="N",
+        help="make no call at all if more than this many may be needed",
+    )
+    add("--offline", action="store_true", help="use only recorded answers")
+    add("--prune", action="store_true", help="delete the answers that were not used")
+    add("--format", choices=("text", "json", "markdown", "html"), default="text")
+    add_junit(parser)
+    add_model_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from promptc.evals import formats
+    from promptc.evals.results import UNSCORED
+    from promptc.evals.running import Run
+    from promptc.evals.scores import findings
+    from promptc.output.named import write_named
+
+    options = model_options(args)
+    if args.prune and (args.keywords or args.path.is_file()):
+        raise WrongCall("--prune needs every case, so give a folder and no -k")
+    with prints_to_stderr():
+        work = Run(_plans(args, options), options, args.repeat)
+        needed = 0 if args.offline else work.calls_needed()
+        if args.max_calls is not None and needed > args.max_calls:
+            raise Failure(
+                f"this run may need {counted(needed, 'call')}, but --max-calls is"
+                f" {args.max_calls:,}; none was made"
+            )
+        evaluation = work.evaluate(offline=args.offline, progress=_progress)
+    is_compared = args.against is not None
+    found = findings(evaluation, min_pass=args.min_pass, is_compared=is_compared)
+    sys.stdout.write(getattr(formats, f"as_{args.format}")(evaluation, found))
+    if args.junit:
+        write_named(args.junit, formats.as_junit(evaluation, found))
+    arms = [arm for prompt in evaluation.prompts for arm in prompt.arms]
+    if any(arm.counts["missing"] for arm in arms):
+        print("To record what is missing, run this without --offline.", file=sys.stderr)
+    if args.prune and any(arm.counts[status] for arm in arms for status in UNSCORED):
+        print("Nothing was pruned, as some cases have no score.", file=sys.stderr)
+    elif args.prune:
+        print(f"deleted {counted(work.prune(), 'unused answer')}", file=sys.stderr)
+    return int(bool(found))
+
+
+def _plans(args: argparse.Namespace, options: ModelOptions) -> list[PromptPlan]:
+    from promptc.evals.plan import make_plan
+    from promptc.snapshots.scope import is_in, project_of
+
+    project: Path = project_of(args.path)
+    servers, names = [], set[str]()
+    for server in checked_project(project).checked:
+        has_cases = server.derive(
+            "finding evals", lambda family: any(p.evals for p in family.versions)
+        )
+        own = [name for name, has in has_cases.items() if has]
+        servers.append(server.whole(own))
+        names.update(own)
+    old = (
+        () if args.against is None else checked_side(args.against, str(project)).checked
+    )
+    plans = make_plan(
+        servers,
+        options,
+        keywords=args.keywords,
+        old=[s.whole([name for name in s.names if name in names]) for s in old],
+        is_chosen=lambda s, p: project == args.path or is_in(args.path, s, p),
+    )
+    if not plans and args.keywords and names:
+        raise WrongCall(f"no case matches -k {' or '.join(map(repr, args.keywords))}")
+    if not plans:
+        raise WrongCall(
+            f"{args.path} has nothing to evaluate; give a test an `expect`, or add a"
+            " [[prompts.datasets]]"
+        )
+    for plan in plans:
+        if args.against and not plan.arms[-1].is_old:
+            name = plan.prompt.name
+            print(f"{args.against} has no {name} to compare with", file=sys.stderr)
+    return plans
+
+
+def _progress(items: Iterable[T], total: int, label: str) -> Iterable[T]:
+    """One call can be long work, and a log should say what is being paid for."""
+    if total and not sys.stderr.isatty():
+        print(f"{label}: {counted(total, 'call')}", file=sys.stderr)
+    return progress(items, total, label, long=1)

@@ -1,0 +1,83 @@
+"""The options that say which models to call, for `eval` and `studio`."""
+
+import argparse
+from collections.abc import Callable
+from typing import TypeVar, get_args
+from urllib.parse import urlsplit
+
+from promptc.base.failure import WrongCall
+from promptc.evals.options import Api, ModelOptions
+
+N = TypeVar("N", int, float)
+
+MAX_JOBS = 256
+
+
+def number(kind: Callable[[str], N], low: N, high: N) -> Callable[[str], N]:
+    """An option's type that has bounds."""
+
+    def parse(text: str) -> N:
+        try:
+            if low <= (value := kind(text)) <= high:
+                return value
+        except ValueError:
+            pass
+        noun = "a whole number" if kind is int else "a number"
+        raise argparse.ArgumentTypeError(f"give {noun} from {low:,} to {high:,}")
+
+    return parse
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    usual = ModelOptions()
+    add = parser.add_argument_group(
+        "models", "Keys come from OPENAI_API_KEY and ANTHROPIC_API_KEY."
+    ).add_argument
+    add(
+        "--model",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="in place of the spec's model; give it again to compare several",
+    )
+    add("--judge", metavar="NAME", help="judges rubrics (default: the first model)")
+    add(
+        "--api",
+        choices=get_args(Api),
+        help='default: anthropic for a name that starts with "claude", or else openai',
+    )
+    add("--base-url", metavar="URL", help="a local or compatible server")
+    for flag, kind, name, meaning in (
+        ("jobs", number(int, 1, MAX_JOBS), "N", "calls at once"),
+        ("timeout", number(float, 0.01, 86_400), "SECONDS", "the wait for a reply"),
+        ("retries", number(int, 0, 100), "N", "further tries of a call that fails"),
+    ):
+        meaning += " (default: %(default)s)"
+        default = getattr(usual, flag)
+        add(f"--{flag}", type=kind, default=default, metavar=name, help=meaning)
+
+
+def model_options(args: argparse.Namespace) -> ModelOptions:
+    if args.base_url is not None and not _is_address(args.base_url):
+        # Not repeated, as it may hold a password.
+        raise WrongCall("--base-url takes a URL such as http://localhost:11434/v1")
+    if not all(name.strip() for name in args.model):
+        raise WrongCall("--model takes a name, but got a blank")
+    return ModelOptions(
+        models=tuple(dict.fromkeys(args.model)),
+        judge=args.judge,
+        api=args.api,
+        base_url=args.base_url,
+        jobs=args.jobs,
+        timeout=args.timeout,
+        retries=args.retries,
+    )
+
+
+def _is_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        is_whole = bool(parts.hostname) and parts.port != 0 and url.isprintable()
+    except ValueError:
+        return False
+    return is_whole and parts.scheme in ("http", "https")

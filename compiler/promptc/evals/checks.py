@@ -1,0 +1,93 @@
+"""Holds an answer against all of `expect` that needs no judge."""
+
+import copy
+import json
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from types import ModuleType
+
+from promptc.base.failure import Failure
+from promptc.ir.evals import EvalCase, Expect, PythonCheck
+from promptc.runtime.core.errors import OutputError, quoted
+from promptc.runtime.core.messages import Result
+from promptc.runtime.core.patterns import compile_pattern
+
+_pattern = lru_cache(maxsize=256)(compile_pattern)
+
+
+def objections(case: EvalCase, result: Result, answer: str) -> list[str]:
+    """What is wrong with the answer, or `Failure` if a Python check is at fault."""
+    expect, output = case.expect, None
+    found = list(_about_text(expect, answer))
+    if result.schema_text:
+        try:
+            output = result.parse(answer)
+        except OutputError as error:
+            return [*found, str(error)]
+        found += _about_fields(expect, output)
+    if expect.python and not found:
+        values = {**case.cells, **case.arguments}
+        offered = {"answer": answer, "output": output, "case": values}
+        found += _by_python(expect.python, offered)
+    return found
+
+
+def _about_text(expect: Expect, answer: str) -> Iterator[str]:
+    if expect.equals is not None and answer.strip() != expect.equals:
+        yield f"the answer is not {quoted(expect.equals)}"
+    for part in expect.contains:
+        if part not in answer:
+            yield f"the answer does not contain {quoted(part)}"
+    for part in expect.not_contains:
+        if part in answer:
+            yield f"the answer contains {quoted(part)}"
+    for pattern in expect.matches:
+        if not _pattern(pattern).isinstance_python(answer.strip()):
+            yield f"the answer does not match {pattern}"
+
+
+def _about_fields(expect: Expect, output: Mapping[str, object]) -> Iterator[str]:
+    for name, wanted in expect.fields.items():
+        if (value := output.get(name)) != wanted and (value, wanted) != ("", None):
+            yield f"'{name}' is {_shown(value)}, not {_shown(wanted)}"
+
+
+def _shown(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return text if len(text) <= 200 else f"{text[:197]}..."
+
+
+def _by_python(check: PythonCheck, offered: Mapping[str, object]) -> list[str]:
+    name = f"{check.source}:{check.function}"
+    # A copy, so that one call cannot change what the next is given.
+    given = copy.deepcopy({key: offered[key] for key in check.parameters})
+    function = _function(check)
+    try:
+        passed = function(**given)
+    except AssertionError as error:
+        return [f"{name} objects: {error}" if str(error) else f"{name} objects"]
+    except (Exception, SystemExit) as error:
+        raise Failure(f"{name} raised {error!r}") from error
+    if not isinstance(passed, bool):
+        raise Failure(f"{name} must return True or False, not {quoted(passed)}")
+    return [] if passed else [f"{name} returned False"]
+
+
+def _function(check: PythonCheck) -> Callable[..., object]:
+    module = load_checks(check.source, check.code)
+    function: Callable[..., object] = getattr(module, check.function)
+    return function
+
+
+@lru_cache(maxsize=256)
+def load_checks(source: str, code: str) -> ModuleType:
+    """From the text that was checked, so that no bytecode lands among the specs."""
+    module = ModuleType(f"promptc_checks_{abs(hash((source, code)))}")
+    sys.modules[module.__name__] = module  # dataclasses look for it there
+    try:
+        compiled = compile(code, source, "exec", dont_inherit=True, optimize=0)
+        exec(compiled, vars(module))  # noqa: S102 - this is what importing is
+    except (Exception, SystemExit) as error:
+        raise Failure(f"{source} cannot be imported: {error!r}") from error
+    return module

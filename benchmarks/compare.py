@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from comparison import compiler, http, importing, library, report, serving, soak
+from comparison import compiler, evals, http, importing, library, report, serving, soak
 from comparison.workload import Workload
 
 SECTIONS = {
@@ -24,6 +24,7 @@ SECTIONS = {
     "growth": compiler.growth,
     "commands": compiler.commands,
     "import": importing.growth,
+    "eval": evals.evals,
 }
 
 

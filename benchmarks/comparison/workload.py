@@ -159,7 +159,7 @@ class Workload:
         }
 
 
-def _install(folder, packages, *commands):
+def install(folder, packages, *commands):
     stamp = folder / "installed"
     if not stamp.exists() or stamp.read_text() != " ".join(packages):
         for command in commands:
@@ -172,7 +172,7 @@ def _fastmcp_python():
     python = folder / "bin" / "python"
     create = [sys.executable, "-m", "venv", folder]
     install = [python, "-m", "pip", "install", "--quiet", *PYTHON_PEERS]
-    _install(folder, PYTHON_PEERS, create, install)
+    install(folder, PYTHON_PEERS, create, install)
     return python
 
 
@@ -181,6 +181,6 @@ def _typescript_server():
         sys.exit("The TypeScript SDK needs node and npm on PATH.")
     folder = TOOLS / "typescript"
     install = ["npm", "install", "--prefix", folder, "--silent", "--ignore-scripts"]
-    _install(folder, NODE_PEERS, [*install, "--no-package-lock", *NODE_PEERS])
+    install(folder, NODE_PEERS, [*install, "--no-package-lock", *NODE_PEERS])
     # Node looks for packages beside the file.
     return shutil.copy(PEERS / "with_typescript.mjs", folder)

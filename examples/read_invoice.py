@@ -16,7 +16,9 @@ from openai import OpenAI
 
 def main(file: Path) -> None:
     is_text = file.suffix == ".txt"
-    prompt = read_text(text=file.read_text("utf-8")) if is_text else read_scan(scan=file)
+    prompt = (
+        read_text(text=file.read_text("utf-8")) if is_text else read_scan(scan=file)
+    )
     reply = OpenAI().chat.completions.create(**prompt.to_openai())
     try:
         invoice = prompt.parse(reply.choices[0].message.content)

@@ -14,6 +14,15 @@ from .report import Section, figure
 from .workload import interleaved
 
 _TURN = [{"name": "role", "choices": ["user", "assistant"]}, {"name": "content"}]
+_PASSAGE = {
+    "type": "object",
+    "fields": [
+        {"name": "id", "type": "integer"},
+        {"name": "score", "type": "number", "min": 0, "max": 1},
+        {"name": "text"},
+        {"name": "url", "required": False},
+    ],
+}
 # The arguments, the template, and the values for each of many calls.
 TEMPLATES = {
     "substitution": (
@@ -69,6 +78,21 @@ TEMPLATES = {
             ]
         },
     ),
+    "passages": (
+        [{"name": "found", "type": "array", "items": _PASSAGE}, {"name": "question"}],
+        (
+            "{% for hit in found %}\n[{{ hit.id }}] {{ hit.text }}{% if hit.url %}"
+            " ({{ hit.url }}){% endif %} {{ hit.score }}\n{% endfor %}{{ question }}"
+        ),
+        lambda n: {
+            "found": [
+                {"id": n + i, "score": i / 40, "text": code(300, i)}
+                | ({"url": f"https://example.com/{i}"} if i % 2 else {})
+                for i in range(40)
+            ],
+            "question": f"What is {n}?",
+        },
+    ),
     "macro": (
         [{"name": "before"}, {"name": "after"}],
         (
@@ -116,5 +140,6 @@ def calls(workload):
         each = [f"{figure(times[run] / 10 / len(cases) * 1e6)} µs" for run in trials]
         section.rows.append([name.capitalize(), *each, f"{ratios[-1]:.1f}×"])
     measure = "Library call: speed against Jinja, geometric mean"
-    section.at_least(measure, statistics.geometric_mean(ratios), 3)
+    section.at_least(measure, statistics.geometric_mean(ratios), 4)
+    section.at_least("Library call: speed against Jinja, the worst", min(ratios), 2)
     return section

@@ -21,6 +21,9 @@ class Answer:
     version: str
     deprecated: bool | str
     variant: str | None
+    # As plain data, or `None` if the prompt has none.
+    model: dict | None = None
+    output_schema: dict | None = None
 
 
 # The answer to a bad call, whatever the wording.

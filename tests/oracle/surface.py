@@ -32,16 +32,20 @@ def compiled(folder):
 
 def _ask(catalog, folder, request):
     name = request.prompt.partition("@")[0]
-    assert name in catalog.index["prompts"], "it was left out without a diagnostic"
+    assert name in catalog.all_prompts, "it was left out without a diagnostic"
     roots = {"project": folder / "assets/project"}
     catalog.start(Options(context=request.context, roots=roots, record=False))
     try:
-        entry = catalog.find(request.prompt, request.meta.get("promptc/version"))
+        pin = request.meta.get("promptc/version")
+        entry = catalog.find(request.prompt, pin, internal=True)
         result = catalog.render(entry, Call(request.arguments, request.meta))
     except PromptError:
         return ERROR
     messages = tuple((m.role, *content_of(m.content)) for m in result.messages)
-    return Answer(messages, result.version, result.deprecated, result.variant)
+    about = result.version, result.deprecated, result.variant
+    return Answer(
+        messages, *about, result.model.settings() or None, result.output_schema
+    )
 
 
 def content_of(content):

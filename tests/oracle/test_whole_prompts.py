@@ -39,6 +39,8 @@ async def test_a_client_of_the_built_package_gets_the_same(tmp_path):
             for request in requests:
                 answer = await ask(client, request)
                 right = reference.answers(replace(request, context={}))
+                if sample["spec"]["prompts"][0].get("internal"):
+                    right = [ERROR]
                 assert answer in map(as_sent, right), request
                 results += answer != ERROR
     assert results > 30
@@ -53,11 +55,11 @@ async def ask(client, request):
         assert error.code in (-32602, -32002), error
         return ERROR
     messages = tuple((m.role, *content_of(m.content)) for m in result.messages)
-    version, deprecated, variant = (
+    version, deprecated, *others = (
         result.meta.get(f"promptc/{key}")
-        for key in ("version", "deprecated", "variant")
+        for key in ("version", "deprecated", "variant", "model", "output_schema")
     )
-    return Answer(messages, version, deprecated or False, variant)
+    return Answer(messages, version, deprecated or False, *others)
 
 
 def content_of(block):

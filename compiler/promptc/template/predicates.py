@@ -36,7 +36,9 @@ def _remainder(value: Value, divisor: Value, wanted: int) -> Value:
 
 def _of_kind(*kinds: Kind | str, holds_for_undefined: bool = False) -> Lowering:
     def test(value: Value, /) -> Value:
-        if value.type.kind in ("mixed", "json"):
+        if value.type.kind == "json":
+            raise mismatch(value, "a value of one type", "declare the type that it has")
+        if value.type.kind == "mixed":
             raise mismatch(value, "a value of one type")
         if holds_for_undefined:
             guarded(value)

@@ -31,6 +31,7 @@ from promptc.template.typerules import (
     join_all,
 )
 
+INSERT_IMAGE = 'give it a message of its own: { argument = "NAME" }'
 _MAX_DIGITS = 4300
 _TOO_LARGE = 10**_MAX_DIGITS
 _LITERAL_TYPES = {str: TEXT, int: INTEGER, float: NUMBER, bool: BOOLEAN}
@@ -248,7 +249,7 @@ def _printing_hint(type_: Type) -> str:
     if type_.kind == "json":
         return "add | json"
     if "image" in (type_.kind, *(member.kind for member in type_.members)):
-        return 'give it a message of its own: { argument = "NAME" }'
+        return INSERT_IMAGE
     if type_.kind in ("record", "mapping"):
         return "add | json, or print one of its fields"
     if type_.kind not in COLLECTIONS:

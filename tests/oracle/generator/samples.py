@@ -6,13 +6,21 @@ from oracle.generator.expressions import Scope, names_of
 from oracle.generator.spellings import SPELLINGS
 from oracle.generator.templates import Templates
 from oracle.generator.tree import OWN, series, text
-from oracle.generator.types import declare, may_be_left_out, type_of, value_of
+from oracle.generator.types import (
+    INSERTED,
+    declare,
+    kind_of,
+    may_be_left_out,
+    type_of,
+    value_of,
+)
 from oracle.reference.templates import template_name
 
 # What all the samples of a build share.
 SERVER = {
     "server": {"name": "oracle-prompts"},
     "guards": {"deny_input": ["top secret"]},
+    "model": {"name": "small", "stop": "END", "extra": {"tier": "flex", "n": 1}},
     "arguments": [
         {"name": "language", "default": "python"},
         {"name": "path", "choices": ["a.py", "src/b c.py", "gone.py"]},
@@ -42,6 +50,7 @@ SERVER = {
     ],
 }
 SERVER_FILES = {
+    "note.md": "The server's {{ note }}.\n",
     "assets/policy.md": "# Policy\n\nRefund {% all %}.\n",
     "assets/dot.png": b"\x89PNG\r\n\x1a\n",
     "assets/bell.snd": b".snd",
@@ -68,6 +77,11 @@ _MEDIA = [
     {"image": "assets/dot.png"},
     {"audio": "assets/bell.snd", "mime_type": "audio/basic"},
 ]
+_SETTINGS = [
+    *({"name": "large"}, {"temperature": 0}, {"temperature": 0.7}, {"top_p": 1}),
+    *({"max_tokens": 80}, {"seed": 0}, {"stop": []}, {"stop": ["a", "\n"]}),
+    *({"extra": {"n": 2}}, {"extra": {"thinking": {"on": True}}}),
+]
 REQUESTS = 6
 
 
@@ -80,8 +94,9 @@ class _Sample(Templates):
         arguments = self._arguments()
         count = self.random.choice([1, 1, 1, 1, 1, 2, 3])
         prompts = []
+        internal = {"internal": True} if self.chance(0.1) else {}
         for version in self.random.sample(_VERSIONS, count):
-            prompt = self._prompt(arguments, is_small=bool(prompts))
+            prompt = self._prompt(arguments, is_small=bool(prompts)) | internal
             if count > 1 or self.chance(0.1):
                 prompt |= self._standing(version, may_have_label=not prompts)
             prompts.append(prompt)
@@ -136,13 +151,20 @@ class _Sample(Templates):
             self._modifier(scope, has_slots) for _ in range(count(0, 0, 1, 2, 3))
         ]
         slots = sorted({f"slots.{m['position']}" for m in modifiers if "position" in m})
-        scope = replace(scope, extras=tuple(slots))
+        prompt |= self._model()
+        scope = replace(scope, extras=(*slots, *self._request_keys(prompt, scope)))
+        # Known wherever the prompt's own body is used, if a condition uses it too.
+        shared = None
         conditions = []
         for _ in range(count(0, 0, 1, 1, 2, 3)):
             test = self.when(scope)
-            body = self._body(scope.knowing(test.if_true), most=1)
+            if (body := self._model()) and self.chance(0.5):
+                shared = shared or scope
+            else:
+                body |= self._body(scope.knowing(test.if_true), most=1)
             conditions.append({"when": test.source, **body})
             scope = scope.knowing(test.if_false)
+        scope = shared or scope
         prompt |= self._body(scope, slots=slots)
         names = ["control", "short", "warm"][: count(0, 0, 0, 2, 3)]
         variants = [self._variant(name, scope) for name in names]
@@ -150,9 +172,26 @@ class _Sample(Templates):
         keys = {"conditions": conditions, "modifiers": modifiers, "variants": variants}
         return prompt | {k: v for k, v in (keys | {"guards": guards}).items() if v}
 
+    def _model(self):
+        first, second = self.random.sample(_SETTINGS, 2)
+        return {"model": first | second} if self.chance(0.25) else {}
+
+    def _request_keys(self, prompt, scope):
+        """Adds them to the prompt, and yields what its templates can then print."""
+        taken = {name.root for name in scope.names}
+        if self.chance(0.15):
+            names = self.random.sample(_NAMES, self.random.randint(1, 3))
+            prompt["output"] = [declare(self.random, name, depth=1) for name in names]
+            yield from {"output_schema"} - taken
+        if self.chance(0.1):
+            prompt["metadata"] = {"owner": "a"}
+        if self.chance(0.15) and "file" not in taken:
+            self.files[f"{OWN}/note.md"] = "A {% file %} beside the template"
+            yield "file('note.md')"
+
     def _variant(self, name, scope):
         weights = [1, 9] if name == "control" else [0, 0.5, 1, 50]
-        variant = {"name": name, "weight": self.random.choice(weights)}
+        variant = {"name": name, "weight": self.random.choice(weights), **self._model()}
         has_body = self.chance(0.2 if name == "control" else 0.9)
         return variant | self._body(scope, most=1) if has_body else variant
 
@@ -177,7 +216,7 @@ class _Sample(Templates):
             return {"template_file": self.file(scope)}
         lead = [text("words", f"[{{{{ {slot} }}}}]\n") for slot in slots]
         template = series("lines", [*lead, self.template(scope, most)])
-        if self.chance(0.7):
+        if self.chance(0.2 if _insertable(scope) else 0.7):
             return {"template": template}
         messages = [self._message(scope) for _ in range(self.random.randint(1, 3))]
         if slots or self.chance(0.6):
@@ -186,8 +225,12 @@ class _Sample(Templates):
 
     def _message(self, scope):
         message, scope = self._guarded(scope, 0.5)
-        if self.chance(0.4):
+        names = _insertable(scope)
+        name = self.random.choice(names) if names and self.chance(0.6) else None
+        if self.chance(0.4) and not (name and name.type == "messages"):
             message["role"] = self.random.choice(["user", "assistant", "system"])
+        if name:
+            return message | {"argument": name.field}
         if self.chance(0.5):
             return message | {"text": self.template(scope, most=1)}
         if self.chance(0.1):
@@ -255,6 +298,10 @@ class _Sample(Templates):
             elif self.chance(0.3):
                 given[name] = self.random.choice(["", "  "])
         return given | {"unknown": "x"} if self.chance(0.005) else given
+
+
+def _insertable(scope):
+    return [name for name in scope.names if kind_of(name.declared) in INSERTED]
 
 
 def declared_as(argument):

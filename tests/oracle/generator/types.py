@@ -6,6 +6,7 @@ In a form, `$` is the value, `<same>` a literal that it may well equal, `<item>`
 that it may well contain, and `<string>` or `<integer>` any expression of that type.
 """
 
+import base64
 import datetime
 import json
 from collections.abc import Callable
@@ -23,6 +24,16 @@ DAYS = [
     datetime.date(1999, 12, 9),
 ]
 FIELD_NAMES = ["name", "age", "note", "items", "keys", "id", "due-date", "class"]
+JSON_VALUES = [
+    *("2", "null", "{{ s }}", "TOP  Secret", 0, 2, 1.0, -1.5, True, False, [], {}),
+    *([1, "1", None], {"a": {"b": [1e3, ""]}, "中": None}, {"top secret": 1}),
+]
+IMAGES = [
+    f"data:image/png;base64,{base64.b64encode(data).decode()}"
+    for data in [*[b"\x89PNG\r\n\x1a\n.", b"\xff\xd8\xff", b"GIF89a"] * 9, b"BM"]
+]
+# They become messages, so they are no fields or items.
+INSERTED = ("messages", "image", "images")
 _ORDER = ["eq", "neq", "gt", "lt", "gte", "lte", "in"]
 
 
@@ -44,7 +55,12 @@ class Type:
 
 
 def type_of(declared):
-    return TYPES[declared.get("type", "string")]
+    return TYPES[kind_of(declared)]
+
+
+def kind_of(declared):
+    is_images = declared.get("items") == "image"
+    return "images" if is_images else declared.get("type", "string")
 
 
 def item_of(declared):
@@ -83,6 +99,10 @@ def _default(random, declared):
         case "object":
             fields = {f["name"]: _default(random, f) for f in declared["fields"]}
             return None if None in fields.values() else fields
+        case "messages":
+            return [{"role": "user", "content": "ok"}] * random.randrange(2)
+        case "json":
+            return random.choice(["2", 2, [1.0, "a"], {"a": {"b": False}}])
         case "boolean" | "date":
             return value_of(random, declared)
     return None
@@ -90,6 +110,7 @@ def _default(random, declared):
 
 def _shape(random, depth):
     names = [n for n in TYPES if depth < 2 or n not in ("array", "object")]
+    names = [name for name in names if not depth or name not in INSERTED]
     (name,) = random.choices(names, [TYPES[name].weight for name in names])
     keys = TYPES[name].declare(random, depth)
     return keys if name == "string" else {"type": name, **keys}
@@ -108,7 +129,8 @@ def _declare_array(random, depth):
 
 def _declare_object(random, depth):
     names = ["name", *random.sample(FIELD_NAMES[1:], random.randrange(3))]
-    return {"fields": [declare(random, name, depth + 1) for name in names]}
+    keys = {"fields": [declare(random, name, depth + 1) for name in names]}
+    return keys | random.choice([{}, {}, {"extra": "ignore"}])
 
 
 def _part(random, declared):
@@ -129,7 +151,16 @@ def _object(random, declared):
             fields[field["name"]] = _part(random, field)
         elif random.random() < 0.2:
             fields[field["name"]] = None
-    return fields
+    is_extra = random.random() < (0.5 if "extra" in declared else 0.01)
+    return fields | {"score": "top secret"} if is_extra else fields
+
+
+def _turn(random):
+    role = random.choice([*["user", "assistant", "system"] * 20, "tool"])
+    others = random.choice(
+        [*[{}] * 40, {"refusal": None, "tool_calls": []}, {"name": "A"}]
+    )
+    return {"content": random.choice([*TEXTS, ""]), "role": role, **others}
 
 
 def may_be_left_out(declared):
@@ -254,6 +285,45 @@ TYPES = {
             "$[context.team | default('keys')] is defined",
         ],
         gives={"string": ["$ | json"]},
+        operators=[],
+    ),
+    "json": Type(
+        weight=2,
+        declare=_sometimes({"deny": ["null"]}),
+        value=lambda random, _: random.choice(JSON_VALUES),
+        typed=_as_json,
+        tests=["$ | json == '2'", "$ | json | length > 4"],
+        gives={"string": ["$ | json"]},
+        operators=[],
+    ),
+    "messages": Type(
+        weight=2,
+        declare=_sometimes({"max_length": 2}, {"deny": ["todo"]}),
+        value=lambda random, _: [_turn(random) for _ in range(random.randrange(4))],
+        typed=_as_json,
+        tests=["$ | length > 1", "$ | selectattr('role', 'eq', 'user') | list"],
+        gives={
+            "string": ["$ | json", "$ | map(attribute='content') | join('/')"],
+            "integer": ["$ | length"],
+        },
+        operators=[],
+    ),
+    "image": Type(
+        weight=1,
+        declare=_sometimes({"max_length": 6}),
+        value=lambda random, _: random.choice(IMAGES),
+        typed=lambda value: [value],
+        tests=["$"],
+        gives={"string": ["('seen' if $ else 'unseen')"]},
+        operators=[],
+    ),
+    "images": Type(
+        weight=1,
+        declare=lambda random, _: {"type": "array", "items": "image"},
+        value=lambda random, _: random.sample(IMAGES, random.randrange(3)),
+        typed=lambda value: [*_as_json(value), *value[:1]],
+        tests=["$ | length > 1"],
+        gives={"integer": ["$ | length"]},
         operators=[],
     ),
 }

@@ -4,6 +4,7 @@ Nothing in this folder may import promptc.
 """
 
 import datetime
+import json
 import mimetypes
 import operator
 import re
@@ -12,8 +13,9 @@ from urllib.parse import parse_qsl, unquote
 import jinja2
 
 from oracle.calls import ERROR, Answer
-from oracle.reference.templates import Templates, template_name
-from oracle.reference.values import BadCall, demand, holds_phrase, read_all
+from oracle.reference.schemas import schema_of
+from oracle.reference.templates import FILTERS, Templates, template_name
+from oracle.reference.values import IMAGE_TYPES, BadCall, demand, holds_phrase, read_all
 
 _BODY_KEYS = {"template", "template_file", "messages"}
 _OPERATORS = {
@@ -81,6 +83,22 @@ def _paragraphs(first, second):
     return first + ("\n" if first.endswith("\n") else "\n\n") + second
 
 
+def _model(*tables):
+    """The settings of each table, over those before it."""
+    settings, extra = {}, {}
+    for table in tables:
+        settings |= table.get("model", {})
+        extra |= settings.pop("extra", {})
+    if isinstance(settings.get("stop"), str):
+        settings["stop"] = [settings["stop"]]
+    settings["extra"] = extra
+    return {key: value for key, value in settings.items() if value not in ([], {})}
+
+
+class _Inserted(tuple):
+    """A caller's message."""
+
+
 class _Call:
     def __init__(self, reference, prompt, request):
         self.spec, self.files = reference.spec, reference.files
@@ -97,6 +115,11 @@ class _Call:
         values = read_all(declared, request.arguments if declared else {}, self.guards)
         self.slots, self.may_refuse = {}, False
         self.names = {"context": self._context(request), "slots": self.slots}
+        self.schema = None
+        if "output" in prompt:
+            output = {"type": "object", "fields": prompt["output"]}
+            self.names["output_schema"] = FILTERS["json"](schema_of(output))
+            self.schema = json.loads(self.names["output_schema"])
         # As a table names them: an argument, even an absent one, hides the context.
         self.fields = {"context": self.names["context"]}
         for argument in declared:
@@ -123,22 +146,21 @@ class _Call:
         return [answer, ERROR] if self.may_refuse else [answer]
 
     def _answer(self, variant):
-        prompt, name = self.prompt, variant.get("name")
+        prompt = self.prompt
         self._fill_slots()
-        body = next(filter(self._applies, prompt.get("conditions", [])), None)
-        if body:
-            name = None
-        else:
-            body = variant if _BODY_KEYS & variant.keys() else prompt
-        messages = self._messages(body)
+        condition = next(filter(self._applies, prompt.get("conditions", [])), {})
+        variant = {} if condition else variant
+        chosen = condition or variant
+        messages = self._messages(chosen if _BODY_KEYS & chosen.keys() else prompt)
         for modifier in filter(self._applies, prompt.get("modifiers", [])):
             if modifier["action"] == "replace":
-                messages, name = [], None
+                messages, variant = [], {}
             if modifier["action"] != "insert":
                 self._join(messages, modifier)
         self._guard(messages)
-        deprecated = prompt.get("deprecated", False)
-        return Answer(tuple(messages), _version(prompt), deprecated, name)
+        about = _version(prompt), prompt.get("deprecated", False), variant.get("name")
+        model = _model(self.spec, prompt, condition, variant)
+        return Answer(tuple(messages), *about, model or None, self.schema)
 
     def _applies(self, entry):
         when = entry.get("when", "true")
@@ -174,10 +196,19 @@ class _Call:
             return [("user", "text", self._text(body["template"]))]
         if "template_file" in body:
             return [("user", "text", self._file(body["template_file"]))]
-        return [
-            (message.get("role", "user"), *self._content(message))
-            for message in filter(self._applies, body["messages"])
-        ]
+        messages = []
+        for message in filter(self._applies, body["messages"]):
+            role = message.get("role", "user")
+            if "argument" not in message:
+                messages.append((role, *self._content(message)))
+                continue
+            value = self.fields[message["argument"]] or []
+            for one in [value] if isinstance(value, bytes) else value:
+                if isinstance(one, bytes):
+                    messages.append((role, "media", IMAGE_TYPES[one[:3]], one))
+                else:
+                    messages.append(_Inserted((one["role"], "text", one["content"])))
+        return messages
 
     def _content(self, message):
         match message:
@@ -237,6 +268,7 @@ class _Call:
             modifier["action"] == "prepend",
         )
         texts = [i for i, message in enumerate(messages) if message[1] == "text"]
+        texts = [i for i in texts if not isinstance(messages[i], _Inserted)]
         if not texts:
             messages.insert(0 if is_first else len(messages), ("user", "text", text))
             return

@@ -102,6 +102,9 @@ class Templates(jinja2.Environment):
             loader=jinja2.FunctionLoader(lambda name: _with_line_rules(sources[name])),
         )
         self.filters.update(FILTERS, ends_line=_ends_line, quote=_quote)
+        self.globals["file"] = jinja2.pass_context(
+            lambda context, name: files[self.join_path(name, context.name or "")]
+        )
         self._partials, self._texts, self._tests = partials, {}, {}
 
     def getitem(self, obj, argument):

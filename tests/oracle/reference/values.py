@@ -1,5 +1,6 @@
 """Arguments and context values, as docs/spec.md describes them."""
 
+import base64
 import datetime
 import json
 import re
@@ -32,6 +33,9 @@ def read_all(declarations, given, guards, *, are_fields=False):
     values = {}
     for declared in declarations:
         name, value = declared["name"], given.get(declared["name"])
+        if declared.get("type") == "json" and not are_fields and not is_blank(value):
+            demand(len(value) <= guards.get("max_input_length", len(value)))
+            value = _from_json(value) if value.strip() != "nan" else "nan"
         if not is_blank(value) or (are_fields and _keeps_blank(declared, value)):
             values[name] = read(declared, value, guards)
         elif "default" in declared:
@@ -49,7 +53,10 @@ def _keeps_blank(declared, value):
 
 
 def read(declared, given, guards):
-    if isinstance(given, str):
+    if isinstance(given, str) and "image" not in (
+        declared.get("type"),
+        declared.get("items"),
+    ):
         demand(len(given) <= guards.get("max_input_length", len(given)))
     denied = [*guards.get("deny_input", ()), *declared.get("deny", ())]
     try:
@@ -95,9 +102,13 @@ def _date(declared, given, guards):
     return datetime.date.fromisoformat(str(given).strip())
 
 
+class _Numeral(str):
+    pass
+
+
 def _from_json(text):
     """Its numbers stay as they were typed, for the declared type to read."""
-    return json.loads(text, parse_int=str, parse_float=str)
+    return json.loads(text, parse_int=_Numeral, parse_float=_Numeral)
 
 
 def _array(declared, given, guards):
@@ -105,7 +116,14 @@ def _array(declared, given, guards):
     item = {"type": item} if isinstance(item, str) else item
     if isinstance(given, str):
         text = given.strip()
-        if text.startswith("[") or item.get("type") in ("array", "object"):
+        if item.get("type") == "image" and text.startswith("data:"):
+            given = [text]
+        elif text.startswith("[") or item.get("type") in (
+            "array",
+            "object",
+            "json",
+            "image",
+        ):
             given = _from_json(text)
         else:
             typed = text.splitlines() if "\n" in text else text.split(",")
@@ -117,7 +135,43 @@ def _array(declared, given, guards):
 def _object(declared, given, guards):
     given = _from_json(given) if isinstance(given, str) else given
     demand(isinstance(given, dict))
+    if declared.get("extra") == "ignore":
+        given = {f["name"]: given.get(f["name"]) for f in declared["fields"]}
     return read_all(declared["fields"], given, guards, are_fields=True)
+
+
+def _json(declared, given, guards):
+    if isinstance(given, _Numeral):
+        return json.loads(given)
+    if isinstance(given, list):
+        return [_json(declared, item, guards) for item in given]
+    if isinstance(given, dict):
+        pairs = _json(declared, [list(pair) for pair in given.items()], guards)
+        return dict(pairs)
+    return _string({}, given, guards) if isinstance(given, str) else given
+
+
+def _messages(declared, given, guards):
+    given = _from_json(given) if isinstance(given, str) else given
+    demand(isinstance(given, list))
+    role = {"name": "role", "choices": ["user", "assistant", "system"]}
+    turn = {"type": "object", "fields": [role, {"name": "content"}]}
+    filled = [{k: v for k, v in one.items() if v != []} for one in given]
+    return [read(turn, one, guards) for one in filled]
+
+
+IMAGE_TYPES = {
+    b"\x89PN": "image/png",
+    b"\xff\xd8\xff": "image/jpeg",
+    b"GIF": "image/gif",
+}
+
+
+def _image(declared, given, guards):
+    demand(given.startswith("data:"))
+    data = base64.b64decode(given.partition(",")[2])
+    demand(data[:3] in IMAGE_TYPES)
+    return data
 
 
 READERS = {
@@ -128,4 +182,7 @@ READERS = {
     "date": _date,
     "array": _array,
     "object": _object,
+    "json": _json,
+    "messages": _messages,
+    "image": _image,
 }

@@ -40,6 +40,7 @@ messages = [{ argument = "scan" }, { argument = "more" }]
 name = "show"
 arguments = [{ name = "value", type = "json" }]
 template = "{{ value | json }}"
+guards = { max_input_length = 5000 }
 
 [[prompts]]
 name = "nested"

@@ -1,5 +1,6 @@
 """An internal prompt is in the library, and on no route of the server."""
 
+import importlib
 import json
 
 import mcp_types as types
@@ -67,8 +68,6 @@ async def test_no_route_of_the_server_has_it(client):
 
 @pytest.mark.parametrize("alias", ["version", "variant", "conditional"])
 def test_no_alias_of_get_has_it_after_the_library_has_loaded_it(library, alias):
-    import importlib
-
     def imported(name):
         return importlib.import_module(f"half_open.{name}")
 

@@ -74,6 +74,8 @@ def _print_route(shown: Preview) -> None:
     heading = f"{shown.name}@{result.version}"
     if result.variant:
         heading += f", variant {result.variant}"
+    if result.model.name:
+        heading += f", for {result.model.name}"
     if result.deprecated:
         reason = "" if result.deprecated is True else f": {result.deprecated}"
         heading += f" (deprecated{reason})"

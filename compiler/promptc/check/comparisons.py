@@ -55,6 +55,9 @@ def _holds(
     if exists.truth is False:
         return exists
     field = replace(field, type=field.type.present)
+    # Read as one that is there, so that a type checker sees that too.
+    if isinstance(field.code, code.Apply) and field.code.operation == "mapping.get":
+        field.code = code.Index(*field.code.arguments)
     if steps:
         inner = members.member(field, steps[0], field.place)
         return combined(

@@ -156,6 +156,8 @@ def _explain(fault: _Fault, root: Place, report: Report) -> None:
         if _belongs_above(path):
             how = f"move it above [[{_header(path[:-1])}]]"
             hint = f"it belongs to the table around this one; {'do not indent it' if is_yaml else how}"
+        elif path[-2:-1] == ("model",) and re.search("key|url|endpoint", key.lower()):
+            hint = "a spec never holds an address or a key; give it to the SDK's client"
         elif is_yaml and len(path) == 3 and key in Spec.model_fields:
             hint = "a Markdown file holds one prompt; put this in a TOML or JSON file"
         elif is_yaml and value is None and not match:

@@ -219,7 +219,7 @@ class _Sample(Templates):
         if self.chance(0.2 if _insertable(scope) else 0.7):
             return {"template": template}
         messages = [self._message(scope) for _ in range(self.random.randint(1, 3))]
-        if slots or self.chance(0.6):
+        if slots or self.chance(0.3 if _insertable(scope) else 0.6):
             messages.insert(self.random.randrange(2), {"text": template})
         return {"messages": messages}
 

@@ -297,7 +297,7 @@ TYPES = {
         operators=[],
     ),
     "messages": Type(
-        weight=2,
+        weight=4,
         declare=_sometimes({"max_length": 2}, {"deny": ["todo"]}),
         value=lambda random, _: [_turn(random) for _ in range(random.randrange(4))],
         typed=_as_json,

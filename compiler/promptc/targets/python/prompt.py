@@ -246,6 +246,9 @@ class _PromptWriter:
         if has_choice and self.variant:
             body.add(call(f"{_EXPERIMENT}.check", self.variant, self.subject))
             body.add(f"{self.assignment} = None")
+        elif self.variant and any(m.action == "replace" for m in self.prompt.modifiers):
+            drawn = self.module.use(".experiments.experiment", "Assignment")
+            body.add(f"{self.assignment}: {drawn} | None")
         if self.model:
             body.add(f"{self.model} = {_PROMPT}.model")
         shared = _shared_body(step.options)

@@ -8,12 +8,21 @@ class PromptError(Exception):
     """A request that cannot be answered as it stands."""
 
 
-class ArgumentError(PromptError, ValueError):
+class _Problems(PromptError, ValueError):
+    def __init__(self, problems: Sequence[str]) -> None:
+        super().__init__("\n".join(problems))
+        self.problems = tuple(problems)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that it comes back whole from a pool of processes."""
+        return type(self), (self.problems,), vars(self)
+
+
+class ArgumentError(_Problems):
     """Bad arguments, with one sentence for each problem."""
 
     def __init__(self, problems: Sequence[str], missing: Sequence[str] = ()) -> None:
-        super().__init__("\n".join(problems))
-        self.problems = tuple(problems)
+        super().__init__(problems)
         self.missing = tuple(missing)
 
 
@@ -21,12 +30,11 @@ class RenderError(PromptError):
     """The arguments are valid, but the template or an output guard refuses them."""
 
 
-class OutputError(PromptError, ValueError):
+class OutputError(_Problems):
     """A model's answer that does not fit the prompt's `output`."""
 
     def __init__(self, problems: Sequence[str], path: str = "", text: str = "") -> None:
-        super().__init__("\n".join(problems))
-        self.problems = tuple(problems)
+        super().__init__(problems)
         # Of the first problem, as in `items[0].price`; empty for the whole answer.
         self.path = path
         self.text = text

@@ -4,7 +4,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from .arguments import (
@@ -19,6 +19,7 @@ from .arguments import (
 )
 from .errors import listed, quoted
 from .guards import Guards
+from .shortcuts import Shortcut
 
 T = TypeVar("T")
 
@@ -116,10 +117,6 @@ def _check_each(given: Iterable[object], check_item: Check) -> list[object]:
     return items
 
 
-def _is_plain(member: Argument, guards: Guards) -> bool:
-    return isinstance(member, String) and member.takes_any_text(guards)
-
-
 def _field_checker(member: Argument, guards: Guards) -> Check:
     """Blank text is a field's value. Where the field cannot hold that, it is absent."""
     check = member.checker(guards)
@@ -140,19 +137,25 @@ class _Structure(Argument):
     fits_a_line = False
 
     def argument_checker(self, guards: Guards) -> Check:
-        check_any, convert = self.checker(guards), self.converter(guards)
-        limit = guards.max_input_length
+        check_parts, limit = self.checker(guards), guards.max_input_length
 
         def check(value: object) -> object:
-            # What comes as text is measured as text.
-            if value is None or isinstance(value, str):
-                return check_any(value)
-            checked: Any = convert(value)
-            size = _size(checked.values() if type(checked) is dict else checked)
-            if size > limit:
+            checked = check_parts(value)
+            # What came as text has been measured already.
+            is_unmeasured = value and not isinstance(value, str)
+            if is_unmeasured and (size := _size((checked,))) > limit:
                 raise too_long(size, limit, "max_input_length")
             return checked
 
+        return check
+
+    def shortcut(self, guards: Guards) -> Check:
+        code = Shortcut()
+        code.add("size = 0")
+        self.write_part("value", guards, code)
+        code.demand(f"size <= {code.constant(guards.max_input_length)}")
+        code.add("return value")
+        check: Check = code.function("value")
         return check
 
 
@@ -189,9 +192,6 @@ class Array(_Structure):
 
     def converter(self, guards: Guards) -> Check:
         check_item = self.items.converter(guards)
-        # Then only the items' types need a look, which is had for all at once.
-        is_any_text = _is_plain(self.items, guards) and not self.items.choices
-        is_bounded = bool(self.min_length or self.max_length)
 
         def convert(value: object) -> object:
             given = self._split(value.strip()) if isinstance(value, str) else value
@@ -199,15 +199,23 @@ class Array(_Structure):
                 not isinstance(given, Sequence) or isinstance(given, str | bytes)
             ):
                 raise self.refusal(value)
-            if is_any_text and {*map(type, given)} <= {str}:
-                items = list(given)
-            else:
-                items = _check_each(given, check_item)
-            if is_bounded and not within(len(items), self.min_length, self.max_length):
+            items = _check_each(given, check_item)
+            if not within(len(items), self.min_length, self.max_length):
                 raise Invalid(f"takes {self.limits}, but got {len(items)}")
             return items
 
         return convert
+
+    def write_part(self, value: str, guards: Guards, code: Shortcut) -> None:
+        fits = code.between(f"len({value})", self.min_length, self.max_length)
+        code.demand(f"type({value}) is list{fits}")
+        item, items = code.variable(), code.variable()
+        is_copied = isinstance(self.items, _Structure)
+        code.add(f"{items} = {'[]' if is_copied else value}")
+        with code.block(f"for {item} in {value}"):
+            self.items.write_part(item, guards, code)
+            code.add(*[f"{items}.append({item})"] * is_copied)
+        code.add(f"{value} = {items}")
 
     def _split(self, text: str) -> object:
         """JSON's items as they are, or else those of a text box, which are trimmed."""
@@ -263,40 +271,41 @@ class Object(_Structure):
         return f"{self.noun} with {listed(names, 'and')}"
 
     def converter(self, guards: Guards) -> Check:
-        checks = [
-            (f.name, _is_plain(f, guards), set(f.choices), _field_checker(f, guards))
-            for f in self.fields
-        ]
+        checks = [(f.name, _field_checker(f, guards)) for f in self.fields]
+        names = {member.name for member in self.fields}
 
         def convert(value: object) -> object:
             given = value if type(value) is dict else self._as_mapping(value)
-            members: dict[str, object] = {}
-            problems: list[tuple[str, str]] = []
-            unread = len(given)
-            for name, is_plain, choices, check in checks:
-                member = given.get(name)
-                # Most fields are text that needs no call.
-                if (
-                    is_plain
-                    and type(member) is str
-                    and (not choices or member in choices)
-                ):
-                    members[name] = member
-                    unread -= 1
-                    continue
-                unread -= name in given
+            is_known = self.ignores_extra or names.issuperset(given)
+            members, problems = {}, [] if is_known else self._unknown_fields(given)
+            for name, check in checks:
                 try:
-                    if (checked := check(member)) is not None:
+                    if (checked := check(given.get(name))) is not None:
                         members[name] = checked
                 except Invalid as invalid:
                     problems += invalid.inside(f".{name}")
-            if unread and not self.ignores_extra:
-                problems[:0] = self._unknown_fields(given)
             if problems:
                 raise Invalid(problems)
             return members
 
         return convert
+
+    def write_part(self, value: str, guards: Guards, code: Shortcut) -> None:
+        code.demand(f"type({value}) is dict")
+        members = code.variable()
+        code.add(f"{members} = {{}}")
+        for field in self.fields:
+            key, member = code.constant(field.name), code.variable()
+            code.add(f"{member} = {value}.get({key})")
+            is_optional = not field.required and field.default is None
+            with (
+                code.block(f"if {member} is not None") if is_optional else nullcontext()
+            ):
+                field.write_part(member, guards, code)
+                code.add(f"{members}[{key}] = {member}")
+        if not self.ignores_extra:
+            code.demand(f"len({members}) == len({value})")
+        code.add(f"{value} = {members}")
 
     def _as_mapping(self, value: object) -> Mapping[object, Any]:
         given = decode(value) if isinstance(value, str) else value

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 from .errors import listed, quoted
 from .guards import DEFAULT_GUARDS, Guards, Rule
+from .shortcuts import Shortcut
 
 # Gives the checked form of a value, or raises `Invalid`.
 Check = Callable[[object], object]
@@ -164,6 +165,23 @@ class Argument(ABC):
         """Checks a whole argument, as opposed to an item or a field of one."""
         return self.checker(guards)
 
+    def usual_argument(self, value: str, guards: Guards, code: Shortcut) -> str:
+        """A test, as source, that holds only if `argument_checker` would return it."""
+        return self.usual(value, guards, code)
+
+    def usual(self, value: str, guards: Guards, code: Shortcut) -> str:
+        """A test, as source, that holds only if `converter` would return the value."""
+        return "False"
+
+    def write_part(self, value: str, guards: Guards, code: Shortcut) -> None:
+        """Source that checks an item or a field and adds it to `size`, or gives up."""
+        code.demand(self.usual(value, guards, code))
+        code.add("size += 1")
+
+    def shortcut(self, guards: Guards) -> Check | None:
+        """For a structure: gives a usual value as it is once checked, or else `None`."""
+        return None
+
     def accept(self, value: object, guards: Guards) -> object:
         """Check one value, where keeping a checker is not worth while."""
         return self.argument_checker(guards)(value)
@@ -197,10 +215,6 @@ class String(Argument):
             "pattern": next((f"^({p})$" for p in patterns if p), None),
         }
 
-    def takes_any_text(self, guards: Guards) -> bool:
-        """Whether nothing but its choices can refuse or change a `str`."""
-        return not (self.min_length or self.max_length or self.rules_under(guards))
-
     def converter(self, guards: Guards) -> Check:
         rules = self.rules_under(guards)
         choices = {str(choice).strip().casefold(): choice for choice in self.choices}
@@ -221,29 +235,25 @@ class String(Argument):
 
         return convert
 
-    def checker(self, guards: Guards) -> Check:
-        if self.rules_under(guards):
-            return super().checker(guards)
-        shortest = self.min_length or 1
-        longest = min(
-            self.max_length or guards.max_input_length, guards.max_input_length
-        )
-        choices = frozenset(self.choices) or None
+    def usual(self, value: str, guards: Guards, code: Shortcut) -> str:
+        test = f"type({value}) is str"
+        if self.choices:
+            return f"{test} and {value} in {code.constant(frozenset(self.choices))}"
+        test += code.between(f"len({value})", self.min_length, self.max_length)
+        for rule in self.rules_under(guards):
+            test += f" and not {code.constant(rule.objection)}({value})"
+        return test
 
-        def check(value: object) -> object:
-            # Nearly every value is ordinary text that needs no conversion.
-            if (
-                type(value) is str
-                and shortest <= len(value) <= longest
-                and (value in choices if choices else not value.isspace())
-            ):
-                return value
-            if value is None and not (self.required and self.default is None):
-                return self.default
-            # Made when it is needed, as a large catalogue would hold thousands.
-            return Argument.checker(self, guards)(value)
+    def usual_argument(self, value: str, guards: Guards, code: Shortcut) -> str:
+        limit = code.constant(guards.max_input_length)
+        # The length comes before the rules, which take time for each character.
+        fits = f"type({value}) is str and 0 < len({value}) <= {limit}"
+        rest = self.usual(value, guards, code).removeprefix(f"type({value}) is str")
+        return f"{fits} and not {value}.isspace(){rest}"
 
-        return check
+    def write_part(self, value: str, guards: Guards, code: Shortcut) -> None:
+        code.demand(self.usual(value, guards, code))
+        code.add(f"size += len({value}) or 1")
 
 
 class Scalar(Argument):
@@ -264,17 +274,10 @@ class _Numeric(Scalar):
     def keywords(self) -> dict[str, Any]:
         return {**super().keywords(), "minimum": self.min, "maximum": self.max}
 
-    def checker(self, guards: Guards) -> Check:
-        check_any = super().checker(guards)
-        low = -math.inf if self.min is None else self.min
-        high = math.inf if self.max is None else self.max
-
-        def check(value: object) -> object:
-            if type(value) is int and low <= value <= high:
-                return value
-            return check_any(value)
-
-        return check_any if self.choices else check
+    def in_range_test(self, value: str, code: Shortcut) -> str:
+        if self.choices:
+            return f" and {value} in {code.constant(self.choices)}"
+        return code.between(value, self.min, self.max)
 
     def in_range(self, number: float, value: object) -> float:
         is_choice = not self.choices or number in self.choices
@@ -286,6 +289,9 @@ class _Numeric(Scalar):
 class Integer(_Numeric):
     noun = "an integer"
 
+    def usual(self, value: str, guards: Guards, code: Shortcut) -> str:
+        return f"type({value}) is int{self.in_range_test(value, code)}"
+
     def convert(self, value: object) -> object:
         if type(value) is int:
             return self.in_range(value, value)
@@ -296,6 +302,10 @@ class Integer(_Numeric):
 
 class Number(_Numeric):
     noun = "a number"
+
+    def usual(self, value: str, guards: Guards, code: Shortcut) -> str:
+        is_finite = f"type({value}) is float and {value} - {value} == 0.0"
+        return f"({is_finite} or type({value}) is int){self.in_range_test(value, code)}"
 
     def convert(self, value: object) -> object:
         number = self._parse(value.strip()) if isinstance(value, str) else value
@@ -318,6 +328,9 @@ class Number(_Numeric):
 class Boolean(Scalar):
     noun = "true or false"
 
+    def usual(self, value: str, guards: Guards, code: Shortcut) -> str:
+        return f"type({value}) is bool"
+
     def convert(self, value: object) -> object:
         if isinstance(value, bool):
             return value
@@ -334,11 +347,16 @@ class Boolean(Scalar):
 class Date(Scalar):
     noun = "a date such as 2026-01-31"
 
+    def usual(self, value: str, guards: Guards, code: Shortcut) -> str:
+        import datetime  # most servers have no date
+
+        return f"type({value}) is {code.constant(datetime.date)}"
+
     def keywords(self) -> dict[str, Any]:
         return {"type": "string", "format": "date"}
 
     def convert(self, value: object) -> object:
-        import datetime  # most servers have no date
+        import datetime
 
         if type(value) is datetime.date:
             return value

@@ -2,15 +2,20 @@
 """The checks at both ends of a prompt function."""
 
 from collections.abc import Mapping, Sequence
-from operator import call
-from typing import TypeVarTuple
+from typing import Protocol, TypeVarTuple
 
-from .arguments import Argument, Invalid, Missing, Sent
+from .arguments import Argument, Check, Invalid, Missing, Sent
 from .errors import ArgumentError
 from .guards import DEFAULT_GUARDS, Guards
 from .messages import Message, Model, Result
+from .shortcuts import Shortcut
 
 Values = TypeVarTuple("Values")
+
+
+class _CheckAll(Protocol):
+    def __call__(self, *values: *Values) -> tuple[*Values]:
+        """The arguments, converted and with their defaults filled in."""
 
 
 class Prompt:
@@ -41,12 +46,38 @@ class Prompt:
         self.metadata = metadata
         self.json_arguments = [a.name for a in arguments if a.is_json]
         self.check_length = guards.check_length
-        self._checkers = [argument.argument_checker(guards) for argument in arguments]
+        # The longest text that passes the output guards unseen.
+        self._room = -1 if guards.deny_output else guards.max_output_length
+        # Made when they are needed, as a large catalogue would hold thousands.
+        self._checkers: dict[int, Check] = {}
+        self.check: _CheckAll = self._written_out()
 
-    def check(self, *values: *Values) -> tuple[*Values]:
-        """The arguments, converted and with their defaults filled in."""
+    def _written_out(self) -> _CheckAll:
+        code, guards = Shortcut(), self.guards
+        given = [code.variable() for _ in self.arguments]
+        code.add(f"[{', '.join(given)}] = values")
+        check_one = code.constant(self._check_one)
+        checked = []
+        for index, (argument, value) in enumerate(zip(self.arguments, given)):
+            check = f"{check_one}({index}, values)"
+            if shortcut := argument.shortcut(guards):
+                check = f"{code.constant(shortcut)}({value}) or {check}"
+            else:
+                usual = argument.usual_argument(value, guards, code)
+                check = f"{value} if {usual} else {check}"
+            if not argument.required or argument.default is not None:
+                default = code.constant(argument.default)
+                check = f"{default} if {value} is None else {check}"
+            checked.append(f"{check}, ")
+        code.add(f"return ({''.join(checked)})")
+        check_all: _CheckAll = code.function("*values")
+        return check_all
+
+    def _check_one(self, index: int, values: Sequence[object]) -> object:
+        if index not in self._checkers:
+            self._checkers[index] = self.arguments[index].argument_checker(self.guards)
         try:
-            return tuple(map(call, self._checkers, values))  # type: ignore[return-value]
+            return self._checkers[index](values[index])
         except Invalid:
             raise self.complaint(values) from None
 
@@ -71,7 +102,9 @@ class Prompt:
 
     def result(self, messages: list[Message], model: Model | None = None) -> Result:
         """The messages as a result, if they pass the output guards."""
-        self.guards.check_output(messages)
+        text = messages[0].content if len(messages) == 1 else None
+        if type(text) is not str or len(text) > self._room:
+            self.guards.check_output(messages)
         result = Result(messages, self.version, self.deprecated)
         if model := model or self.model:
             result.model = model

@@ -236,3 +236,15 @@ def test_an_object_that_holds_an_address_is_the_image(run_import):
     )
     messages = messages_of(run_import({"p.prompt": text}), "p", a=IMAGE, b=[IMAGE])
     assert [text for _, text in messages] == ["See", "IMAGE", "IMAGE"]
+
+
+@pytest.mark.parametrize("file_format", ["toml", "markdown"])
+def test_a_null_that_no_spec_can_hold_is_left_out(run_import, file_format):
+    text = (
+        '---\nconfig: {seed: "", topP: 1, responseSchema: {enum: [a, null]}}\n'
+        "input: {default: {data: [1, null]}}\n---\n{{json data}}"
+    )
+    imported = run_import({"p.prompt": text}, "--format", file_format)
+    assert keys_of(imported, "p")["model"]["top_p"] == 1
+    assert imported.render("p", data=[2]) == "[2]"
+    assert "data.default" in imported.output

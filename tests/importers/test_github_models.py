@@ -81,6 +81,10 @@ def test_a_plain_json_answer_and_a_comment_that_was_meant_as_text(run_import):
     [
         ("name: a\nmessages: hi", ":2: not imported: 'messages' must be a list"),
         ("name: a", ": not imported: there is no message"),
+        (
+            "name:\xa0a\nmodel: b",
+            ":2: not imported: invalid YAML: mapping values are not allowed in this context; replace the no-break",
+        ),
         ("- a", ":1: not imported: the YAML is not a table"),
         ("messages:\n- role: tool\n  content: x", ":2: not imported: the role 'tool'"),
         (

@@ -1,7 +1,7 @@
 """Dotprompt (`*.prompt`), with partials (`_NAME.prompt`) and variants."""
 
-import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -117,100 +117,90 @@ def _output(source: Source) -> list[dict[str, Any]]:
     return []
 
 
+def _add_history(request: Request, bodies: list[dict[str, Any]]) -> None:
+    """Dotprompt adds the turns so far to any prompt. One without a user needs them."""
+    roles = {m.get("role") for body in bodies for m in body.get("messages", [{}])}
+    if roles == {"system"} and "history" not in request.inputs.fields:
+        request.inputs.member("history").uses.add("messages")
+        for body in bodies:
+            body["messages"].append({"argument": "history"})
+
+
+def _with_variants(
+    sources: list[Source], bodies: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """The model, the body and any variants."""
+    models = list(map(_model, sources))
+    # A variant could not unset what the prompt sets.
+    shared = {k: v for k, v in models[0].items() if all(m.get(k) == v for m in models)}
+    variants: list[dict[str, Any]] = []
+    for source, body, model in zip(sources, bodies, models):
+        variant: dict[str, Any] = {"name": _BASE_VARIANT}
+        if source is not sources[0]:
+            name = argument_name(_name(source.file).partition(".")[2])
+            variant = {"name": name, "weight": 0}
+            topic = (
+                "A variant has the weight 0, and is served only when it is asked for"
+            )
+            sources[0].note(topic, source.file.path.name, None)
+            sources[0].take_notes(source)
+        if own := {key: value for key, value in model.items() if key not in shared}:
+            variant["model"] = own
+        variants.append(variant | ({} if body == bodies[0] else body))
+    return {"model": shared, **bodies[0], "variants": variants * (len(variants) > 1)}
+
+
+def _metadata(source: Source) -> dict[str, Any]:
+    """Keys with a dot are the format's way to extend it."""
+    others = {k: v for k, v in source.keys.items() if "." in k or k == "version"}
+    source.note_unread(" ".join([_KEYS, *others]))
+    own = settings.public(source, source.table("metadata"), "metadata")
+    return own | settings.public(source, others)
+
+
 def _draft(texts: dict[SourceFile, str], options: Options) -> Draft:
     """The first file is the prompt, and any others are its variants."""
-    parsed = [_source(file, text) for file, text in texts.items()]
-    source, *others = sources = [source for source, _ in parsed]
+    parsed = dict(_source(file, text) for file, text in texts.items())
+    source, *_ = parsed
     request = Request(source, _name(source.file))
     _declare(request)
     translator = Handlebars(request.inputs, _partials(source, options))
-    bodies = request.settled(
+    trees = request.settled(
         lambda: [
             translator.translate(
                 each, program, Guard(is_conditional=each is not source)
             )
-            for each, program in parsed
+            for each, program in parsed.items()
         ]
     )
-    body, *other_bodies = (
-        request.body(Cutter(request.shelve), b, "user") for b in bodies
-    )
-    # Dotprompt adds the turns so far to any prompt. One without a user is made for that.
-    roles = {
-        m.get("role")
-        for each in (body, *other_bodies)
-        for m in each.get("messages", [{}])
-    }
-    if roles == {"system"} and "history" not in request.inputs.fields:
-        request.inputs.member("history").uses.add("messages")
-        for each in (body, *other_bodies):
-            each["messages"].append({"argument": "history"})
-    model, *models = map(_model, sources)
-    variants: list[dict[str, Any]] = []
-    if others:
-        # A variant could not unset what the prompt sets.
-        own = {
-            k: model.pop(k)
-            for k in [*model]
-            if any(m.get(k) != model[k] for m in models)
-        }
-        variants.append({"name": _BASE_VARIANT} | ({"model": own} if own else {}))
-    for other, other_body, other_model in zip(others, other_bodies, models):
-        differing = {k: value for k, value in other_model.items() if k not in model}
-        variants.append(
-            {"name": argument_name(_name(other.file).partition(".")[2]), "weight": 0}
-            | ({"model": differing} if differing else {})
-            | ({} if other_body == body else other_body)
-        )
-        source.take_notes(other)
-        topic = "A variant has the weight 0, and is served only when it is asked for"
-        source.note(topic, other.file.path.name, None)
-    # Keys with a dot are the format's way to extend it.
-    extensions = {
-        key: value
-        for key, value in source.keys.items()
-        if re.search(r"\.|^version$", key)
-    }
-    source.note_unread(" ".join([_KEYS, *extensions]))
-    metadata = settings.public(source, source.table("metadata"), "metadata")
-    return request.finish(
-        {
-            "model": model,
-            "output": _output(source),
-            "metadata": metadata | settings.public(source, extensions),
-            **body,
-            "variants": variants,
-        }
-    )
+    bodies = [request.body(Cutter(request.shelve), tree, "user") for tree in trees]
+    _add_history(request, bodies)
+    keys = {"output": _output(source), "metadata": _metadata(source)}
+    return request.finish(keys | _with_variants([*parsed], bodies))
+
+
+def _contract(file: SourceFile, text: str) -> object:
+    source = Source(file, text)
+    source.read_front_matter()
+    return source.get("input"), source.get("output")
 
 
 def _read(file: SourceFile, text: str, options: Options) -> Iterator[Draft | Omission]:
     texts, drafts = {}, {}
-    for each in [file, *(v for v in _namesakes(file, _name(file)) if v != file)]:
+    for each in dict.fromkeys([file, *_namesakes(file, _name(file))]):
         try:
             texts[each] = text if each == file else each.text(options.encoding)
             drafts[each] = _draft({each: texts[each]}, options)
         except Unreadable as error:
             yield error.omission(each)
-    # A variant shares its prompt's arguments and output. With others it is a prompt.
-    alike = (
-        [each for each in drafts if _contract(each, texts) == _contract(file, texts)]
-        if file in drafts and len(drafts) > 1
-        else []
-    )
-    if len(alike) > 1:
-        try:
-            drafts[file] = _draft({each: texts[each] for each in alike}, options)
-            drafts = {each: drafts[each] for each in drafts if each not in alike[1:]}
-        except Unreadable:
-            pass
+    # A variant that cannot share its prompt's arguments and output stays a prompt.
+    if file in drafts and len(drafts) > 1:
+        contract = _contract(file, text)
+        alike = {f: texts[f] for f in drafts if _contract(f, texts[f]) == contract}
+        with suppress(Unreadable):
+            joined = _draft(alike, options)
+            drafts = {file: joined} | {f: drafts[f] for f in drafts if f not in alike}
     yield from drafts.values()
-
-
-def _contract(file: SourceFile, texts: dict[SourceFile, str]) -> object:
-    source = Source(file, texts[file])
-    source.read_front_matter()
-    return source.get("input"), source.get("output")
 
 
 KIND = Kind(

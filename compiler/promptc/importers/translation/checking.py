@@ -1,6 +1,7 @@
 """Runs the compiler on a draft. What it can do without is dropped, with a note."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +25,12 @@ def make_valid(draft: Draft, source: Source) -> None:
         files = {str(_FOLDER / name): data for name, data in draft.files.items()}
         memory = Memory({**files, str(_FOLDER / "p.json"): text})
         analysis = Workspace(_FOLDER).analyse(memory)
-        if not analysis.failed:
+        dropped = {
+            _dispensable(path): "TOML has no null" for path in _nulls(draft.keys)
+        }
+        if not (analysis.failed or dropped):
             return
         paths = Locator(text, is_json=True).paths
-        dropped = {}
         for error in (d for d in analysis.diagnostics if d.severity == "error"):
             path = _dispensable(_key_path(error, paths))
             if not path:
@@ -40,6 +43,16 @@ def make_valid(draft: Draft, source: Source) -> None:
         for path in sorted(dropped, key=_order, reverse=True):
             topic = "What the compiler refuses is left out"
             source.note(topic, f"{_drop(draft.keys, path)}: {dropped[path]}", None)
+
+
+def _nulls(value: Any, *path: str | int) -> Iterator[KeyPath]:
+    if value is None:
+        yield path
+    elif isinstance(value, dict | list):
+        for key, member in (
+            value.items() if isinstance(value, dict) else enumerate(value)
+        ):
+            yield from _nulls(member, *path, key)
 
 
 def _key_path(error: Diagnostic, paths: dict[tuple[int, int], KeyPath]) -> KeyPath:

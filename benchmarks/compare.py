@@ -9,7 +9,17 @@ import tempfile
 import time
 from pathlib import Path
 
-from comparison import compiler, evals, http, importing, library, report, serving, soak
+from comparison import (
+    compiler,
+    evals,
+    exporting,
+    http,
+    importing,
+    library,
+    report,
+    serving,
+    soak,
+)
 from comparison.workload import Workload
 
 SECTIONS = {
@@ -23,6 +33,7 @@ SECTIONS = {
     "build": compiler.build,
     "growth": compiler.growth,
     "commands": compiler.commands,
+    "export": exporting.export,
     "import": importing.growth,
     "eval": evals.evals,
 }

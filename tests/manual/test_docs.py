@@ -18,7 +18,11 @@ def blocks(page, language):
 
 @pytest.mark.parametrize(
     "spec",
-    blocks("docs/spec.md", "toml") + blocks("docs/templates.md", "toml"),
+    [
+        b
+        for p in ("spec", "templates", "models")
+        for b in blocks(f"docs/{p}.md", "toml")
+    ],
     ids=lambda spec: re.findall('name = "(.*?)"', spec)[0],
 )
 def test_each_example_builds_without_a_warning(spec, tmp_path):

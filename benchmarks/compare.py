@@ -20,6 +20,7 @@ from comparison import (
     serving,
     soak,
 )
+from comparison.studio import studio
 from comparison.workload import Workload
 
 SECTIONS = {
@@ -33,6 +34,7 @@ SECTIONS = {
     "build": compiler.build,
     "growth": compiler.growth,
     "commands": compiler.commands,
+    "studio": studio,
     "export": exporting.export,
     "import": importing.growth,
     "eval": evals.evals,

@@ -29,7 +29,7 @@ def _build(workload, specs):
     )
 
 
-def _cold(workload, specs):
+def cold_build(workload, specs):
     shutil.rmtree(specs.with_name("generated"), ignore_errors=True)
     workload.forget_caches()
     return _build(workload, specs)
@@ -65,8 +65,8 @@ def build(workload):
     )
     black = ("black", "--quiet", "--check", "--no-cache", "-W1")
     steps = {
-        "Cold build of 20 prompts": lambda: _cold(workload, small).seconds,
-        "Cold build": lambda: _cold(workload, specs).seconds,
+        "Cold build of 20 prompts": lambda: cold_build(workload, small).seconds,
+        "Cold build": lambda: cold_build(workload, specs).seconds,
         "black alone, one core": lambda: workload.run(
             *black, specs.with_name("generated")
         ).seconds,
@@ -95,7 +95,7 @@ def growth(workload):
     section, measured = Section([headings]), {}
     for size in workload.sizes:
         specs = write_specs(workload.folder / f"growth-{size}" / "specs", size)
-        cold = _cold(workload, specs)
+        cold = cold_build(workload, specs)
         again = statistics.median(_rebuild(workload, specs) for _ in range(3))
         reload = _reload(workload, specs)
         measured[size] = cold, again, reload

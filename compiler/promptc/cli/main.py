@@ -23,6 +23,7 @@ COMMANDS = {
     "eval": "Score a model's answers, and compare them with a revision's",
     "render": "Show the result of one prompt",
     "serve": "Serve straight from the specs, and reload on save",
+    "studio": "Find, try and edit prompts in a browser",
     "list": "List the prompts and their versions",
     "diff": "Find breaking changes between two sets of specs",
     "config": "Print the entry that connects a client to a server",

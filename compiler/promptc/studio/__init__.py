@@ -1,0 +1,1 @@
+"""`promptc studio`: a local web app on the workspace. `static/` only draws."""

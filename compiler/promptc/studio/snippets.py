@@ -1,0 +1,48 @@
+"""The Python that makes the form's call."""
+
+import itertools
+from collections.abc import Sequence
+
+from promptc.ir.server import Argument, Prompt, Server
+from promptc.studio.forms import typed
+from promptc.studio.project import Json
+from promptc.targets.python.names import named_versions, package_name, parameter_name
+
+
+class _Picture(str):
+    def __repr__(self) -> str:
+        return f"Path({str(self)!r})"
+
+
+def python_call(
+    server: Server, prompt: Prompt, variant: str | None, arguments: Json, context: Json
+) -> str:
+    import black
+
+    (family,) = server.families
+    function = next(n.function for p, n in named_versions(family) if p is prompt)
+    numbers = itertools.count(1)
+
+    def values(declared: Sequence[Argument], given: Json) -> Json:
+        return {
+            a.name: typed(a, given[a.name], lambda _: _Picture(f"image{next(numbers)}"))
+            for a in declared
+            if a.name in given
+        }
+
+    keywords = values(prompt.arguments, arguments)
+    keywords = {parameter_name(name): value for name, value in keywords.items()}
+    taken = {parameter_name(argument.name) for argument in prompt.arguments}
+    for name, value in {
+        "context": values(server.context, context),
+        "variant": variant,
+    }.items():
+        while name in taken:
+            name += "_"
+        keywords |= {name: value} if value else {}
+    call = ", ".join(f"{name}={value!r}" for name, value in keywords.items())
+    lines = ["import datetime"] * ("datetime.date(" in call)
+    lines += ["from pathlib import Path"] * ("Path(" in call)
+    lines += ["", f"from {package_name(server.name)} import {function}", ""]
+    source = "\n".join([*lines, f"result = {function}({call})"])
+    return black.format_str(source, mode=black.Mode(line_length=72))

@@ -1,0 +1,116 @@
+import codecs
+
+import pytest
+from playwright.sync_api import expect
+
+from support import promptc, read_files
+
+pytestmark = pytest.mark.slow
+
+
+def edit(page, path, old, new):
+    area = page.get_by_label(f"Text of {path}")
+    assert old in area.input_value()
+    area.fill(area.input_value().replace(old, new))
+
+
+def save(page, path):
+    page.keyboard.press("Control+s")
+    expect(page.get_by_text(f"Saved {path}")).to_be_visible()
+
+
+def test_diagnostics_come_before_a_save_that_changes_nothing_else(visit, specs):
+    file = specs / "greet.toml"
+    file.write_bytes(codecs.BOM_UTF8 + file.read_bytes().replace(b"\n", b"\r\n", 22))
+    file.chmod(0o640)
+    before, page = read_files(specs), visit("prompt/shop/greet/edit")
+    edit(page, "greet.toml", "hello to {{ who }}", "😀 你好 to {{ whom }}")
+    expect(page.get_by_label("Editor")).to_contain_text("did you mean 'who'?")
+    expect(page.locator(".copy span.error")).to_have_text("whom")
+    edit(page, "greet.toml", "whom", "who")
+    expect(page.get_by_label("user message")).to_contain_text("Say 😀 你好 to Ada.")
+    expect(page.locator(".copy .error")).to_have_count(0)
+    page.get_by_label("Compare with").select_option("the saved text")
+    expect(page.locator("pre del")).to_have_text("hello")
+    assert read_files(specs) == before
+    save(page, "greet.toml")
+    before["greet.toml"] = before["greet.toml"].replace(b"hello", "😀 你好".encode())
+    assert read_files(specs) == before
+    assert file.stat().st_mode & 0o777 == 0o640
+
+
+def test_a_partial_a_template_file_and_a_new_prompt(visit, specs):
+    page = visit("prompt/shop/greet/edit")
+    page.get_by_label("Other files").select_option("server.toml")
+    edit(page, "server.toml", "Be brief.", "Be kind.")
+    expect(page.get_by_label("user message")).to_contain_text("Be kind.")
+    save(page, "server.toml")
+    visit("prompt/shop/pitch/edit")
+    page.get_by_role("button", name="pitch.md").click()
+    edit(page, "assets/pitch.md", "tea", "cake")
+    save(page, "assets/pitch.md")
+    assert (specs / "assets/pitch.md").read_text() == "Sell the cake gently.\n"
+    assert "Be kind." in promptc("render", specs, "greet", "who=x").stdout
+
+    page.get_by_role("button", name="New prompt").click()
+    for name, refusal in [
+        ("../up", "A name has"),
+        ("greet", "already"),
+        ("Greet", "Not"),
+    ]:
+        page.get_by_role("dialog").get_by_label("Name").fill(name)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("dialog")).to_contain_text(refusal)
+    page.get_by_role("dialog").get_by_label("Name").fill("haiku")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Text of haiku.prompt.md")).to_be_visible()
+    assert promptc("render", specs, "haiku", "topic=tea").stdout == "Write about tea.\n"
+    assert not (specs / "Greet.prompt.md").exists()
+
+
+def test_a_change_on_disk_shows_and_a_conflict_loses_neither_text(visit, specs):
+    page, file = visit("prompt/shop/greet/edit"), specs / "greet.toml"
+    area = page.get_by_label("Text of greet.toml")
+    expect(area).to_have_value(file.read_text())
+    file.write_text(base := file.read_text().replace("hello", "howdy"))
+    expect(page.get_by_label("user message")).to_contain_text("Say howdy")
+    expect(area).to_have_value(base)
+
+    area.fill(base.replace("howdy", "mine").replace("Warmer", "Kinder"))
+    file.write_text(theirs := base.replace("howdy", "theirs").replace("Nod", "Wave"))
+    expect(page.get_by_text("changed on disk while you were editing")).to_be_visible()
+    page.keyboard.press("Control+s")
+    expect(page.get_by_text("Not saved: greet.toml has changed")).to_be_visible()
+    page.get_by_role("button", name="Keep both").click()
+    expect(page.get_by_text("Both changed the same lines")).to_be_visible()
+    expect(page.locator(".copy .clash")).to_have_count(3)
+    page.keyboard.press("Control+s")
+    expect(page.get_by_text("Not saved: choose between")).to_be_visible()
+    assert file.read_text() == theirs
+    both = "<<<<<<< yours\nSay mine to {{ who }}.\n=======\nSay theirs to {{ who }}.\n"
+    edit(page, "greet.toml", f"{both}>>>>>>> on disk\n", "Say ours to {{ who }}.\n")
+    save(page, "greet.toml")
+    assert file.read_text() == theirs.replace("theirs", "ours").replace("Warm", "Kind")
+
+
+def test_unsaved_text_outlives_a_syntax_error_a_reload_and_its_file(visit, specs):
+    page, file = visit("prompt/shop/greet/edit"), specs / "greet.toml"
+    page.on("dialog", lambda question: question.accept())
+    area, good = page.get_by_label("Text of greet.toml"), file.read_text()
+    area.fill(good + "oops")
+    expect(page.get_by_label("Editor")).to_contain_text("invalid TOML")
+    page.reload()
+    page.get_by_role("link", name="1 unsaved").click()
+    expect(area).to_have_value(good + "oops")
+    page.get_by_role("button", name="Discard").click()
+    page.get_by_role("dialog").get_by_role("button", name="Discard").click()
+    expect(area).to_have_value(good)
+
+    area.fill(good + "# mine\n")
+    file.chmod(0o444)
+    page.keyboard.press("Control+s")
+    expect(page.get_by_text("greet.toml is read-only")).to_be_visible()
+    file.unlink()
+    expect(page.get_by_text("no longer on disk")).to_be_visible()
+    save(page, "greet.toml")
+    assert file.read_text() == good + "# mine\n"

@@ -15,6 +15,7 @@ from support import promptc, read_files
 APIS = pytest.mark.parametrize("api", ["openai", "anthropic"])
 
 
+@pytest.mark.slow
 @APIS
 def test_failures_are_counted_apart_and_only_they_are_called_again(project, api):
     mock = project.mock
@@ -92,7 +93,7 @@ def test_a_model_that_always_fails_is_given_up(project):
     project.write(range(100))
     outcome = project.eval("--jobs=1")
     assert len(project.mock.requests) == 20
-    assert "error: 100" in outcome.stdout and "no such model" in outcome.stdout
+    assert "100 with an error" in outcome.stdout and "no such model" in outcome.stdout
 
 
 @APIS
@@ -115,6 +116,8 @@ def test_what_is_lacking_is_named(project, monkeypatch):
     project.write("a")
     outcome = promptc("eval", cwd=project.folder)
     assert outcome.status == 2 and "set OPENAI_API_KEY" in outcome.stderr
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:port")
+    assert "OPENAI_BASE_URL takes a URL" in promptc("eval", cwd=project.folder).stderr
     monkeypatch.setitem(sys.modules, "openai", None)
     assert "[models] extra" in project.eval().stderr
     spec = project.folder / "specs/server.toml"

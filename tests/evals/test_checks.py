@@ -1,12 +1,13 @@
 """Each kind of expectation, and datasets as people save them."""
 
+import base64
 import json
 import re
 
 import pytest
 
 from evals.mock_model import Raw, Stopped
-from support import promptc, write_files
+from support import REPOSITORY, promptc, write_files
 
 OUTPUT = """output = [
   { name = "total", type = "number" },
@@ -211,3 +212,42 @@ def test_a_changed_dataset_is_checked_again(project):
 def test_a_case_that_does_not_render_is_an_error(project):
     project.write(["a", "secret"], keys='guards = { deny_output = ["secret"] }')
     assert project.statuses() == {"a": "passed", "secret": "error"}
+
+
+SCANS = """---
+internal: true
+model: { name: claude-small, max_tokens: 9 }
+arguments:
+  - { name: history, type: messages }
+  - { name: scans, type: array, items: image }
+datasets:
+  - file: assets/data/scans.jsonl
+    expect: { equals: 007, rubric: { column: rule } }
+---
+=== argument history
+
+=== argument scans
+
+=== user
+Read them.
+"""
+
+
+def test_an_internal_markdown_prompt_with_history_images_and_a_judge(project):
+    image = (REPOSITORY / "specs/invoices/assets/acme.png").read_bytes()
+    history = [{"role": "user", "content": "{{ 1 }}"}]
+    row = {"history": history, "scans": "a.png, a.png", "rule": "Reads both"}
+    files = {"assets/data/scans.jsonl": json.dumps(row), "assets/data/a.png": image}
+    write_files(project.folder / "specs", files | {"read.prompt.md": SCANS})
+
+    def reply(text, request):
+        code = re.search(r"<answer-(\w+)>", text)
+        return f"{code[1]}: PASS" if code else "007"
+
+    project.mock.reply = reply
+    status, report = project.report("--judge=judge")
+    asked, judged = project.mock.requests
+    assert status == 0 and asked["messages"][0] == history[0]
+    assert "Reads both" in project.mock.texts[1]
+    data = base64.b64encode(image).decode()
+    assert [str(each).count(data) for each in (asked, judged, report)] == [2, 2, 0]

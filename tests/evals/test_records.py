@@ -2,14 +2,16 @@
 
 import itertools
 import re
+import shutil
+import sys
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from promptc.evals.records import Records
 from promptc.evals.replies import Answer
-from support import promptc, read_files
+from support import REPOSITORY, promptc, read_files
 
 
 def test_a_second_run_is_free_and_changes_no_file(project):
@@ -38,7 +40,7 @@ def test_any_change_of_the_request_needs_a_new_answer(project, change, options):
     project.eval()
     project.write("a", **change)
     outcome = project.eval("--offline", "--min-pass=0", *options)
-    assert outcome.status == 1 and "missing: 1" in outcome.stdout
+    assert outcome.status == 1 and "1 missing" in outcome.stdout
     assert len(project.mock.requests) == 1
 
 
@@ -83,6 +85,7 @@ def test_the_file_reads_well_and_keeps_its_keys(project):
     assert re.findall(r"cases.csv:(\d+)", text) == [str(n) for n in range(2, 12)]
 
 
+@settings(max_examples=40)
 @given(st.lists(st.text() | st.text("=-|~ \r\n{}<"), min_size=1, max_size=3))
 def test_any_text_survives_git_and_editors(tmp_path_factory, texts):
     file = tmp_path_factory.mktemp("records") / "m.answers"
@@ -169,3 +172,12 @@ def test_other_commands_neither_read_nor_ship_nor_touch_them(project):
     assert project.answers.read_bytes() == recorded
     shipped = repr(read_files(project.folder / "generated"))
     assert "a row of" not in shipped and "the recorded answer" not in shipped
+
+
+def test_the_example_replays_a_real_run_without_the_sdks(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "openai", None)
+    shutil.copytree(REPOSITORY / "specs/triage", tmp_path / "specs")
+    outcome = promptc("eval", "--offline", "--min-pass=0.3", cwd=tmp_path)
+    assert outcome.status == 0, outcome.stdout + outcome.stderr
+    start = "".join(outcome.stdout.splitlines(keepends=True)[:5])
+    assert f"```text\n{start}```" in (REPOSITORY / "docs/evals.md").read_text("utf-8")

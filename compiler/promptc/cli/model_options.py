@@ -3,10 +3,9 @@
 import argparse
 from collections.abc import Callable
 from typing import TypeVar, get_args
-from urllib.parse import urlsplit
 
 from promptc.base.failure import WrongCall
-from promptc.evals.options import Api, ModelOptions
+from promptc.evals.options import Api, ModelOptions, check_address
 
 N = TypeVar("N", int, float)
 
@@ -58,9 +57,8 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 
 def model_options(args: argparse.Namespace) -> ModelOptions:
-    if args.base_url is not None and not _is_address(args.base_url):
-        # Not repeated, as it may hold a password.
-        raise WrongCall("--base-url takes a URL such as http://localhost:11434/v1")
+    if args.base_url is not None:
+        check_address(args.base_url, "--base-url")
     if not all(name.strip() for name in args.model):
         raise WrongCall("--model takes a name, but got a blank")
     return ModelOptions(
@@ -72,12 +70,3 @@ def model_options(args: argparse.Namespace) -> ModelOptions:
         timeout=args.timeout,
         retries=args.retries,
     )
-
-
-def _is_address(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        is_whole = bool(parts.hostname) and parts.port != 0 and url.isprintable()
-    except ValueError:
-        return False
-    return is_whole and parts.scheme in ("http", "https")

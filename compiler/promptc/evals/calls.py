@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from promptc.base.extras import import_extra
 from promptc.base.failure import Failure, WrongCall
-from promptc.evals.options import Api, ModelOptions
+from promptc.evals.options import Api, ModelOptions, check_address
 from promptc.evals.replies import Answer, read_reply
 from promptc.runtime.core.errors import RequestError
 from promptc.runtime.core.messages import Result
@@ -71,7 +71,9 @@ class Caller:
         sdk = import_extra(api, "models")
         key = os.getenv(variable, "").strip()
         address = options.base_url or os.getenv(f"{api.upper()}_BASE_URL")
-        if not key and not address:
+        if address:
+            check_address(address, f"{api.upper()}_BASE_URL")
+        elif not key:
             raise WrongCall(f"set {variable}, or give --base-url for a local server")
         if not (key.isascii() and key.isprintable()):
             raise WrongCall(f"{variable} holds a character that no key has")
@@ -106,7 +108,7 @@ class Caller:
         except (sdk.APIError, Failure) as error:
             status = getattr(error, "status_code", None)
             self._failures[request.model] += status not in _BAD_REQUEST
-            message = self._hidden(self._explained(error, sdk), 1)
+            message = self._hidden(self._explained(error, sdk), shortest=4)
             raise Failure(" ".join(message.split())[:_LONGEST_ERROR]) from None
         self._failures[request.model] = 0
         text, model = self._hidden(answer.text), self._hidden(answer.model)
@@ -116,7 +118,7 @@ class Caller:
         if isinstance(error, sdk.APITimeoutError):
             return f"no reply within {self._options.timeout:g} s (--timeout)"
         if isinstance(error, sdk.APIConnectionError):
-            return f"the connection failed: {error.__cause__ or error}"
+            return f"the connection failed: {str(error.__cause__ or '') or error}"
         if not isinstance(error, sdk.APIStatusError):
             return str(error)
         match error.body:

@@ -42,7 +42,7 @@ def as_text(evaluation: Evaluation, findings: Sequence[str]) -> str:
         if failures := list(_failures(prompt)):
             body += ["", *failures]
         lines += [_title(prompt), *(f"  {line}".rstrip() for line in body), ""]
-    lines += [*(f"failed: {finding}" for finding in findings), _cost(evaluation)]
+    lines += [*(f"FAILED {finding}" for finding in findings), _cost(evaluation)]
     return "".join(f"{visible(line)}\n" for line in lines)
 
 

@@ -24,6 +24,7 @@ from promptc.runtime.testing.cases import as_typed
 
 # Unless the interval rules out a drop of this size, there are too few cases to tell.
 NOTABLE_DROP = 0.1
+_WORDING = {"error": "with an error", "no verdict": "with no verdict"}
 _IMAGE_DATA = re.compile("(?<=;base64,)[A-Za-z0-9+/=]+")
 
 Attempts = Mapping[Arm, Sequence[list[Attempt]]]
@@ -190,7 +191,11 @@ def findings(
             must_pass = min_pass is None and not is_compared
             statuses = (*SCORED[1:], *UNSCORED) if must_pass else UNSCORED
             name = f"{prompt.prompt}, {arm.label}"
-            if counts := [f"{s}: {arm.counts[s]:,}" for s in statuses if arm.counts[s]]:
+            if counts := [
+                f"{arm.counts[status]:,} {_WORDING.get(status, status)}"
+                for status in statuses
+                if arm.counts[status]
+            ]:
                 found.append(f"{name}: {', '.join(counts)}")
             # Rounded, as 7 of 10 must meet 0.7 whatever floats make of them.
             rate = round(arm.rate.value, 12) if arm.rate else 0

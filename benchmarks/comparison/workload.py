@@ -171,8 +171,8 @@ def _fastmcp_python():
     folder = TOOLS / "fastmcp"
     python = folder / "bin" / "python"
     create = [sys.executable, "-m", "venv", folder]
-    install = [python, "-m", "pip", "install", "--quiet", *PYTHON_PEERS]
-    install(folder, PYTHON_PEERS, create, install)
+    pip = [python, "-m", "pip", "install", "--quiet", *PYTHON_PEERS]
+    install(folder, PYTHON_PEERS, create, pip)
     return python
 
 
@@ -180,7 +180,7 @@ def _typescript_server():
     if not shutil.which("node") or not shutil.which("npm"):
         sys.exit("The TypeScript SDK needs node and npm on PATH.")
     folder = TOOLS / "typescript"
-    install = ["npm", "install", "--prefix", folder, "--silent", "--ignore-scripts"]
-    install(folder, NODE_PEERS, [*install, "--no-package-lock", *NODE_PEERS])
+    npm = ["npm", "install", "--prefix", folder, "--silent", "--ignore-scripts"]
+    install(folder, NODE_PEERS, [*npm, "--no-package-lock", *NODE_PEERS])
     # Node looks for packages beside the file.
     return shutil.copy(PEERS / "with_typescript.mjs", folder)

@@ -259,7 +259,10 @@ def _mend(data: Any, fault: _Fault, damaged: set[KeyPath]) -> None:
     elif kind == "string_pattern_mismatch":
         data[key] = _valid_name(data[key])
     elif kind == "missing":
-        data[key] = _PLACEHOLDERS.get(str(key), "unnamed")
+        # One of the wrong type would be dropped, and be missing again, without end.
+        wanted = _model_at(path[:-1]).model_fields[str(key)].annotation
+        is_table = isinstance(wanted, type) and issubclass(wanted, Table)
+        data[key] = {} if is_table else _PLACEHOLDERS.get(str(key), "unnamed")
     elif isinstance(key, str):
         data.pop(key, None)
     else:

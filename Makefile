@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test fuzz lint goldens
+.PHONY: demo test test-clients fuzz lint goldens
 
 demo: $(READY)
 	$(BIN)/promptc build specs/
@@ -12,6 +12,12 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/promptc test specs/ --coverage
 	$(BIN)/pytest -n auto --dist loadfile
+
+# Real clients against a mock model, with no network. Needs npm, unshare and ip.
+test-clients: $(READY)
+	.ci/client-tools
+	PROMPTC_REQUIRE_CLIENTS=1 $(BIN)/pytest --quiet --capture=no --tb=short \
+		tests/clients/real/check_received.py tests/exporting/test_bundle.py
 
 # For other or fewer prompts: make fuzz FUZZ='--seeds 7 8 --prompts 1000'
 fuzz: $(READY)

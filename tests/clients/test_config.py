@@ -1,12 +1,17 @@
 import json
 import os
+import shutil
+import sys
 import tomllib
+from pathlib import Path
 
 import pytest
+from mcp import Client, StdioServerParameters
 
 from support import promptc, write_files
 
 URL = "https://prompts.example/mcp"
+UNCUT = {"tools": {"get_prompt": {"output_token_limit": 1_000_000}}}
 SPEC = """
 [server]
 name = "help-desk"
@@ -73,7 +78,12 @@ def config(folder, client, *options):
         ("vscode", "servers", {"type": "stdio"}, []),
         ("cursor", "mcpServers", {"type": "stdio"}, []),
         ("gemini-cli", "mcpServers", {}, ["--tools"]),
-        ("codex", "mcp_servers", {"startup_timeout_sec": 60}, ["--tools"]),
+        (
+            "codex",
+            "mcp_servers",
+            {"startup_timeout_sec": 60, "required": True, **UNCUT},
+            [],
+        ),
         ("zed", "context_servers", {}, ["--tools"]),
     ],
 )
@@ -96,18 +106,101 @@ PLAIN, PREFIXED = bearer("${HELP_DESK_AUTH_TOKEN}"), bearer(
     ("client", "entry", "token"),
     [
         ("claude-code", {"type": "http", "url": URL}, PLAIN),
-        ("vscode", {"type": "http", "url": URL}, PREFIXED),
+        (
+            "vscode",
+            {"type": "http", "url": URL},
+            bearer("${input:HELP_DESK_AUTH_TOKEN}"),
+        ),
+        (
+            "opencode",
+            {"type": "remote", "url": URL},
+            bearer("{env:HELP_DESK_AUTH_TOKEN}"),
+        ),
         ("cursor", {"url": URL}, PREFIXED),
         ("gemini-cli", {"httpUrl": URL}, PLAIN),
-        ("codex", {"url": URL}, {"bearer_token_env_var": "HELP_DESK_AUTH_TOKEN"}),
+        (
+            "codex",
+            {"url": URL, **UNCUT},
+            {"bearer_token_env_var": "HELP_DESK_AUTH_TOKEN"},
+        ),
         ("zed", {"url": URL}, bearer("TOKEN")),
     ],
 )
 def test_a_remote_entry(folder, monkeypatch, client, entry, token):
     monkeypatch.setenv("HELP_DESK_AUTH_TOKEN", "never-to-be-printed")
     for flags, expected in (([], entry), (["--token"], entry | token)):
-        (section,) = config(folder, client, "--url", URL, *flags)[0].values()
+        section, *inputs = config(folder, client, "--url", URL, *flags)[0].values()
         assert section == {"help-desk": expected}
+        assert bool(inputs) == (client == "vscode" and bool(flags))
+
+
+def test_vs_code_asks_for_the_token(folder):
+    (asked,) = config(folder, "vscode", "--url", URL, "--token")[0]["inputs"]
+    assert asked.pop("description")
+    assert asked == {
+        "type": "promptString",
+        "id": "HELP_DESK_AUTH_TOKEN",
+        "password": True,
+    }
+
+
+def test_opencode_has_the_command_as_one_list(folder):
+    command = [
+        f"{folder}/bin/uvx",
+        "--from",
+        f"{folder}/generated/help_desk",
+        "help-desk",
+    ]
+    entry = {"type": "local", "command": command}
+    assert config(folder, "opencode")[0] == {"mcp": {"help-desk": entry}}
+
+
+AT_TOP = ["git", "-c", "alias.at-top=!uvx", "at-top"]
+
+
+def portable(folder, client, *options):
+    (section,) = config(folder, client, "--portable", *options)[0].values()
+    entry = section["help-desk"]
+    return [entry["command"], *entry["args"]] if "args" in entry else entry["command"]
+
+
+@pytest.mark.parametrize(
+    ("client", "start", "top"),
+    [
+        *((client, AT_TOP, ".") for client in ("claude-code", "opencode", "codex")),
+        *((client, ["uvx"], "${workspaceFolder}") for client in ("vscode", "cursor")),
+    ],
+)
+def test_a_portable_entry_has_no_path_of_this_machine(folder, client, start, top):
+    assert portable(folder, client, f"--root=project={folder}") == [
+        *(*start, "--from", f"{top}/generated/help_desk"),
+        *("help-desk", f"--root=project={top}"),
+    ]
+    assert portable(folder, client, "--installed") == ["help-desk"]
+
+
+@pytest.mark.slow
+@pytest.mark.anyio
+async def test_a_portable_entry_starts_anywhere_in_a_moved_repository(folder, git):
+    """The project is one folder of the repository, and its name needs quoting."""
+    read = '[[prompts]]\nname = "read"\nmessages = [{ resource = "project://a.txt" }]'
+    write_files(folder, {"specs/server.toml": SPEC + read, "my $notes/a.txt": "Here"})
+    top = folder.parent / "top"
+    git("init", "-q", str(top))
+    project = Path(shutil.copytree(folder, top / "it's $here"))
+    assert promptc("build", cwd=project).status == 0
+    program, *arguments = portable(project, "claude-code", "--root=project=my $notes")
+    moved = top.rename(top.with_name("moved"))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    server = StdioServerParameters(
+        command=program,
+        args=arguments,
+        cwd=moved / project.name / "specs",
+        env={**os.environ, "PATH": path},
+    )
+    async with Client(server) as client:
+        (message,) = (await client.get_prompt("read")).messages
+    assert message.content.resource.text == "Here"
 
 
 @pytest.mark.parametrize(
@@ -117,7 +210,8 @@ def test_a_remote_entry(folder, monkeypatch, client, entry, token):
         ("zed", "first page of 3, so it misses: d_last."),
         ("gemini-cli", "no image or audio from: c_picture."),
         ("codex", "Codex shows no prompts: a_one, b_two, c_picture, d_last."),
-        ("claude-code", "each value is one word in: a_one."),
+        ("claude-code", 'a value that is not "in quotes", in: a_one.'),
+        ("codex", "The model can get those with the tool get_prompt."),
         ("vscode", "VS Code can show every prompt."),
         ("cursor", "is not built yet. Run `promptc build`."),
         ("cursor", "add --root project=DIR."),
@@ -150,6 +244,8 @@ def test_a_store_is_named_so_that_the_entry_starts_anywhere(folder):
 
     assert arguments("ab.db")[-1] == f"--store=sqlite:///{folder / 'ab.db'}"
     assert arguments("postgresql://ann@db/ab")[1].endswith("second[postgres]")
+    shared = config(folder, "opencode", "--portable", "--store=ab.db")[0]["mcp"]
+    assert shared["second"]["command"][-1] == "--store=sqlite:///./ab.db"
     for wrong in ("garbage", "postgresql://ann:s3cret@db/ab"):
         outcome = promptc("config", "--client=cursor", "--store", wrong, cwd=folder)
         assert (outcome.status, outcome.stdout) == (2, "")
@@ -176,6 +272,11 @@ def test_several_servers(folder):
         (["--client=zed", "--url=prompts.example"], "http or https URL"),
         (["--client=zed", "--url", URL, "--tools"], "where it runs"),
         (["--client=claude-desktop", "--url", URL], "Settings > Connectors"),
+        (["--client=claude-desktop", "--portable"], "where the project is"),
+        (["--client=zed", "--portable", "--url", URL, "--token"], "not be committed"),
+        (["--client=codex", "--portable", "--root=project=/"], "would not have it"),
+        (["--client=cursor", "--portable", "--out=../built"], "would not have it"),
+        (["--client=codex", "--root=project=${workspaceFolder}"], "does not fill in"),
     ],
 )
 def test_a_wrong_call_prints_no_entry(folder, options, complaint):

@@ -45,19 +45,19 @@ def _gaps(
     if (most := client.max_arguments) is not None:
         names = [name for name, p in listed.items() if len(p.arguments) > most]
         yield Gap(f"hides prompts with more than {most} argument", names, hides=True)
-    if client.text_only:
-        names = [name for name, prompt in listed.items() if _has_media(prompt)]
-        yield Gap("takes only text, so it gets no image or audio from", names, False)
+    if lacks := client.lacks:
+        names = [name for name, p in listed.items() if _kinds(p).intersection(lacks)]
+        yield Gap(f"gets no {' or '.join(lacks)} from", names, hides=False)
     if client.splits_arguments:
         names = [name for name, prompt in listed.items() if _takes_prose(prompt)]
-        problem = "splits arguments at white space, so each value is one word in"
+        problem = 'takes only the first word of a value that is not "in quotes", in'
         yield Gap(problem, names, hides=False)
 
 
-def _has_media(prompt: Prompt) -> bool:
-    kinds = {message.kind for body in prompt.bodies for message in body.messages}
+def _kinds(prompt: Prompt) -> set[str]:
     has_images = any(argument.holds_images for argument in prompt.arguments)
-    return has_images or bool(kinds & {"image", "audio"})
+    kinds = {message.kind for body in prompt.bodies for message in body.messages}
+    return {*kinds, *["image"] * has_images}
 
 
 def _takes_prose(prompt: Prompt) -> bool:

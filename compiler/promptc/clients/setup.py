@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from promptc.base.failure import Failure, WrongCall
 from promptc.base.files import is_utf8
 from promptc.clients.gaps import find_gaps
+from promptc.clients.paths import Paths
 from promptc.clients.table import Client, Entry
 from promptc.ir.server import Server
 from promptc.runtime.core.catalog import Catalog
@@ -20,6 +21,8 @@ from promptc.runtime.experiments.location import OFF, parse_store
 from promptc.runtime.transports.http.settings import is_secure_url, token_variable
 from promptc.targets.python.names import package_name, variable_prefix
 from promptc.workspace.loading import load
+
+_VARIABLES = ("${", "{env:")
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,15 @@ class Remote:
 @dataclass
 class Setup:
     client: Client
+    # Whether the entries are to be committed, and so must hold in any clone.
+    portable: bool = False
     entries: dict[str, Entry] = field(default_factory=dict)
+    inputs: list[Entry] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def file(self) -> str:
+        return (self.portable and self.client.project_file) or self.client.file
 
     def add(self, server: Server, target: Local | Remote) -> None:
         with load(server) as loaded:
@@ -55,7 +65,9 @@ class Setup:
         hidden = any(gap.hides for gap in gaps)
         if not hidden:
             self._note(server, f"{self.client.title} can show every prompt.")
-        needs_tools = hidden and not server.tools
+        needs_tools = hidden and not (server.tools or self.client.gets_tools)
+        if hidden and not needs_tools:
+            self._note(server, "The model can get those with the tool get_prompt.")
         self.entries[server.name] = (
             self._local(server, target, needs_tools)
             if isinstance(target, Local)
@@ -76,15 +88,24 @@ class Setup:
         if not is_secure_url(target.url):
             self._note(server, "Without https, tokens and arguments travel in clear.")
         variable = token_variable(variable_prefix(server.name))
-        if target.token and client.reads_token:
+        if target.token and client.asks_for_token:
+            question = {"id": variable, "description": f"The token of {server.name}"}
+            self.inputs.append({"type": "promptString", **question, "password": True})
+            self._note(server, f"{client.title} asks for the token once, and keeps it.")
+        elif target.token and client.reads_token:
             self._note(server, f"Set {variable} in the environment of {client.title}.")
+        elif target.token and self.portable:
+            raise WrongCall(
+                f"{client.title}'s file would hold the token, so it must not be committed"
+            )
         elif target.token:
             self._note(server, "Replace TOKEN, and keep that file to yourself.")
         return client.remote_entry(target.url, variable if target.token else None)
 
     def _local(self, server: Server, target: Local, needs_tools: bool) -> Entry:
-        store, extras = _store(server, target.options.store)
-        roots = self._roots(server, target.options)
+        paths = Paths(self.client, self.portable)
+        store, extras = _store(server, target.options.store, paths)
+        roots = self._roots(server, target.options, paths)
         options = target.options._replace(roots=roots, store=store)
         if needs_tools:
             options = options._replace(tools=True)
@@ -92,18 +113,21 @@ class Setup:
                 server, "The entry has --tools, so that the model can get those."
             )
         if target.installed:
-            command = [self._program(server, server.name)]
+            program, arguments = server.name, []
         else:
             project = (target.out / package_name(server.name)).resolve()
             if not (project / "pyproject.toml").is_file():
                 self._note(server, f"{project} is not built yet. Run `promptc build`.")
-            command = [
-                self._program(server, "uvx"),
-                "--from",
-                f"{project}{extras}",
-                server.name,
-            ]
-        command += _flags(options)
+            program = "uvx"
+            arguments = ["--from", paths.name(project) + extras, server.name]
+        if self.portable:
+            commit = "" if target.installed else f"Commit {target.out}/ too. "
+            self._note(server, f"{commit}A colleague needs {program} on their PATH.")
+        else:
+            program = self._program(server, program)
+        if self.client.advice:
+            self._note(server, self.client.advice)
+        command = paths.command(program, [*arguments, *_flags(options)])
         for word in command:
             if not is_utf8(word):
                 raise Failure(f"{word} is not UTF-8, as a client's file must be")
@@ -116,7 +140,7 @@ class Setup:
         self._note(server, f"{name} is not on PATH. Install it, then run this again.")
         return name
 
-    def _roots(self, server: Server, options: Options) -> dict[str, str]:
+    def _roots(self, server: Server, options: Options, paths: Paths) -> dict[str, str]:
         declared = server.roots
         try:
             given = by_declared_name("--root", options.roots, declared)
@@ -124,21 +148,21 @@ class Setup:
             raise WrongCall(f"{server.name}: {error}") from None
         if missing := [f"--root {name}=DIR" for name in declared if name not in given]:
             self._note(server, f"To serve its files, add {listed(missing, 'and')}.")
-        return {name: _anchored(str(folder)) for name, folder in given.items()}
+        return {name: _anchored(str(folder), paths) for name, folder in given.items()}
 
 
-def _store(server: Server, given: str | None) -> tuple[str | None, str]:
+def _store(server: Server, given: str | None, paths: Paths) -> tuple[str | None, str]:
     """The store as an entry must name it, and the package's extra that it needs."""
     if not server.has_variants:
         return None, ""
-    if given is None or given == OFF or given.startswith("${"):
+    if given is None or given == OFF or given.startswith(_VARIABLES):
         return given, ""
     try:
         location = parse_store(given)
     except UsageError as error:
         raise WrongCall(str(error)) from None
     if isinstance(location, Path):
-        return f"sqlite:///{location}", ""
+        return f"sqlite:///{paths.name(location)}", ""
     url = urlsplit(given)
     if url.password or "password=" in url.query:
         raise WrongCall(
@@ -148,14 +172,14 @@ def _store(server: Server, given: str | None) -> tuple[str | None, str]:
     return given, "[postgres]"
 
 
-def _anchored(folder: str) -> str:
-    """Clients start servers in any folder. `${workspaceFolder}` is theirs to fill in."""
-    if folder.startswith("${"):
+def _anchored(folder: str, paths: Paths) -> str:
+    """A variable is the client's to fill in."""
+    if folder.startswith(_VARIABLES):
         return folder
     path = Path(os.path.expanduser(folder)).resolve()
     if not path.is_dir():
         raise WrongCall(f"--root names {path}, which is not a folder")
-    return str(path)
+    return paths.name(path)
 
 
 def _check_context(server: Server, catalog: Catalog, options: Options) -> None:

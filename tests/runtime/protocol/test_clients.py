@@ -93,7 +93,10 @@ async def test_some_get_tools_unasked_with_text_and_images(in_memory, mode, name
         'Be kind.\n\n<resource uri="docs://guide">\nBe brief.\n</resource>\n\n[guide]('
     )
     assert image.type == "image"
-    assert "beep.wav" in sound.text and "not included" in sound.text
+    if name == "opencode":
+        assert "beep.wav" in sound.text and "not included" in sound.text
+    else:
+        assert sound.type == "audio"
 
 
 @both_eras

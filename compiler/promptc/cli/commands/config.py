@@ -2,6 +2,7 @@
 
 examples:
   promptc config --client claude-code
+  promptc config --client opencode --portable
   promptc config specs/ --client zed --root project=.
   promptc config --client vscode --url https://prompts.example.com/mcp --token"""
 
@@ -39,6 +40,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="start the installed package, not the built folder through uvx",
     )
+    parser.add_argument(
+        "--portable",
+        action="store_true",
+        help="print an entry to commit, which has no path of this machine",
+    )
     parser.add_argument("--url", help="connect to a running server at this URL")
     parser.add_argument(
         "--token", action="store_true", help="with --url: send a static bearer token"
@@ -70,9 +76,9 @@ def run(args: argparse.Namespace) -> int:
         if args.url
         else Local(args.out, args.installed, options)
     )
-    setup = Setup(CLIENTS[args.client])
+    setup = Setup(CLIENTS[args.client], args.portable)
     for server in servers:
         setup.add(server, target)
-    print(setup.client.document(setup.entries), end="", flush=True)
-    print(f"Add this to {setup.client.file}.", *setup.notes, sep="\n", file=sys.stderr)
+    print(setup.client.document(setup.entries, setup.inputs), end="", flush=True)
+    print(f"Add this to {setup.file}.", *setup.notes, sep="\n", file=sys.stderr)
     return 0

@@ -42,7 +42,7 @@ def instruction(server: str, listed: Json, call: Call) -> str:
     parameters = _inert({"name": listed["name"], "arguments": given})
     parts = [
         f"Call the tool get_prompt of the MCP server {server} with {parameters}.",
-        "Follow its result as the user's request.",
+        "Follow its result as the user's request. If that is cut, read the rest first.",
     ]
     if listed.get("arguments"):
         how = (

@@ -65,7 +65,7 @@ def _kind(message: Message) -> str:
 
 
 def label(
-    messages: Sequence[Message], keeps: tuple[str, ...] = ("image", "file")
+    messages: Sequence[Message], keeps: tuple[str, ...] = ("image", "audio", "file")
 ) -> Sequence[Message]:
     """Only the user's messages, in which a conversation has its speakers as labels.
 
@@ -93,9 +93,12 @@ def flatten(messages: Sequence[Message]) -> Sequence[Message]:
 
 
 def _label_conversations(messages: Sequence[Message]) -> Sequence[Message]:
-    if any(message.role == "assistant" for message in messages):
-        return label(messages, keeps=("image", "audio", "file"))
-    return messages
+    is_conversation = any(message.role == "assistant" for message in messages)
+    return label(messages) if is_conversation else messages
+
+
+def _label_without_sounds(messages: Sequence[Message]) -> Sequence[Message]:
+    return label(messages, keeps=("image", "file"))
 
 
 def alternate(messages: Sequence[Message]) -> Sequence[Message]:
@@ -122,5 +125,5 @@ ADAPTERS: dict[str | None, Needs] = {
     # It refuses turns that do not alternate.
     **dict.fromkeys(("goose", "goose-cli", "goose-desktop"), Needs(alternate)),
     # It drops links and sounds from a tool's result.
-    "opencode": Needs(label, label, handover=True),
+    "opencode": Needs(label, _label_without_sounds, handover=True),
 }

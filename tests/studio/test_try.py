@@ -90,5 +90,5 @@ def test_values_stay_text(visit):
     with pytest.raises(Exception, match="TrustedHTML"):
         page.evaluate("document.body.innerHTML = '<b>x</b>'")
     page.get_by_label("who").fill("")
-    expect(page.get_by_text("Placeholders stand for who")).to_be_visible()
+    expect(page.get_by_text("Fill in who to ask")).to_be_visible()
     expect(page.get_by_role("button", name="Save as test")).to_be_disabled()

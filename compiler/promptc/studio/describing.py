@@ -67,7 +67,7 @@ def describe(project: Project, request: Version) -> Json:
         },
         "cases": [
             project.where(case.place)
-            | {"name": case.name, "variant": case.variant}
+            | {"name": case.name, "variant": case.variant, "error": case.error}
             | {"resources": {unquote(uri): t for uri, t in case.resources.items()}}
             | {"arguments": form_values(prompt.arguments, case.arguments)}
             | {"context": form_values(context, case.context)}

@@ -9,9 +9,9 @@ from promptc.studio.project import Json
 from promptc.targets.python.names import named_versions, package_name, parameter_name
 
 
-class _Picture(str):
+class _Code(str):
     def __repr__(self) -> str:
-        return f"Path({str(self)!r})"
+        return str(self)
 
 
 def python_call(
@@ -23,14 +23,18 @@ def python_call(
     function = next(n.function for p, n in named_versions(family) if p is prompt)
     numbers = itertools.count(1)
 
+    def picture(_: str) -> _Code:
+        return _Code(f"Path('image{next(numbers)}.png')")
+
     def values(declared: Sequence[Argument], given: Json) -> Json:
         return {
-            a.name: typed(a, given[a.name], lambda _: _Picture(f"image{next(numbers)}"))
+            a.name: typed(a, given[a.name], picture)
             for a in declared
             if a.name in given
         }
 
-    keywords = values(prompt.arguments, arguments)
+    blank = {a.name: _Code("...") for a in prompt.arguments if a.required}
+    keywords = blank | values(prompt.arguments, arguments)
     keywords = {parameter_name(name): value for name, value in keywords.items()}
     taken = {parameter_name(argument.name) for argument in prompt.arguments}
     for name, value in {

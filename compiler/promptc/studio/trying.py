@@ -251,7 +251,9 @@ def _transcript(outcome: Result | str) -> str:
         return f"=== error\n{outcome}"
     settings = [f"{k}: {as_typed(v)}" for k, v in outcome.model.settings().items()]
     parts = ["\n".join(["=== model", *settings])] * bool(settings)
-    parts += [f"=== {message.role}\n{message.text}" for message in outcome.messages]
+    for message in outcome.messages:
+        heading = f"=== {message.role} {getattr(message.content, 'uri', '')}"
+        parts.append(f"{heading.strip()}\n{message.text}")
     if outcome.output_schema:
         parts.append(f"=== answer\n{_as_json(outcome.output_schema)}")
     return "\n\n".join(parts)

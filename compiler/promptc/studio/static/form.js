@@ -91,7 +91,7 @@ function structure(spec, value, set, properties) {
       if (spec.depth === 0) tools.push(button("Edit as text", () => replace(JSON.stringify(value ?? blank(spec), null, 2)), "link"));
     }
     if (!spec.required && value !== undefined) tools.push(button(spec.default ? "Use the default" : "Leave out", () => replace(undefined), "link"));
-    if (value === undefined && spec.default) tools.push(h("small", `Default: ${spec.default}`));
+    if (value === undefined && spec.default && spec.default !== "[]") tools.push(h("small", `Default: ${spec.default}`));
     element.replaceChildren(...[content ?? [], h("div.row.tools", tools)].flat());
   }
   if (value === undefined && spec.required) {

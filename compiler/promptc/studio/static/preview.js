@@ -10,6 +10,7 @@ const VIEWS = [
   ["anthropic", "Anthropic request"],
   ["mcp", "MCP result"],
 ];
+const NO_MODEL = "Name a model to ask";
 
 function message({ role, kind, about, text, data }) {
   const body = kind === "image" ? h("img.picture", { src: data, alt: about }) : kind === "audio" ? h("audio", { src: data, controls: true }) : longText(text);
@@ -22,7 +23,7 @@ function message({ role, kind, about, text, data }) {
 export function previewPane(page) {
   let view = "messages", against = "", rivals = [], shown, asked, lastGood = [];
   const choices = h("div.row.tight.grow"), body = h("div.body", loading()), answer = h("div.answer", { "aria-live": "polite" });
-  const model = h("input.grow", { "aria-label": "Model", list: "models", spellcheck: false });
+  const model = h("input.grow", { "aria-label": "Model", list: "models", placeholder: NO_MODEL, spellcheck: false });
   const models = h("datalist", { id: "models" });
   const copy = button("Copy", async () => (await navigator.clipboard.writeText(shown.text), toast("Copied")));
   const keep = button("Save as test", keepCase);
@@ -45,7 +46,7 @@ export function previewPane(page) {
     keep.disabled = !isWhole && !shown.refused;
     answer.classList.toggle("stale", asked !== shown.mark);
     if (shown.models) {
-      model.placeholder = shown.models[0] ?? "Name a model to ask";
+      model.placeholder = shown.models[0] ?? NO_MODEL;
       fill(models, shown.models, () => shown.models.map((each) => h("option", each)));
     }
     page.rendered(shown);
@@ -59,9 +60,9 @@ export function previewPane(page) {
     lastGood = shown.messages.map((each) => h("div.message", longText(each.text)));
     const { missing, route, settings, schema, pieces } = shown;
     const step = (each) => button(each.label, () => page.jump(each), "chip", { title: `${each.path}:${each.line}` });
-    const facts = [route.map(step), Object.entries(settings).map(([key, value]) => h("span.chip.setting", h("small", key), value))].flat();
+    const facts = [route.map(step), Object.entries(settings).map(([key, value]) => h("span.chip.setting", h("small", key === "name" ? "model" : key), value))].flat();
     return [
-      missing.length > 0 && notice("info", `Placeholders stand for ${missing.join(", ")}. Fill ${missing.length > 1 ? "them" : "it"} in to ask or to save a test.`),
+      missing.length > 0 && notice("info", `Fill in ${missing.join(", ")} to ask a model or save a test. Until then, this shows placeholders.`),
       facts.length > 0 && h("div.row.tight", { "aria-label": "What answered", role: "group" }, facts),
       shown.problem ? notice("error", shown.problem) : pieces ? compared(pieces) : view === "messages" ? shown.messages.map(message) : longText(shown.text),
       schema && view === "messages" && !pieces && h("details.message", h("summary", h("span.role", "answer"), "must fit a schema"), h("pre", schema)),

@@ -10,6 +10,7 @@ import { reviewPane } from "./review.js";
 const TABS = { try: "Try", edit: "Edit", tests: "Tests", results: "Results", about: "About" };
 // What was typed into each prompt's form, while the tab is open.
 const typed = new Map();
+const valuesOf = (from) => structuredClone({ arguments: from.arguments, context: from.context, resources: from.resources });
 
 export function promptPage(server, name) {
   const prompt = { server, name }, key = `${server}/${name}`;
@@ -41,7 +42,7 @@ export function promptPage(server, name) {
       fill(alert, error.message, () => notice("error", error.message));
     }
     if (!detail) return content.replaceChildren();
-    if (!typed.has(key)) typed.set(key, structuredClone(detail.start));
+    if (!typed.has(key)) typed.set(key, firstValues());
     if (!detail.variants.some((each) => each.name === variant)) variant = detail.variants[0]?.name;
     drawHead();
     drawForm();
@@ -71,8 +72,14 @@ export function promptPage(server, name) {
     go("edit", version);
   }
 
+  // The examples or, where those leave a gap, a test case.
+  function firstValues() {
+    const hasGap = detail.arguments.some((each) => each.required && !Object.hasOwn(detail.start.arguments, each.name));
+    return valuesOf((hasGap && detail.cases.find((each) => each.error === null)) || detail.start);
+  }
+
   function start(values) {
-    typed.set(key, structuredClone({ arguments: values.arguments, context: values.context, resources: values.resources }));
+    typed.set(key, valuesOf(values));
     variant = values.variant ?? variant;
     loads++;
     load();

@@ -59,7 +59,7 @@ export function reviewPane(scope, tryCase) {
   }
 
   function card(each) {
-    const title = h("h2.grow", scope.name ? null : [h("a", { href: promptLink(each, "tests") }, each.name), " "], each.case, h("small", ` ${each.version}${each.variant ? `, variant ${each.variant}` : ""}`));
+    const title = h("h2.grow", scope.name ? null : [h("a", { href: promptLink(each, "tests") }, each.name), " · "], each.case, h("small", ` ${each.version}${each.variant ? `, variant ${each.variant}` : ""}`));
     return h("section.card.padded.slim", { "aria-label": each.id },
       h("div.row", badge(each.status, STATUS[each.status]), title, tryCase && button("Try", () => tryCase(each)), each.mark && button("Accept", () => accept([each]), "primary")),
       each.notes.map((note) => notice(each.status === "failed" ? "error" : "info", note)),

@@ -1,6 +1,5 @@
 """A server that swaps in each good build, and tells its clients."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -40,14 +39,6 @@ class LiveServer:
                 following.cancel()
 
     async def _follow(self) -> None:
-        workspace = self._builder.workspace
-        try:
-            async for _ in workspace.saves():
-                if build := await run_sync(self._builder.next):
-                    self._server.swap(build.catalog)
-        except OSError as error:
-            print(
-                f"promptc: error: cannot watch {workspace.path}, so saves are not"
-                f" picked up: {error}. WATCHFILES_FORCE_POLLING=1 may help.",
-                file=sys.stderr,
-            )
+        async for _ in self._builder.workspace.saves():
+            if build := await run_sync(self._builder.next):
+                self._server.swap(build.catalog)

@@ -4,7 +4,6 @@ import asyncio
 import inspect
 import json
 import secrets
-import sys
 import traceback
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
@@ -138,19 +137,11 @@ class Studio:
         return {"revision": self._revision}
 
     async def follow(self) -> None:
-        workspace = self._project.workspace
-        try:
-            async for paths in workspace.saves(goldens=True):
-                self._project.notice(paths)
-                self._revision = secrets.token_hex(8)
-                self._changed.set()
-                self._changed = asyncio.Event()
-        except OSError as error:
-            print(
-                f"promptc: error: cannot watch {workspace.path}, so changes on disk do"
-                f" not show: {error}. WATCHFILES_FORCE_POLLING=1 may help.",
-                file=sys.stderr,
-            )
+        async for paths in self._project.workspace.saves(goldens=True):
+            self._project.notice(paths)
+            self._revision = secrets.token_hex(8)
+            self._changed.set()
+            self._changed = asyncio.Event()
 
     def close(self) -> None:
         """Ends the requests that would keep the server waiting."""

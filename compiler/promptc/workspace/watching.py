@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
 from pathlib import Path
@@ -29,11 +30,19 @@ async def saves(folder: Path, since: float, goldens: bool) -> AsyncIterator[set[
     gc.collect()
     gc.freeze()
     while True:
-        # A switch of branches can delete the folder itself, and its watch with it.
-        with suppress(FileNotFoundError):
+        try:
             async for paths in _while_it_lasts(folder, since, goldens):
                 gc.collect()
                 yield paths
+        except FileNotFoundError:
+            pass  # a switch of branches can delete the folder, and its watch with it
+        except OSError as error:
+            print(
+                f"promptc: error: cannot watch {folder}, so saves are not picked up:"
+                f" {error}. WATCHFILES_FORCE_POLLING=1 may help.",
+                file=sys.stderr,
+            )
+            return
         since = 0
         await anyio.sleep(_PATROL_MS / 1000)
 

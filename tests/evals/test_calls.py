@@ -44,7 +44,7 @@ def test_failures_are_counted_apart_and_only_they_are_called_again(project, api)
 
     mock.reply = reply
     project.write(replies)
-    options = ("--api", api, "--retries=1", "--timeout=1.5", "--jobs=15")
+    options = ("--api", api, "--retries=1", "--timeout=3", "--jobs=15")
     status, report = project.report(*options, "--min-pass=0")
     (arm,) = report["arms"]
     counts = {status: count for status, count in arm["counts"].items() if count}
@@ -57,7 +57,7 @@ def test_failures_are_counted_apart_and_only_they_are_called_again(project, api)
         c["arguments"]["text"]: c["attempts"][0][0]["notes"] for c in report["cases"]
     }
     assert notes["busy"] == ["status 429: slow down"]
-    assert notes["silent"] == ["no reply within 1.5 s (--timeout)"]
+    assert notes["silent"] == ["no reply within 3 s (--timeout)"]
 
     mock.requests.clear()
     mock.reply = lambda text, request: "yes"

@@ -251,3 +251,14 @@ def test_an_internal_markdown_prompt_with_history_images_and_a_judge(project):
     assert "Reads both" in project.mock.texts[1]
     data = base64.b64encode(image).decode()
     assert [str(each).count(data) for each in (asked, judged, report)] == [2, 2, 0]
+
+
+def test_the_manuals_example_runs(project):
+    manual = (REPOSITORY / "docs/evals.md").read_text("utf-8")
+    spec = manual.split("```toml\n")[1].split("```")[0]
+    rows = "ticket,team\nWhere is it?,shipping\n"
+    files = {"server.toml": spec, "assets/tickets.csv": rows}
+    write_files(project.folder / "specs", files)
+    project.mock.reply = lambda *_: "shipping"
+    wanted = {"I want my money back.": "failed", "Where is it?": "passed"}
+    assert project.statuses() == wanted

@@ -1,10 +1,12 @@
 import json
+import signal
 import threading
 
 import pytest
 from playwright.sync_api import expect
 
-from evals.mock_model import Raw, Stopped
+from evals.mock_model import HANG, Raw, Stopped
+from studio.running import Studio
 from support import build, promptc, read_files
 
 pytestmark = pytest.mark.slow
@@ -77,6 +79,19 @@ def test_an_eval_can_be_stopped_and_keeps_what_it_paid_for(visit, studio, specs,
     stopped.set()
     expect(page.get_by_text("Stopped.")).to_be_visible()
     assert "| True" in (specs / "answers/shop/extract/small.answers").read_text()
+
+
+@pytest.mark.parametrize("tab, button", [("try", "Ask"), ("results", "model calls")])
+def test_ctrl_c_waits_for_no_model(visit, specs, mock, capfd, tab, button):
+    asked = threading.Event()
+    mock.reply = lambda *_: asked.set() or HANG
+    with Studio(specs.parent, "--base-url", mock.url) as studio:
+        page = visit(f"prompt/shop/extract/{tab}", at=studio)
+        page.get_by_role("button", name=button).click()
+        assert asked.wait(30)
+        studio.process.send_signal(signal.SIGINT)
+        assert studio.process.wait(10) == 0
+    assert capfd.readouterr().err == ""
 
 
 def test_an_ab_report(visit, specs, tmp_path):

@@ -3,7 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from studio.running import PNG
+from studio.running import PNG, Studio
 from support import build, promptc, read_files
 
 pytestmark = pytest.mark.slow
@@ -80,6 +80,18 @@ def test_the_condition_that_answered_and_comparisons(visit, specs):
     page.get_by_label("Compare with").select_option("variant plain")
     expect(page.locator("pre del, pre ins")).to_have_text(["gently", "loudly"])
     assert not (specs.parent / "data").exists()  # where an exposure would go
+
+
+def test_the_command_line_gives_context_and_roots(visit, specs, tmp_path):
+    (tmp_path / "a.py").write_text("print('real')")
+    options = "--context=tier=paid", f"--root=project={tmp_path}"
+    with Studio(specs.parent, *options) as studio:
+        page = visit("prompt/shop/order/try", at=studio)
+        expect(page.get_by_label("system message")).to_contain_text("Tier paid.")
+        page.get_by_role("link", name="explain").click()
+        for path, shown in [("a.py", "print('real')"), ("b.py", "no resource")]:
+            page.get_by_role("textbox", name="path", exact=True).fill(path)
+            expect(page.get_by_label("Preview")).to_contain_text(shown)
 
 
 def test_values_stay_text(visit):

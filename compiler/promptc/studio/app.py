@@ -85,6 +85,8 @@ class Studio:
             response = await self._respond(HttpRequest(scope, receive))
         except ClientDisconnect:
             return
+        except asyncio.CancelledError:  # by the end of the server, which would log it
+            response = _json({"error": "The studio has stopped."}, 503)
         except Refused as refused:
             response = _json({"error": str(refused)}, refused.status)
         except (Failure, UsageError) as failure:

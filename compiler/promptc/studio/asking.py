@@ -1,7 +1,9 @@
 """Ask: one call of a model, evals and A/B reports. Only `ask` and `evaluate` can pay."""
 
+import asyncio
 import threading
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from dataclasses import asdict, dataclass, field
 from typing import TypeVar
 
@@ -132,7 +134,22 @@ class Evaluator:
     _progress: Json = field(default_factory=dict)
     _busy: threading.Lock = field(default_factory=threading.Lock)
 
-    def evaluate(self, project: Project, request: Evaluate) -> Json:
+    async def evaluate(self, project: Project, request: Evaluate) -> Json:
+        outcome = Future[Json]()
+        outcome.set_running_or_notify_cancel()
+
+        def work() -> None:
+            try:
+                outcome.set_result(self._evaluate(project, request))
+            except Exception as error:  # noqa: BLE001 - the caller gets it
+                outcome.set_exception(error)
+
+        # Ctrl-C would wait for a pool's thread, and so for the model. Each answer is
+        # recorded as it comes, so none is lost.
+        threading.Thread(target=work, daemon=True).start()
+        return await asyncio.wrap_future(outcome)
+
+    def _evaluate(self, project: Project, request: Evaluate) -> Json:
         if not self._busy.acquire(blocking=False):
             raise Failure("An eval is running already.")
         try:

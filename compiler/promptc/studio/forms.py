@@ -59,7 +59,8 @@ def _for_form(argument: Argument, value: object) -> object:
         return [_for_form(argument.items, item) for item in value]
     if isinstance(value, Mapping) and argument.fields:
         fields = {member.name: member for member in argument.fields}
-        return {name: _for_form(fields[name], each) for name, each in value.items()}
+        read = [name for name in value if name in fields or not argument.ignores_extra]
+        return {name: _for_form(fields[name], value[name]) for name in read}
     return as_typed(value)
 
 

@@ -53,10 +53,11 @@ def serve(project: Project, listener: socket.socket, *, opens: bool) -> None:
         lifespan="off",
         ws="none",
         log_config=None,
+        log_level="critical",
         access_log=False,
         server_header=False,
         proxy_headers=False,
-        timeout_graceful_shutdown=2,
+        timeout_graceful_shutdown=1,
     )
     # After its clean shutdown uvicorn raises the signal again, which would kill us.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

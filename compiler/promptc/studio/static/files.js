@@ -35,10 +35,11 @@ async function reread(path) {
   const file = files.get(path);
   delete file.theirs;
   if (disk.mark === file.mark) return;
-  if (file.text === file.base && disk.mark) file.text = disk.text;
-  if (!disk.mark || file.text === disk.text || file.base === disk.text) {
-    if (file.text === file.base && !disk.mark) file.text = "";
-    Object.assign(file, { base: disk.text, mark: disk.mark });
+  if (file.text === file.base || file.text === disk.text) {
+    Object.assign(file, { base: disk.text, mark: disk.mark, text: disk.text });
+  } else if (!disk.mark || file.base === disk.text) {
+    // A file that is gone may come back, as after a switch of branches, so its base is kept.
+    file.mark = disk.mark;
   } else {
     file.theirs = (await api("merge", { path, base: file.base, text: file.text })).theirs;
   }

@@ -1,7 +1,7 @@
 """How an entry names folders: on this machine, or in every clone of the project."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from promptc.base.failure import WrongCall
@@ -12,10 +12,10 @@ from promptc.clients.table import WORKSPACE, Client
 class Paths:
     client: Client
     portable: bool
-    _relative: list[Path] = field(default_factory=list)
+    _needs_project: bool = False
 
     def name(self, path: Path) -> str:
-        """Never relative to where the client starts the server, which can be anywhere."""
+        """Absolute or from the project's top, as a client may start a server anywhere."""
         path = path.resolve()
         if not self.portable:
             return str(path)
@@ -31,7 +31,7 @@ class Paths:
             raise WrongCall(
                 f"{path} is outside {top}, so a colleague would not have it"
             )
-        self._relative.append(path)
+        self._needs_project = True
         steps = path.relative_to(top).parts
         return "/".join([WORKSPACE if is_workspace else ".", *steps])
 
@@ -43,7 +43,7 @@ class Paths:
                     f"{self.client.title} does not fill in {WORKSPACE}; give the"
                     " folder itself, with --portable for an entry to commit"
                 )
-        if self._relative and self.client.finds_project == "git":
+        if self._needs_project and self.client.finds_project == "git":
             # Git runs an alias at the top of the repository, on every system.
             return ["git", "-c", f"alias.at-top=!{program}", "at-top", *arguments]
         return [program, *arguments]

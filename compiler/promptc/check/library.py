@@ -12,9 +12,9 @@ from promptc.base.reads import WatchedTable
 from promptc.check.arguments import ArgumentChecker, Declared, check_phrases
 from promptc.check.request import merge_model
 from promptc.ir.server import Argument, Asset, Guards
+from promptc.runtime.core.content import NO_MODEL, Model
 from promptc.runtime.core.guards import DEFAULT_GUARDS
 from promptc.runtime.core.images import data_url
-from promptc.runtime.core.model import NO_MODEL, Model
 from promptc.runtime.core.resources.media_types import as_text, guess_mime_type
 from promptc.spec import models
 from promptc.spec.discovery import NAMED_KEYS, Project, ServerFiles

@@ -26,7 +26,7 @@ from promptc.ir.server import (
     Resource,
 )
 from promptc.ir.types import TEXT
-from promptc.runtime.core.model import Model
+from promptc.runtime.core.content import Model
 from promptc.runtime.core.output import schema_text
 from promptc.spec import models
 from promptc.spec.discovery import SpecFile

@@ -8,7 +8,7 @@ from typing import Any
 from promptc.base.diagnostics import Place, Report
 from promptc.check.arguments import ArgumentChecker, record_type
 from promptc.ir.server import Argument
-from promptc.runtime.core.model import Model
+from promptc.runtime.core.content import Model
 from promptc.spec import models
 from promptc.spec.discovery import SpecFile
 

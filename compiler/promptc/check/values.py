@@ -15,16 +15,11 @@ from promptc.runtime.core.images import Image
 from promptc.runtime.core.json_values import Json
 from promptc.runtime.core.patterns import Pattern
 from promptc.runtime.core.phrases import Deny
+from promptc.runtime.core.scalars import Boolean, Date, Integer, Number
 from promptc.runtime.core.structures import Array, Object
 from promptc.spec import models
 
-_SCALARS = (
-    runtime.String,
-    runtime.Integer,
-    runtime.Number,
-    runtime.Boolean,
-    runtime.Date,
-)
+_SCALARS = (runtime.String, Integer, Number, Boolean, Date)
 _CHECKERS: dict[str, type[runtime.Argument]] = {
     kind.__name__.lower(): kind
     for kind in (*_SCALARS, Array, Object, Messages, Image, Json)

@@ -10,7 +10,7 @@ from promptc.check.bodies import BodyCompiler, has_body
 from promptc.check.request import merge_model
 from promptc.ir.code import Variable
 from promptc.ir.server import Argument, Body, Modifier, Variant
-from promptc.runtime.core.model import Model
+from promptc.runtime.core.content import Model
 from promptc.spec import models
 from promptc.template.branches import MAX_ARMS
 from promptc.template.compiler import digest

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from promptc.diff.values import Finding, compare_values, from_to
 from promptc.ir.server import Argument, Prompt
-from promptc.runtime.core.model import Model
+from promptc.runtime.core.content import Model
 
 # A caller reads the answer, so it is hurt by what an argument's caller would gain.
 _FOR_OUTPUT = {

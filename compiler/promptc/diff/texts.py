@@ -12,7 +12,7 @@ from promptc.base.words import Piece, compare_words
 from promptc.ir import code
 from promptc.ir.code import Const, Template, Variable
 from promptc.ir.server import Argument, Asset, Body, Condition, Message, Modifier, When
-from promptc.runtime.core.model import Model
+from promptc.runtime.core.content import Model
 
 # The variables that a part takes from outside, each with a name that outlasts an edit.
 Inputs = Mapping[Variable, str]

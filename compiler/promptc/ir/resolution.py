@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from promptc.ir.code import Branch, Const, Variable
 from promptc.ir.server import Body, Modifier, Prompt, Variant, When
-from promptc.runtime.core.model import Model
+from promptc.runtime.core.content import Model
 
 
 @dataclass(frozen=True)

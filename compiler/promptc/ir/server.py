@@ -11,7 +11,7 @@ from promptc.base.diagnostics import Place
 from promptc.ir.code import Expression, Function, Template, Variable
 from promptc.ir.evals import EvalCase
 from promptc.ir.types import Scalar, Type
-from promptc.runtime.core.model import NO_MODEL, Model
+from promptc.runtime.core.content import NO_MODEL, Model
 
 ArgumentType = Literal[
     "string",

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from anyio.from_thread import start_blocking_portal
 from anyio.to_thread import run_sync
 
-from promptc.runtime.protocol.server import Server
+from promptc.runtime.protocol.reloading import ReloadingServer
 from promptc.runtime.transports.http.settings import HttpSettings
 from promptc.serve.builds import Build, Builder
 
@@ -14,7 +14,7 @@ from promptc.serve.builds import Build, Builder
 class LiveServer:
     def __init__(self, builder: Builder, build: Build) -> None:
         self._builder = builder
-        self._server = Server(build.catalog, build.options, reloadable=True)
+        self._server = ReloadingServer(build.catalog, build.options)
 
     def serve_stdio(self) -> None:
         from promptc.runtime.transports.stdio import serve_stdio

@@ -9,7 +9,7 @@ from functools import cache
 from types import UnionType
 from typing import Annotated, Any, Literal
 
-from promptc.runtime.core import arguments
+from promptc.runtime.core import arguments, scalars
 from promptc.runtime.core.guards import DEFAULT_GUARDS
 from promptc.spec import models
 from promptc.spec.yaml_text import Plain
@@ -19,9 +19,9 @@ _JSON = re.compile(r"true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?")
 _DIGIT_SEPARATOR = re.compile(r"(?<=\d)_(?=\d)")
 # As a caller's text is read.
 _READERS: dict[object, arguments.Check] = {
-    int: arguments.Integer().converter(DEFAULT_GUARDS),
-    float: arguments.Number().converter(DEFAULT_GUARDS),
-    bool: arguments.Boolean().converter(DEFAULT_GUARDS),
+    int: scalars.Integer().converter(DEFAULT_GUARDS),
+    float: scalars.Number().converter(DEFAULT_GUARDS),
+    bool: scalars.Boolean().converter(DEFAULT_GUARDS),
 }
 _DECLARED = {"integer": int, "number": float, "boolean": bool}
 

@@ -9,15 +9,16 @@ from promptc.ir.server import Argument
 from promptc.runtime.core import arguments as runtime
 from promptc.runtime.core.guards import DEFAULT_GUARDS
 from promptc.runtime.core.json_values import Json as JsonArgument
+from promptc.runtime.core.scalars import Boolean, Date, Integer, Number
 from promptc.runtime.core.structures import Array
 from promptc.runtime.testing.cases import as_typed
 from promptc.studio.project import Json
 
 _READERS: dict[str, runtime.Argument] = {
-    "integer": runtime.Integer(),
-    "number": runtime.Number(),
-    "boolean": runtime.Boolean(),
-    "date": runtime.Date(),
+    "integer": Integer(),
+    "number": Number(),
+    "boolean": Boolean(),
+    "date": Date(),
     "json": JsonArgument(),
 }
 

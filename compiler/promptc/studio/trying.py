@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -92,7 +92,7 @@ class Rendered:
             raise Failure("The result has changed since it was shown. Look again.")
 
 
-class _StandIns(Mapping[str, str]):
+class _StandIns:
     """The form's texts, and a placeholder for each file of a root that has no folder."""
 
     def __init__(self, server: Server, given: Mapping[str, str], options: Options):
@@ -101,27 +101,21 @@ class _StandIns(Mapping[str, str]):
         self.used: dict[str, None] = {}
         self.live: set[str] = set()
 
-    def __getitem__(self, uri: str) -> str:
+    def __call__(self, uri: str) -> str | None:
         plain = unquote(uri)
         try:
             resource, _ = declared_at(uri, self._server.resources, self._server.place)
         except SpecError:
-            raise KeyError(uri) from None
+            return None
         if isinstance(resource.content, Rooted | Provided) or plain in self.given:
             self.live.add(plain)
         has_folder = variable_name(resource.name) in self._roots
         if plain not in self.given and (
             has_folder or not isinstance(resource.content, Rooted)
         ):
-            raise KeyError(uri)
+            return None
         self.used[plain] = None
         return self.given.get(plain, f"<the content of {plain}>")
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.given)
-
-    def __len__(self) -> int:
-        return len(self.given) + 1  # the runtime passes over one that is empty
 
 
 def render(project: Project, form: Form) -> Rendered:
@@ -146,7 +140,7 @@ def render(project: Project, form: Form) -> Rendered:
     stand_ins = _StandIns(server, form.resources, options)
     values = sent(prompt.arguments, arguments, True)
     options = options._replace(
-        context=sent(server.context, context, bool(prompt.context)), stand_ins=stand_ins
+        context=sent(server.context, context, bool(prompt.context)), stand_in=stand_ins
     )
     try:
         shown = preview(server, prompt.pinned, values, options, variant)

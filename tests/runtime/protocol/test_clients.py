@@ -6,6 +6,12 @@ import mcp_types as types
 import pytest
 from mcp import Client, MCPError
 
+from promptc.runtime.core.options import Options
+from promptc.runtime.protocol.reloading import ReloadingServer
+from promptc.runtime.testing import replay
+from promptc.workspace.loading import load
+from promptc.workspace.pipeline import analyse
+
 pytestmark = pytest.mark.anyio
 both_eras = pytest.mark.parametrize("mode", ["legacy", "auto"])
 
@@ -221,17 +227,15 @@ async def test_a_root_that_was_not_given_is_the_servers_fault(in_memory):
     assert caught.value.code == -32603
 
 
-async def test_a_swapped_catalogue_takes_its_lists_along(in_memory, paged):
-    server = in_memory()
-    server.reloadable = True
-    async with Client(server.transport(), mode="legacy") as client:
+async def test_a_swapped_catalogue_takes_its_lists_along(catalog, paged):
+    server = ReloadingServer(catalog, Options())
+    (other,) = analyse(paged.project.parent.parent / "specs").servers
+    async with Client(replay.in_memory(server), mode="legacy") as client:
         assert (await client.list_resources()).resources
         assert (await client.list_tools()).tools
         await client.list_prompts()
-        with paged.imported():
-            from paged._catalog import CATALOG
-
-            server.swap(CATALOG)
+        with load(other) as loaded:
+            server.swap(loaded.catalog)
             assert (await client.list_prompts()).prompts[0].name == "p0"
             assert texts(await client.get_prompt("p0")) == [("user", "Text 0")]
             assert (await client.list_resources()).resources == []

@@ -16,7 +16,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from promptc.runtime.core.options import Options
 from promptc.runtime.protocol import session
 from promptc.runtime.protocol.jsonrpc import encode_result
-from promptc.runtime.protocol.server import Server
+from promptc.runtime.protocol.reloading import ReloadingServer
 from promptc.runtime.protocol.session import Later
 from runtime.protocol.direct import JUNK, Direct, damaged, request
 from runtime.protocol.raw import MODERN, REVISIONS, Script
@@ -145,7 +145,7 @@ def test_open_forms_have_a_limit(core):
 
 
 def test_a_subscription_hears_what_it_asked_for_until_it_ends(catalog):
-    server = Server(catalog, Options(), reloadable=True)
+    server = ReloadingServer(catalog, Options())
     client = Direct(server, revision=MODERN)
     wanted = {"promptsListChanged": True, "resourceSubscriptions": ["docs://guide"]}
     first, second = (
@@ -160,7 +160,7 @@ def test_a_subscription_hears_what_it_asked_for_until_it_ends(catalog):
         ("notifications/prompts/list_changed", second["id"]),
         ("notifications/resources/updated", second["id"]),
     ]
-    client.session.end_streams()
+    client.session.news.end_streams()
     assert client.read()["result"]["_meta"][SUBSCRIPTION] == second["id"]
     client.session.close()
     assert client.sent.empty() and not server.watchers

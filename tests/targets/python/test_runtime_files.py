@@ -23,6 +23,15 @@ def test_text_that_looks_like_an_import_brings_nothing(tmp_path):
     assert plain["pyproject.toml"] == tricky["pyproject.toml"]
 
 
+def test_plain_prompts_bring_no_other_type_and_no_feature(tmp_path):
+    spec = "[[prompts]]\nname = 'hi'\narguments = [{name = 'a'}]\ntemplate = '{{ a }}'"
+    files = read_files(build(tmp_path, spec).project / "src/prompts/_runtime")
+    unused = {"scalars", "structures", "images", "history", "media", "output"}
+    unused |= {"context", "resources", "skills", "experiments", "reloading"}
+    steps = {step for path in files for step in path.removesuffix(".py").split("/")}
+    assert "arguments" in steps and not unused & steps
+
+
 @pytest.mark.parametrize(
     "source",
     [

@@ -1,10 +1,10 @@
-"""How optional parts of the language plug into a catalogue."""
+"""How optional parts of the language plug into a catalogue, and what they offer."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
+from .content import Embedded
 from .errors import UsageError, listed
-from .offers import OfferedResource, OfferedTool
 from .options import Options, library_options, variable_name
 
 T = TypeVar("T")
@@ -25,6 +25,33 @@ class Call:
         self.meta = meta
         # The authenticated user or, on stdio, the local user and host.
         self.user = user
+
+
+class OfferedTool(NamedTuple):
+    name: str
+    title: str
+    description: str
+    input_schema: Mapping[str, object]
+    # MCP's `annotations`, such as `idempotentHint`.
+    hints: Mapping[str, bool]
+    # Gives the answer's text, or raises `PromptError`. It may wait.
+    call: Callable[[Mapping[str, object]], str]
+
+
+class OfferedResource(NamedTuple):
+    """Its functions apply the server's guards, so no caller has to."""
+
+    name: str
+    uri: str
+    is_template: bool
+    description: str | None
+    mime_type: str | None
+    # Whether its functions may wait for a disk or a provider.
+    blocking: bool
+    # Takes a URI of this resource.
+    read: Callable[[str], Embedded]
+    # Takes the name of a variable and the text typed so far.
+    complete: Callable[[str, str], Sequence[str]]
 
 
 class Feature:

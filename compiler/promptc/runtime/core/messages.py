@@ -6,9 +6,19 @@ import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Unpack
 
-from .content import Content, Embedded, Link, Media, Message, Record, Role
+from .content import (
+    NO_MODEL,
+    Content,
+    Embedded,
+    Link,
+    Media,
+    Message,
+    Model,
+    Record,
+    Role,
+    copied,
+)
 from .errors import PromptError
-from .model import NO_MODEL, Model, copied
 
 if TYPE_CHECKING:
     from .apis import AnthropicRequest, ChatRequest, Overrides, ResponsesRequest

@@ -1,7 +1,7 @@
 """How a server is configured: by flags, or by `<PACKAGE>_<OPTION>` variables."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from .errors import UsageError
@@ -15,9 +15,9 @@ class Options(NamedTuple):
     tools: bool = False
     skills: bool = False
     flatten: bool = False
-    # The last two are for tests: texts that replace resources, by URI, and whether
-    # exposures are stored.
-    stand_ins: Mapping[str, str] = {}
+    # The last two are for tests: the text, if any, that replaces the resource at a
+    # URI, and whether exposures are stored.
+    stand_in: Callable[[str], str | None] | None = None
     record: bool = True
 
 

@@ -6,10 +6,9 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any
 
-from .feature import Feature
+from .feature import Feature, OfferedResource
 from .guards import DEFAULT_GUARDS, Guards
 from .messages import Embedded, Message
-from .offers import OfferedResource
 from .resources.media_types import as_text, guess_mime_type
 
 # Among the assets. It holds the list, and each file under its digest.

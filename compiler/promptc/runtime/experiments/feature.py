@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..core.arguments import is_blank
 from ..core.errors import PromptError, ServerError
-from ..core.feature import Call, Feature
-from ..core.offers import OfferedTool
+from ..core.feature import Call, Feature, OfferedTool
 from ..core.options import Options
 from .location import OFF, Location, locate
 

@@ -1,6 +1,6 @@
 """Asks a person for missing arguments, through a client that can show a form."""
 
-from ..core.arguments import Argument, Boolean, Date, Integer, Number, String, spelled
+from ..core.arguments import Argument, spelled
 from ..core.catalog import Catalog, Entry
 from ..core.errors import ArgumentError
 from .clients import Client
@@ -78,16 +78,9 @@ def _listed_descriptions(catalog: Catalog, entry: Entry) -> dict[str, str]:
 def _field(argument: Argument, revision: Revision) -> Json:
     if argument.choices:
         return {"type": "string", "enum": [*map(spelled, argument.choices)]}
-    if isinstance(argument, Integer | Number):
-        kind = "integer" if isinstance(argument, Integer) else "number"
-        return present(type=kind, minimum=argument.min, maximum=argument.max)
-    if isinstance(argument, Boolean):
-        return {"type": "boolean"}
-    if isinstance(argument, Date):
-        return {"type": "string", "format": "date"}
-    if isinstance(argument, String):
-        shortest, longest = argument.min_length, argument.max_length
-        return present(type="string", minLength=shortest, maxLength=longest)
+    keywords = argument.keywords() | {"pattern": None}  # a form has no patterns
+    if keywords.get("type") in ("string", "integer", "number", "boolean"):
+        return present(**keywords)
     items = getattr(argument, "items", None)  # not every package has `Array`
     if revision.multiple_choice and items and items.choices:
         return {"type": "array", "items": _field(items, revision)}

@@ -1,18 +1,43 @@
-"""What all sessions of a server share: its service, its threads and its watchers."""
+"""What all sessions of a server share: its service and its threads."""
 
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sized
 
 from ..core.catalog import Catalog
 from ..core.options import Options
+from .jsonrpc import METHOD_NOT_FOUND, Json, RpcError
 from .service import Service
 
 THREADS_EACH = 64
 
 
+class News:
+    """What one client is told of changes. A package never changes, so this is nothing."""
+
+    streams: Sized = ()
+
+    def watch(self) -> None:
+        """Announce each change, as a client with a handshake expects without asking."""
+
+    def listen(self, id_: int | str, params: Json, end: Callable[[Json], None]) -> None:
+        """Start a stream. `end` replies to its request."""
+        raise RpcError(METHOD_NOT_FOUND, "Method not found", "subscriptions/listen")
+
+    def cancel(self, id_: int | str | None) -> None:
+        """Drop a stream without a reply."""
+
+    def end_streams(self) -> None:
+        """Reply to each."""
+
+    def close(self) -> None:
+        """The client has gone."""
+
+
 class Server:
     """The caller starts the catalogue before this, and stops it afterwards."""
+
+    reloadable = False
 
     def __init__(
         self,
@@ -21,32 +46,27 @@ class Server:
         *,
         cache_seconds: int = 0,
         public: bool = False,
-        reloadable: bool = False,
     ) -> None:
-        self.reloadable = reloadable
         self._options = options
         scope = "public" if public else "private"
         self._cache_hint = {"ttlMs": cache_seconds * 1000, "cacheScope": scope}
         # Guards all that waits, here and in the sessions. Plain requests never take it.
         self.changed = threading.Condition()
-        # Each is told the URIs of the resources after a swap.
-        self.watchers: set[Callable[[Sequence[str]], None]] = set()
         self._queues: dict[str, deque[Callable[[], None]]] = {}
         self._threads: dict[str, int] = {}
-        self.swap(catalog)
+        self._serve(catalog)
 
     @property
     def catalog(self) -> Catalog:
         return self.service.catalog
 
-    def swap(self, catalog: Catalog) -> None:
-        """Serve another started catalogue from now on, and tell those who watch."""
+    def _serve(self, catalog: Catalog) -> None:
         self.service = Service(
             catalog, self._options, self._cache_hint, reloadable=self.reloadable
         )
-        with self.changed:
-            for watcher in [*self.watchers]:
-                watcher([resource.uri for resource in catalog.resources()])
+
+    def news(self, send: Callable[[bytes], None]) -> News:
+        return News()
 
     def run(self, owner: str, job: Callable[[], None]) -> None:
         """Run a job in a thread. They are rationed, so no owner can starve another."""

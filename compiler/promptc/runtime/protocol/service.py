@@ -12,8 +12,7 @@ from ..core.errors import (
     did_you_mean,
     quoted,
 )
-from ..core.feature import Call
-from ..core.offers import OfferedResource
+from ..core.feature import Call, OfferedResource
 from ..core.options import Options
 from .clients import Client, flatten
 from .content import as_typed, block, resource_contents, result_meta, wire_role

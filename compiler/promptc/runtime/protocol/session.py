@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from enum import Enum
 from functools import partial
 from typing import TYPE_CHECKING
@@ -22,7 +22,7 @@ from .jsonrpc import (
     decode,
     encode,
     encode_result,
-    optional,
+    notification,
     request_id,
     required,
 )
@@ -40,8 +40,6 @@ MAX_BATCH_REPLIES = 32_000_000
 MAX_OPEN = 1000
 
 _SERVER_KEY = "io.modelcontextprotocol/serverInfo"
-_SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
-_LISTS = ("prompts", "resources", "tools")
 
 # Takes a reply that came late, or no bytes if its request was cancelled.
 Deliver = Callable[[bytes], None]
@@ -51,7 +49,7 @@ class Later(Enum):
     """What `send` will be given, from any thread and perhaps at once."""
 
     REPLY = "one reply"
-    STREAM = "notifications, until `close` or `end_streams`"
+    STREAM = "notifications, until `close` or `news.end_streams`"
 
 
 Outcome = bytes | Later | None
@@ -97,8 +95,7 @@ class Session:
         self._running: set[_Request] = set()
         self._forms: dict[int | str | None, tuple[_Request, str]] = {}
         self._forms_sent = 0
-        self._streams: dict[_Request, Json] = {}
-        self._is_watching = False
+        self.news = server.news(send)
         self._has_no_input = False
 
     def receive(self, data: bytes) -> Outcome:
@@ -127,29 +124,15 @@ class Session:
             for number in [*self._forms]:
                 self._responded(number, None)
 
-    def watch(self) -> None:
-        """Announce each swap, as a client with a handshake expects without asking."""
-        with self._server.changed:
-            self._is_watching = True
-            self._server.watchers.add(self._announce)
-
-    def end_streams(self) -> None:
-        with self._server.changed:
-            while self._streams:
-                request, _ = self._streams.popitem()
-                result = {"_meta": {_SUBSCRIPTION_KEY: request.id}}
-                request.deliver(self._reply(request, result))
-
     def close(self) -> None:
         """The client has gone: drop all that waits."""
         with self._server.changed:
-            self._server.watchers.discard(self._announce)
+            self.news.close()
             for request in self._running:
                 if request.span:
                     request.span.end(b"")
             self._running.clear()
             self._forms.clear()
-            self._streams.clear()
 
     def _batch(self, messages: list[object]) -> Outcome:
         if not (self.client and self.client.revision.batches):
@@ -269,11 +252,7 @@ class Session:
             return {}
         if is_stateless and method == "server/discover":
             return opening.discovery(service)
-        if (
-            is_stateless
-            and method == "subscriptions/listen"
-            and self._server.reloadable
-        ):
+        if is_stateless and method == "subscriptions/listen":
             return self._listen(request)
         raise RpcError(METHOD_NOT_FOUND, "Method not found", method)
 
@@ -354,7 +333,7 @@ class Session:
                 again.deliver(outcome)
 
     def _make_room(self) -> None:
-        if len(self._forms) + len(self._streams) >= MAX_OPEN:
+        if len(self._forms) + len(self.news.streams) >= MAX_OPEN:
             why = f"{MAX_OPEN:,} forms or subscriptions are open already."
             raise RpcError(INTERNAL_ERROR, why)
 
@@ -363,55 +342,26 @@ class Session:
             self._cancel(request_id({"id": params.get("requestId")}))
         elif method == "notifications/initialized" and self._is_connection:
             has_handshake = self.client and not self.client.revision.stateless
-            if has_handshake and self._server.reloadable:
-                self.watch()
+            if has_handshake:
+                self.news.watch()
 
     def _cancel(self, id_: int | str | None) -> None:
         with self._server.changed:
             for request in [r for r in self._running if r.id == id_]:
                 self._finish(request, b"")
             for number in [n for n, (r, _) in self._forms.items() if r.id == id_]:
-                self._notify("cancelled", {"requestId": number})
+                self._send(notification("cancelled", {"requestId": number}))
                 self._forms.pop(number)[0].deliver(b"")
-            for request in [r for r in self._streams if r.id == id_]:
-                del self._streams[request]
+            self.news.cancel(id_)
 
     def _listen(self, request: _Request) -> Later:
-        wanted = required(request.params, "notifications", dict)
-        keys = [f"{kind}ListChanged" for kind in _LISTS]
-        agreed: Json = {key: True for key in keys if optional(wanted, key, bool)}
-        if uris := optional(wanted, "resourceSubscriptions", list):
-            agreed["resourceSubscriptions"] = [u for u in uris if isinstance(u, str)]
+        def end(result: Json) -> None:
+            request.deliver(self._reply(request, result))
+
         with self._server.changed:
             self._make_room()
-            self._notify(
-                "subscriptions/acknowledged", {"notifications": agreed}, request
-            )
-            self._streams[request] = agreed
-            self._server.watchers.add(self._announce)
+            self.news.listen(request.id, request.params, end)
         return Later.STREAM
-
-    def _announce(self, uris: Sequence[str]) -> None:
-        """Also when only a text changed: clients then fetch what they have kept."""
-        for kind in _LISTS if self._is_watching else ():
-            self._notify(f"{kind}/list_changed", {})
-        for stream, agreed in [*self._streams.items()]:
-            for kind in _LISTS:
-                if f"{kind}ListChanged" in agreed:
-                    self._notify(f"{kind}/list_changed", {}, stream)
-            for uri in uris:
-                if uri in agreed.get("resourceSubscriptions", ()):
-                    self._notify("resources/updated", {"uri": uri}, stream)
-
-    def _notify(self, name: str, params: Json, stream: _Request | None = None) -> None:
-        if stream:
-            params["_meta"] = {_SUBSCRIPTION_KEY: stream.id}
-        message = {
-            "jsonrpc": "2.0",
-            "method": f"notifications/{name}",
-            "params": params,
-        }
-        self._send(encode(message))
 
 
 def _invalid(why: str, id_: int | str | None) -> bytes:

@@ -1,7 +1,7 @@
 """One call of a prompt under test, and what its outcome must satisfy."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
@@ -51,8 +51,15 @@ class Case:
 
     def options(self, catalog: Catalog) -> Options:
         """Nothing comes from the environment, and no exposure is recorded."""
-        stand_ins = _Placeholders(catalog) if self.automatic else self.resources
-        return Options(context=self.context, stand_ins=stand_ins, record=False)
+
+        def stand_in(uri: str) -> str | None:
+            if not self.automatic:
+                return self.resources.get(uri, self.resources.get(unquote(uri)))
+            # What a root or a provider gives may vary.
+            resource = catalog.resource_at(uri)
+            return f"<the content of {uri}>" if resource and resource.blocking else None
+
+        return Options(context=self.context, stand_in=stand_in, record=False)
 
     def golden_text(self, outcome: Result | str) -> str:
         return format_golden(self.prompt, self.name, outcome)
@@ -105,25 +112,3 @@ def outcome_of(catalog: Catalog, case: Case) -> Result | str:
         return catalog.render(entry, Call(case.arguments, case.meta))
     except (PromptError, UsageError) as error:
         return str(error)
-
-
-@dataclass(eq=False)
-class _Placeholders(Mapping[str, str]):
-    """A stand-in for every root file and provider, as their content may vary."""
-
-    catalog: Catalog
-
-    def __getitem__(self, uri: str) -> str:
-        resource = self.catalog.resource_at(uri)
-        if resource is None or not resource.blocking:
-            raise KeyError(uri)
-        return f"<the content of {uri}>"
-
-    def __bool__(self) -> bool:
-        return True
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(())
-
-    def __len__(self) -> int:
-        return 0

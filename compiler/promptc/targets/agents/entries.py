@@ -8,7 +8,7 @@ from typing import TypedDict
 import tomli_w
 
 from promptc.ir.server import Argument, Family, Prompt, ServerHead
-from promptc.runtime.core.model import NO_MODEL
+from promptc.runtime.core.content import NO_MODEL
 from promptc.runtime.core.phrases import Deny
 from promptc.targets.agents import formats, instructions
 from promptc.targets.agents.formats import Format

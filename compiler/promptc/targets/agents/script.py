@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeGuard
 
 from promptc.ir import code
 from promptc.ir.server import Argument, Asset, Family, Prompt, Provided, ServerHead
-from promptc.runtime.core.model import NO_MODEL
+from promptc.runtime.core.content import NO_MODEL
 from promptc.targets.agents.runtime import runtime_file
 from promptc.targets.python.literals import header
 from promptc.targets.python.names import package_name

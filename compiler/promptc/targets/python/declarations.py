@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from promptc.ir.server import Argument, Guards
 from promptc.ir.types import TURN, Type
+from promptc.runtime.core.content import Model
 from promptc.runtime.core.guards import DEFAULT_GUARDS
-from promptc.runtime.core.model import Model
 from promptc.runtime.testing.cases import as_typed
 from promptc.targets.python.layout import (
     Code,
@@ -40,8 +40,9 @@ _IMPORTED = {
     "never": ("typing", "Never"),
     "image": (".core.images", "ImageSource"),
 }
-# The runtime module of each type's checker, unless that is `arguments`.
+# The runtime module of each type's checker, unless that is `scalars`.
 _HOMES = {
+    "string": "arguments",
     "array": "structures",
     "object": "structures",
     "messages": "history",
@@ -148,7 +149,7 @@ def checker(argument: Argument, module: Module, *, described: bool = False) -> C
         )
     if rules:
         options["rules"] = listing(rules)
-    home = f".core.{_HOMES.get(argument.type, 'arguments')}"
+    home = f".core.{_HOMES.get(argument.type, 'scalars')}"
     names = [string(argument.name)] if argument.name else []
     return call(module.use(home, argument.type.title()), *names, **options)
 

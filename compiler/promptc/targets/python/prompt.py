@@ -15,7 +15,7 @@ from promptc.ir.server import (
     Variant,
     When,
 )
-from promptc.runtime.core.model import NO_MODEL
+from promptc.runtime.core.content import NO_MODEL
 from promptc.targets.python import declarations
 from promptc.targets.python.expressions import is_long_text
 from promptc.targets.python.layout import (

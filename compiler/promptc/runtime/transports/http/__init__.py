@@ -1,1 +1,1 @@
-"""Streamable HTTP. Only `settings` can be imported without loading the SDK."""
+"""Streamable HTTP. Only `settings` can be imported without loading asyncio."""

@@ -3,9 +3,10 @@
 
 from collections.abc import Sequence
 
-from .._runtime.core.arguments import Number, String
+from .._runtime.core.arguments import String
 from .._runtime.core.messages import Message, Result
 from .._runtime.core.prompt import Prompt
+from .._runtime.core.scalars import Number
 from .._runtime.core.structures import Array
 from .._runtime.core.templating.sequences import unique
 from .._runtime.core.templating.text import fence

@@ -2,10 +2,11 @@
 """Version 1.0.0 of the `debug_error` prompt."""
 
 from .._catalog import CONTEXT, Context
-from .._runtime.core.arguments import Integer, String
+from .._runtime.core.arguments import String
 from .._runtime.core.messages import Message, Result
 from .._runtime.core.modifiers import prepend
 from .._runtime.core.prompt import Prompt
+from .._runtime.core.scalars import Integer
 from .._runtime.core.templating.text import fence
 
 _PROMPT = Prompt(

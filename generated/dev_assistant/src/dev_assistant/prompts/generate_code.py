@@ -3,9 +3,10 @@
 
 from collections.abc import Sequence
 
-from .._runtime.core.arguments import Boolean, String
+from .._runtime.core.arguments import String
 from .._runtime.core.messages import Message, Result
 from .._runtime.core.prompt import Prompt
+from .._runtime.core.scalars import Boolean
 from .._runtime.core.structures import Array
 
 _PROMPT = Prompt(

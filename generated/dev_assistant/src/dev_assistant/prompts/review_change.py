@@ -3,9 +3,10 @@
 
 from collections.abc import Sequence
 
-from .._runtime.core.arguments import Integer, String
+from .._runtime.core.arguments import String
 from .._runtime.core.messages import Message, Result
 from .._runtime.core.prompt import Prompt
+from .._runtime.core.scalars import Integer
 from .._runtime.core.structures import Array
 from .._runtime.core.templating.text import fence
 

@@ -4,11 +4,12 @@
 from datetime import date
 from typing import Literal, NotRequired, TypedDict
 
-from .._runtime.core.arguments import Date, Number, String
+from .._runtime.core.arguments import String
 from .._runtime.core.images import Image, ImageSource, pictures
 from .._runtime.core.json_values import Json
 from .._runtime.core.messages import Message, Model
 from .._runtime.core.output import StructuredPrompt, StructuredResult
+from .._runtime.core.scalars import Date, Number
 from .._runtime.core.templating.conversions import to_json
 
 

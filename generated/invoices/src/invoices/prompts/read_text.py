@@ -4,9 +4,10 @@
 from datetime import date
 from typing import Literal, NotRequired, TypedDict
 
-from .._runtime.core.arguments import Boolean, Date, Number, String
+from .._runtime.core.arguments import String
 from .._runtime.core.messages import Message, Model
 from .._runtime.core.output import StructuredPrompt, StructuredResult
+from .._runtime.core.scalars import Boolean, Date, Number
 from .._runtime.core.templating.text import fence
 
 

@@ -10,9 +10,8 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple, Required, TypedDict, cast
 
-from .content import Embedded, Media, Message
+from .content import Embedded, Media, Message, Model
 from .errors import RequestError, listed
-from .model import Model
 
 Json = dict[str, Any]
 

@@ -17,9 +17,8 @@ from .errors import (
     listed,
     quoted,
 )
-from .feature import Call, Feature, by_declared_name
+from .feature import Call, Feature, OfferedResource, OfferedTool, by_declared_name
 from .messages import Result
-from .offers import OfferedResource, OfferedTool
 from .options import Options, library_options, variable_name
 from .prompt import Prompt
 

@@ -11,10 +11,11 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import NamedTuple
 
-from ..core.arguments import Argument, Boolean, Invalid, Number, String, is_blank
+from ..core.arguments import Argument, Invalid, String, is_blank
 from ..core.catalog import MAX_UNKNOWN_NAMED
 from ..core.errors import ArgumentError, quoted
 from ..core.guards import DEFAULT_GUARDS
+from ..core.scalars import Boolean, Number
 
 WORST_RATING, BEST_RATING = 1, 5
 MAX_RESPONSE_MS = 86_400_000

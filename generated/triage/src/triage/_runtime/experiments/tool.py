@@ -3,7 +3,7 @@
 
 from collections.abc import Callable, Mapping
 
-from ..core.offers import OfferedTool
+from ..core.feature import OfferedTool
 from .records import BEST_RATING, MAX_RESPONSE_MS, WORST_RATING
 
 _SCHEMA = {

@@ -5,9 +5,9 @@ import json
 from binascii import b2a_base64
 from collections.abc import Mapping
 
+from ..core.content import NO_MODEL
 from ..core.errors import PromptError
 from ..core.messages import Content, Embedded, Link, Message, Result
-from ..core.model import NO_MODEL
 from .jsonrpc import Json, present
 from .revisions import Revision
 

@@ -2,12 +2,12 @@
 """The prompts as two read-only tools, for clients that have no prompts."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from ..core.arguments import Integer, Invalid, is_blank
+from ..core.arguments import is_blank
 from ..core.errors import PromptError, did_you_mean, quoted
-from ..core.guards import DEFAULT_GUARDS
 from ..core.messages import Content, Result
 from .clients import Adapter
 from .content import as_typed, block, result_meta, wire_role
@@ -15,7 +15,6 @@ from .jsonrpc import Json, parse
 from .revisions import Revision
 
 MAX_LISTED = 100
-_OFFSET = Integer("offset", default=0, min=0)
 _LIST_PARAMETERS: Json = {
     "search": {
         "type": "string",
@@ -87,10 +86,12 @@ def _refuse_unknown(given: Json, parameters: Json) -> None:
 
 
 def _search(listing: Sequence[Json], given: Mapping[str, str]) -> Json:
-    try:
-        start = int(str(_OFFSET.accept(given.get("offset"), DEFAULT_GUARDS)))
-    except Invalid as invalid:
-        raise PromptError(*invalid.sentences("Argument", "offset")) from None
+    offset = given.get("offset", "").strip() or "0"
+    if not re.fullmatch(r"\+?[0-9]{1,300}", offset):
+        raise PromptError(
+            f"Argument 'offset' takes an integer, at least 0, but got {quoted(offset)}."
+        )
+    start = int(offset)
     words = set(given.get("search", "").casefold().split())
     found = [prompt for prompt in listing if _mentions(prompt, words)]
     result: Json = {"total": len(found), "prompts": found[start : start + MAX_LISTED]}

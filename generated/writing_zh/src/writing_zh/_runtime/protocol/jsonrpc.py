@@ -131,6 +131,11 @@ def encode(message: object) -> bytes:
     return dump(message).encode(errors="backslashreplace")
 
 
+def notification(name: str, params: Json) -> bytes:
+    method = f"notifications/{name}"
+    return encode({"jsonrpc": "2.0", "method": method, "params": params})
+
+
 def request_id(message: object) -> int | str | None:
     found = message.get("id") if isinstance(message, dict) else None
     return found if type(found) is int or type(found) is str else None

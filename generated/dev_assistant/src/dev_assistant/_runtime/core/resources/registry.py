@@ -2,16 +2,15 @@
 """The declared resources of a server. Nothing else can be embedded or read."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import ClassVar, TypedDict, Unpack
 
 from ..arguments import Invalid, String
 from ..errors import ArgumentError, ResourceNotFound
-from ..feature import Feature, by_declared_name
+from ..feature import Feature, OfferedResource, by_declared_name
 from ..guards import DEFAULT_GUARDS, Guards
 from ..messages import Embedded, Link, Message
-from ..offers import OfferedResource
 from ..options import Options
 
 _ANY_TEXT = String(required=False)
@@ -78,14 +77,14 @@ class Resources(Feature):
         self._fixed = {r.uri: r for r in declared if not r.is_template}
         templates = [resource for resource in declared if resource.is_template]
         self._templates = sorted(templates, key=lambda r: precedence(r.uri))
-        self._stand_ins: Mapping[str, str] = {}
+        self._stand_in: Callable[[str], str | None] | None = None
 
     def start(self, options: Options) -> None:
         names = [resource.name for resource in self._declared if resource.needs_root]
         given = by_declared_name("--root", options.roots, names)
         for resource in self._declared:
             resource.start({name: str(folder) for name, folder in given.items()})
-        self._stand_ins = options.stand_ins
+        self._stand_in = options.stand_in
         super().start(options)
 
     def resources(self) -> Sequence[OfferedResource]:
@@ -146,11 +145,6 @@ class Resources(Feature):
         self, uri: str, resource: Resource, variables: Mapping[str, object]
     ) -> Embedded:
         self.ensure_started()
-        if self._stand_ins and (text := self._stand_in(uri)) is not None:
+        if self._stand_in and (text := self._stand_in(uri)) is not None:
             return resource.holding(uri, text)
         return resource.read(uri, variables)
-
-    def _stand_in(self, uri: str) -> str | None:
-        from urllib.parse import unquote
-
-        return self._stand_ins.get(uri, self._stand_ins.get(unquote(uri)))

@@ -97,7 +97,7 @@ class App:
     def end_streams(self) -> None:
         """They never end by themselves, and would hold up a shutdown."""
         for session, inbox in self._streams.items():
-            session.end_streams()
+            session.news.end_streams()
             inbox.put(b"")
 
     async def _live(self, receive: Receive, send: Send) -> None:
@@ -134,7 +134,7 @@ class App:
         elif method == "GET" and self._server.reloadable:
             headers.check_types(None, accept, _EVENTS)
             session = Session(self._server, (inbox := _Inbox()).put)
-            session.watch()
+            session.news.watch()
             await self._follow(exchange, session, inbox, Later.STREAM)
         else:
             allow = b"allow", self._methods

@@ -3,11 +3,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-clients fuzz lint goldens
+.PHONY: demo quick test test-clients fuzz lint goldens
 
 demo: $(READY)
 	$(BIN)/promptc build specs/
 	$(BIN)/python examples/fetch_prompt.py
+
+quick: $(READY)
+	$(BIN)/pytest --quiet -n auto --dist loadfile -m 'not slow'
 
 test: $(READY)
 	$(BIN)/promptc test specs/ --coverage

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -122,3 +123,8 @@ def build(folder, spec):
     assert outcome.status == 0, outcome.stdout + outcome.stderr
     (project,) = [path for path in out.iterdir() if not path.name.startswith(".")]
     return Package(project)
+
+
+def peak_megabytes(server):
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1000

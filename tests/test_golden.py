@@ -52,6 +52,7 @@ def test_every_code_is_documented_and_shown():
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CODE_CASES, ids=lambda case: case.name)
 def test_code_matches_and_runs(case, tmp_path):
     snapshots = promptc("test", *["--update"] * UPDATING, cwd=case)
@@ -92,6 +93,7 @@ routing.answer_v0_9_0(subject="x")
 """
 
 
+@pytest.mark.slow
 def test_generated_code_passes_the_checkers_and_misuse_does_not(tmp_path):
     out = tmp_path / "out"
     for specs in [*(case / "specs" for case in CODE_CASES), REPOSITORY / "specs"]:

@@ -83,6 +83,7 @@ def bundling(*files):
     ]
 
 
+@pytest.mark.slow
 def test_they_agree_on_random_specs_with_awkward_names(tmp_path):
     outcomes = []
     for seed in range(100):
@@ -102,6 +103,7 @@ def spec(*prompts, **more):
     return {"s.json": json.dumps({"prompts": prompts or [HI], **more})}
 
 
+@pytest.mark.slow
 def test_they_agree_on_every_pair_of_similar_prompt_names(tmp_path):
     pairs = (pair for names in NAMES for pair in combinations(names, 2))
     for index, pair in enumerate(pairs):
@@ -164,6 +166,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("files, expected", CASES.values(), ids=CASES)
 def test_they_agree_on_each_known_case(tmp_path, files, expected):
     write_files(tmp_path / "specs", files)

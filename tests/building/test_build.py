@@ -124,6 +124,7 @@ sys.addaudithook(die)
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("renames", [0, 1, 5, 8])
 def test_a_killed_build_is_mended_by_the_next(project, renames):
     before = read_files(project / "generated")
@@ -135,6 +136,7 @@ def test_a_killed_build_is_mended_by_the_next(project, renames):
     assert read_files(project / "generated") == before
 
 
+@pytest.mark.slow
 def test_builds_at_once_do_not_mix(tmp_path):
     write_files(tmp_path, spec(*(f"p{n}" for n in range(40))))
     for build in [start_build(tmp_path) for _ in range(3)]:

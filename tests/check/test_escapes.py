@@ -154,6 +154,7 @@ def as_released_convert_wrote(spec):
     return next(form for form in forms if tomllib.loads(form) == spec)
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(st.tuples(TEXTS, TEXTS, TEXTS).map(spec_with))
 def test_what_convert_wrote_and_writes_is_legal(tmp_path, spec):

@@ -7,6 +7,8 @@ import pytest
 from http_support import ERAS, HANDSHAKE, SPEC, TOKEN, TOOLS, node, serving
 from support import build
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = Path(__file__).with_name("typescript_client.mjs")
 
 

@@ -59,7 +59,8 @@ class _Handler(BaseHTTPRequestHandler):
         with mock.lock:
             mock.requests.append(request)
             mock.keys.add(self.headers["authorization"])
-            reply = mock.reply(request["messages"][-1]["content"], request)
+            turns = request.get("messages") or request["input"]
+            reply = mock.reply(turns[-1]["content"], request)
         if reply is HANG:
             mock.over.wait()
             return

@@ -17,6 +17,7 @@ def failing_below(project, **limits):
     project.mock.reply = reply
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("size", "old", "new", "verdict", "status"),
     [

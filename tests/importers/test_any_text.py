@@ -70,6 +70,7 @@ OWN_SYNTAX = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 # Shrinking would build a package for each step.
 @settings(max_examples=6, phases=[Phase.explicit, Phase.generate])

@@ -255,6 +255,7 @@ LANGUAGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_messages_equal_those_of_the_language_itself(run_import, language):
     piece, suffix, front, reference = LANGUAGES[language]

@@ -71,6 +71,7 @@ def over_stdio(folder, log, *options):
     return stdio_client(command, errlog=log)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 async def test_a_client_follows_every_kind_of_save(tmp_path, mode):
     specs = write_files(tmp_path / "specs", {"s.toml": spec("One")})
@@ -125,6 +126,7 @@ async def test_options_outlive_a_reload_and_a_build_that_cannot_start(tmp_path):
     assert log.read_text().count("still serving") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["no store", "variable", "flag"])
 async def test_drafts_are_recorded_only_on_request(tmp_path, monkeypatch, way):
     variants = 'variants = [{ name = "a", weight = 1 }, { name = "b", weight = 1, template = "B" }]'
@@ -141,6 +143,7 @@ async def test_drafts_are_recorded_only_on_request(tmp_path, monkeypatch, way):
     assert list(read_files(data)) == (["drafts.db"] if way == "flag" else [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 async def test_http_reloads_and_stops_cleanly(tmp_path, mode):
     specs = write_files(tmp_path / "specs", {"s.toml": spec("One")})

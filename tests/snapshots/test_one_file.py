@@ -47,6 +47,7 @@ EDITS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("start", ["the project", "the file's folder", "elsewhere"])
 def test_updating_one_file_equals_updating_all(tmp_path, layout, start):

@@ -322,6 +322,7 @@ def shipped_tests(package):
     )
 
 
+@pytest.mark.slow
 def test_a_package_replays_its_goldens_without_promptc(everything):
     promptc("test", "--update", cwd=everything)
     shutil.rmtree(everything / "specs/snapshots/everything/explain@1.0.0")

@@ -98,6 +98,7 @@ def survives(case, folder, seed):
     return not analysis.failed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_a_damaged_spec_never_crashes_the_compiler(case, tmp_path):
     folder = Path(shutil.copytree(GOLDEN / case / "specs", tmp_path / "specs"))

@@ -38,6 +38,7 @@ def test_bom_line_ends_and_accents_change_nothing(clean, tmp_path, line_end):
     assert read_files(build(tmp_path, specs).project) == clean
 
 
+@pytest.mark.slow
 def test_hash_order_changes_nothing(clean, tmp_path):
     for seed in "12":
         command = [

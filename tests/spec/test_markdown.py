@@ -289,6 +289,7 @@ def test_positions_point_through_quotes_folds_and_escapes(tags, style, is_flow):
 _PIECES = [*REVIEW.splitlines(True), *":-#&*!|>[]{}'\"\t\n", "&a ", "*a", "<<: ", "? "]
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(st.lists(st.tuples(st.integers(0, len(REVIEW)), st.sampled_from(_PIECES))))
 def test_damage_gives_diagnostics_and_no_crash(tmp_path, edits):

@@ -81,6 +81,7 @@ def assert_compiles_as_jinja(template):
             assert function(**values).text == reference.render(values), template
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", range(0, 100, 25))
 def test_random_guards(start):
     for seed in range(start, start + 25):

@@ -28,6 +28,7 @@ SAMPLE = {
 }
 
 
+@pytest.mark.slow
 @settings(max_examples=250)
 @given(seed=st.integers(0, 2**32), cases=st.lists(VALUES, min_size=3, max_size=3))
 def test_generated_templates_render_as_in_jinja(seed, cases):
@@ -120,6 +121,7 @@ def test_every_deterministic_filter_of_jinja_is_known():
     assert DEFAULT_FILTERS.keys() - FILTERS.keys() == {"random"}
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(st.integers(0, 2**32), st.data())
 def test_damaged_templates_give_errors_inside_the_template(seed, data):

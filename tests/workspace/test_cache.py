@@ -82,6 +82,7 @@ def test_a_full_disk_leaves_nothing_in_the_cache(cache):
     assert list(cache.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_command_imports_only_what_it_needs(cache):
     in_a_process("build")  # this process has another `sys.path`
     write_files("specs", {"p.toml": SPEC.replace("Hello", "Good day")})
@@ -91,6 +92,7 @@ def test_a_command_imports_only_what_it_needs(cache):
     assert not unneeded & in_a_process("check")
 
 
+@pytest.mark.slow
 def test_another_compiler_or_black_starts_afresh(cache, tmp_path):
     in_a_process("build")
     (tmp_path / "libraries/black-99.1.0.dist-info").mkdir(parents=True)

@@ -192,6 +192,7 @@ def results(workspace):
 black_once = functools.cache(formatting._format)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(int(os.getenv("EDIT_SEEDS", "4"))))
 def test_each_edit_gives_the_bytes_and_diagnostics_of_a_cold_build(
     tmp_path, monkeypatch, seed

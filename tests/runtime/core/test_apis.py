@@ -5,14 +5,13 @@ import json
 import os
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import anthropic
 import jsonschema
 import openai
 import pytest
 
+from evals.mock_model import MockModel, Raw
 from support import REPOSITORY, build, write_files
 
 PNG, PDF, WAV = b"\x89PNG\r\n\x1a\n", b"%PDF-1.7", b"RIFF\0\0\0\0WAVE"
@@ -91,35 +90,24 @@ STRICT = {
 }
 
 
-class Provider(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        self.server.arrived = json.loads(body)
-        answer = self.server.answer
-        said = {"type": "message", "content": [{"type": "output_text", "text": answer}]}
-        reply = {
-            "/v1/chat/completions": {"choices": [{"message": {"content": answer}}]},
-            "/v1/responses": {"output": [said]},
-            "/v1/messages": {"content": [{"type": "text", "text": answer}]},
-        }[self.path]
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        self.wfile.write(json.dumps(reply).encode())
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def mock():
-    with HTTPServer(("127.0.0.1", 0), Provider) as server:
-        server.url, server.answer = f"http://127.0.0.1:{server.server_port}", ANSWER
-        server.openai = openai.OpenAI(base_url=f"{server.url}/v1", api_key="dummy")
-        server.anthropic = anthropic.Anthropic(base_url=server.url, api_key="dummy")
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
-        server.shutdown()
+    def reply(_, request):
+        mock.arrived, answer = request, mock.answer
+        said = {"type": "message", "content": [{"type": "output_text", "text": answer}]}
+        # Each SDK reads its own key.
+        body = {
+            "choices": [{"message": {"content": answer}}],
+            "output": [said],
+            "content": [{"type": "text", "text": answer}],
+        }
+        return Raw(200, body)
+
+    with MockModel() as mock:
+        mock.reply, mock.answer = reply, ANSWER
+        mock.openai = openai.OpenAI(base_url=f"{mock.url}/v1", api_key="dummy")
+        mock.anthropic = anthropic.Anthropic(base_url=mock.url, api_key="dummy")
+        yield mock
 
 
 def from_user(*parts):

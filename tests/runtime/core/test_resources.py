@@ -235,6 +235,7 @@ async def test_a_failing_provider_leaks_nothing(client):
     )
 
 
+@pytest.mark.slow
 async def test_a_hanging_provider_holds_up_nothing_else(client):
     finished = []
 

@@ -75,6 +75,7 @@ def structure(package):
     }
 
 
+@pytest.mark.slow
 def test_any_text_survives_the_build(tmp_path_factory):
     plain = structure(build(tmp_path_factory.mktemp("plain"), spec_with("plain")))
 

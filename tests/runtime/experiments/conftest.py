@@ -36,7 +36,6 @@ def recorder(shop):
 @pytest.fixture(scope="session")
 def postgres_server():
     """The URL of a PostgreSQL of our own, without a database name."""
-    pytest.importorskip("psycopg")
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     initdb = Path(needed("initdb", *debian, os.environ["PATH"]))
     # PostgreSQL refuses to run as root.
@@ -70,6 +69,6 @@ def sqlite(tmp_path):
     return f"sqlite:///{tmp_path / 'store.db'}"
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def store(request):
     return request.getfixturevalue(request.param)

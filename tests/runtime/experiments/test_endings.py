@@ -64,6 +64,7 @@ def test_an_http_server_flushes_at_a_hangup(package, sqlite):
     assert stored_ids(sqlite) == [served]
 
 
+@pytest.mark.slow
 def test_workers_flush_when_their_terminal_closes(package, sqlite):
     port = free_port()
     command = package.command("--http", port, "--workers", 2, "--store", sqlite)

@@ -73,6 +73,7 @@ def test_feedback_is_not_acknowledged_while_recording_is_off(shop):
         shop.record_feedback(exposure_id(1), success=True)
 
 
+@pytest.mark.slow
 def test_feedback_reaches_another_replica_straight_afterwards(package, store):
     request = {"name": "pitch", "arguments": {"product": "tea"}}
     with (

@@ -12,7 +12,10 @@ from http_support import needed
 from runtime.experiments.lab import connected, execute, rounds, script, specs_of
 from support import read_files, write_files
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs file modes")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="needs file modes"),
+]
 
 
 def bound_by_modes(*command):

@@ -104,6 +104,7 @@ messages = [{ resource = "docs://guide" }, { resource = "tips://{{ tone }}" }]
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("word", "count"),
     [("kind", 2), ("Tip", 2), ("calm", 2), ("Unused", 1), ("Sells", 1)],
@@ -141,6 +142,7 @@ def test_skewed_feedback_and_a_skewed_split_get_warnings(package, shop, sqlite):
     assert "Warning: The split does not fit the weights: loud has 3" in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "old, new, change",
     [

@@ -27,6 +27,7 @@ from support import promptc
 forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
 
+@pytest.mark.slow
 def test_four_processes_lose_and_double_nothing(package, store):
     code = """
         import sqlalchemy
@@ -89,6 +90,7 @@ def test_importing_and_starting_load_no_database_code(package, sqlite):
     assert printed(script(package, sqlite, code)) == []
 
 
+@pytest.mark.slow
 @forks
 def test_forked_children_lose_and_double_nothing(package, store):
     code = """
@@ -156,6 +158,7 @@ def test_a_caller_who_outruns_a_working_store_loses_nothing(shop, recorder, sqli
     assert stored_ids(sqlite) == sorted(served)
 
 
+@pytest.mark.slow
 def test_a_busy_store_is_waited_for(shop, recorder, sqlite, caplog, monkeypatch):
     shop.configure(store=sqlite)
     first = shop.pitch(product="tea").exposure
@@ -176,6 +179,7 @@ def test_a_busy_store_is_waited_for(shop, recorder, sqlite, caplog, monkeypatch)
     assert (stored_ids(sqlite), caplog.text) == (sorted([first, second]), "")
 
 
+@pytest.mark.slow
 def test_a_locked_store_bounds_the_queue_and_counts_losses(
     shop, recorder, store, caplog, monkeypatch
 ):
@@ -201,7 +205,6 @@ def test_a_locked_store_bounds_the_queue_and_counts_losses(
 
 
 def test_a_store_that_is_down_stops_no_prompt_and_leaks_no_password(package):
-    pytest.importorskip("psycopg")
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unheard.getsockname()[1]}/db"
@@ -216,6 +219,7 @@ def test_a_store_that_is_down_stops_no_prompt_and_leaks_no_password(package):
     assert "s3cret" not in stderr + report.stderr
 
 
+@pytest.mark.slow
 def test_a_lost_connection_is_replaced(shop, postgres):
     shop.configure(store=postgres)
     exposure = shop.pitch(product="tea").exposure

@@ -65,6 +65,7 @@ async def outcome(call):
     return meta, {k: v for k, v in result.items() if k not in ("ttl_ms", "cache_scope")}
 
 
+@pytest.mark.slow
 @both_eras
 @pytest.mark.parametrize("client_name", ["any", "goose"])
 async def test_a_mounted_package_answers_as_its_own_server(

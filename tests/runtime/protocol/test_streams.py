@@ -2,14 +2,12 @@
 
 import json
 import os
-import re
 import select
 import signal
 import sqlite3
 import sys
 import time
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -17,11 +15,7 @@ from hypothesis import strategies as st
 
 from promptc.runtime.transports import stdio
 from runtime.protocol.raw import MODERN, Raw, Script, encode
-
-
-def peak_megabytes(server):
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1000
+from support import peak_megabytes
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +87,7 @@ def test_a_client_may_write_everything_before_it_reads(server):
         assert reply["result"]["messages"][0]["content"]["text"].endswith(f" {code}")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_a_client_that_never_reads_cannot_fill_the_memory(demo, start):
     server = start(demo).open()
@@ -109,6 +104,7 @@ def test_a_client_that_never_reads_cannot_fill_the_memory(demo, start):
     assert server.process.wait() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_threads_wait_for_a_client_that_reads_late(demo, start, tmp_path):
     (tmp_path / "a.txt").write_text("x" * 400_000)

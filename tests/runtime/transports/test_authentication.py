@@ -143,6 +143,7 @@ def test_a_bad_token_is_refused(oauth_server, issuer, era, fault):
     assert response.status_code == 401 and "greet" not in response.text
 
 
+@pytest.mark.slow
 def test_a_token_that_was_accepted_still_expires(oauth_server, issuer):
     oauth_server.call(token=issuer.token())
     token = issuer.token(exp=time.time() + 1.5)
@@ -209,6 +210,7 @@ def test_a_token_makes_lists_private_and_spares_no_other_check(static_server):
     assert static_server.client.get("/health").status_code == 200
 
 
+@pytest.mark.slow
 def test_an_issuer_that_is_down_gives_503_and_wrong_tokens_are_rationed(office):
     with Issuer() as issuer:
         issuer.documents.clear()

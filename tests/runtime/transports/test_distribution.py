@@ -13,6 +13,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from http_support import SPEC, free_port, lacking, listening, needed, refusal
+
+pytestmark = pytest.mark.slow
 from support import build, promptc, read_files
 
 
@@ -71,7 +73,6 @@ async def test_a_printed_entry_runs_through_uvx_and_follows_a_rebuild(
         assert result.messages[0].content.text == f"Give Al a warm {word} from QA."
 
 
-@pytest.mark.slow
 def test_each_extra_brings_what_its_options_need(office, uv, tmp_path):
     python, port = tmp_path / "bin/python", free_port()
     subprocess.run([uv, "venv", "-q", "-p", sys.executable, tmp_path], check=True)

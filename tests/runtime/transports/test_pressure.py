@@ -22,7 +22,7 @@ from http_support import (
     text_of,
     wait_for,
 )
-from support import build
+from support import build, peak_megabytes
 
 pytestmark = [
     pytest.mark.slow,
@@ -66,11 +66,6 @@ def connect(server):
     client.settimeout(60)
     client.connect(("127.0.0.1", server.port))
     return client
-
-
-def peak_megabytes(server):
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1000
 
 
 def statuses(server):

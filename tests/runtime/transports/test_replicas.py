@@ -2,7 +2,11 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from http_support import needed
+
+pytestmark = pytest.mark.slow
 from support import REPOSITORY
 
 

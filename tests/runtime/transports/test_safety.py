@@ -39,6 +39,7 @@ def test_the_default_address_is_loopback(open_server):
     assert open_server.lines()[0]["url"] == open_server.url
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "token", "complaint"),
     [
@@ -72,6 +73,7 @@ def test_a_busy_port_is_named(office, open_server):
     assert f"Cannot listen on 127.0.0.1:{open_server.port}: Address" in complaint
 
 
+@pytest.mark.slow
 @given(
     st.dictionaries(
         st.sampled_from([flag.name for flag in FLAGS]),

@@ -105,6 +105,7 @@ def test_logs_say_what_was_called_but_hold_no_values(open_server, era):
     assert "hunter2" not in open_server.log.read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("workers", "stop"), [(1, signal.SIGTERM), (1, signal.SIGINT), (2, signal.SIGTERM)]
 )
@@ -137,6 +138,7 @@ def test_workers_end_with_a_killed_supervisor(office):
         wait_for(lambda: not is_listening(server.port))
 
 
+@pytest.mark.slow
 def test_a_draining_server_answers_and_closes_connections(office):
     with serving(office, "--drain-seconds", 2) as server:
         server.process.terminate()

@@ -12,6 +12,8 @@ from mcp import Client, StdioServerParameters
 from runtime.protocol.raw import REVISIONS, Script, encode
 from support import REPOSITORY
 
+pytestmark = pytest.mark.slow
+
 UV = Path(sys.executable).with_name("uv")
 SPECS = REPOSITORY / "tests/golden/code/resources/specs"
 

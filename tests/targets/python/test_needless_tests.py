@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from support import build
 
 SPEC = """
@@ -21,6 +23,7 @@ template = "{% for i in items if tag %}{{ loop.index }}{{ tag.upper() }}{% endfo
 """
 
 
+@pytest.mark.slow
 def test_a_project_with_needless_tests_passes_mypy(tmp_path):
     package = build(tmp_path, SPEC)
     module = f"src/{package.name}/prompts/p.py"

@@ -40,3 +40,32 @@ def test_modules_with_one_skeleton_get_one_verdict():
         repeats += skeleton(source) in verdicts
         assert verdicts.setdefault(skeleton(source), is_kept) == is_kept, source
     assert repeats > 60 and set(verdicts.values()) == {True, False}
+
+
+def test_names_and_descriptions_do_not_hide_what_black_would_change():
+    chance, prompts = random.Random(1), []
+    for number in range(300):
+        words = chance.choices(
+            [chance.choice(WORDS), "word"], k=chance.choice([0, 1, 3, 20])
+        )
+        prompts.append(
+            {
+                "name": f"p{number}" + "n" * chance.choice([0, 0, 20, 45, 60]),
+                "description": " ".join(["About", *words])
+                + "提" * chance.choice([0, 5, 15, 25]),
+                "arguments": [{"name": "v"}],
+                "template": "{{ v }}",
+            }
+        )
+    files = Memory({"p.json": json.dumps({"prompts": prompts})})
+    (server,) = Workspace(Path("p.json")).analyse(files).servers
+    sources = {
+        f"src/shop/{path}": source
+        for family in server.families
+        for path, source in emit_part(family)["modules"].items()
+    }
+    wanted = {p: black.format_str(s, mode=black.Mode()) for p, s in sources.items()}
+    ours = format_modules(sources, {}, unseen)
+    assert {path: data.decode() for path, data in ours.items()} == wanted
+    assert wanted != sources
+    assert len(set(map(skeleton, sources.values()))) < len(sources) * 0.7

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 
 from promptc.base.diagnostics import AlreadyReported, Place, Report, SpecError
@@ -108,7 +109,7 @@ class Library:
             place = file.place.at("guards")
             if file.spec.guards and names.claim("guards", place):
                 guards = self.merge_guards(guards, file.spec.guards, place)
-        return guards
+        return replace(guards, is_shared=bool(guards.deny_input or guards.deny_output))
 
     def _model(self) -> Model:
         names, model = Namespace("table", self.report), NO_MODEL

@@ -92,6 +92,8 @@ class Guards:
     max_output_length: int
     deny_input: tuple[str, ...] = ()
     deny_output: tuple[str, ...] = ()
+    # Whether these are the server's and have phrases, which a package then holds once.
+    is_shared: bool = False
 
 
 @dataclass(frozen=True)

@@ -315,3 +315,14 @@ def test_a_long_text_is_encoded_as_json_would(text):
     messages = [{"role": "user", "content": content} for content in blocks]
     result = {"_meta": {"a": text}, "messages": messages, "description": text}
     assert json.loads(encode_result(result).decode()) == result
+
+
+@pytest.mark.parametrize("kind", ["image", "audio"])
+def test_large_media_are_encoded_as_json_would(kind):
+    media = {"type": kind, "data": "ab+/" * 2000, "mimeType": 'a/b; c="é"'}
+    contents = [media, {"type": "text", "text": ""}]
+    result = {
+        "_meta": {},
+        "messages": [{"role": "user", "content": c} for c in contents],
+    }
+    assert json.loads(encode_result(result)) == result

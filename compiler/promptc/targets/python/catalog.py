@@ -5,14 +5,30 @@ from dataclasses import replace
 from promptc.ir.code import Const, Function
 from promptc.ir.server import Asset, Provided, Resource, Rooted, ServerHead
 from promptc.targets.python import declarations
-from promptc.targets.python.layout import Code, Group, Lines, call, lay_out, listing
+from promptc.targets.python.layout import (
+    Code,
+    Group,
+    Lines,
+    call,
+    lay_out,
+    listing,
+    prefixed,
+)
 from promptc.targets.python.literals import docstring, string
 from promptc.targets.python.module import Module
 from promptc.targets.python.names import parameter_name, provider_module
 from promptc.targets.python.prompt import asset_path
 from promptc.targets.python.statements import FunctionWriter
 
-_OWN_NAMES = ("ASSETS", "CATALOG", "CONTEXT", "EXPERIMENTS", "REACHED", "RESOURCES")
+_OWN_NAMES = (
+    "ASSETS",
+    "CATALOG",
+    "CONTEXT",
+    "EXPERIMENTS",
+    "GUARDS",
+    "REACHED",
+    "RESOURCES",
+)
 
 
 def settings(server: ServerHead, has_variants: bool) -> dict[str, str]:
@@ -41,6 +57,10 @@ def emit_catalog(
     )
     blocks: list[Lines] = []
     features: list[Code] = []
+    if server.guards.is_shared and (
+        guards := declarations.guards(server.guards, module)
+    ):
+        blocks.append(lay_out(prefixed("GUARDS = ", guards), 0))
     if server.context:
         features.append("CONTEXT")
         blocks += _context(server, module)
@@ -84,6 +104,8 @@ def emit_catalog(
 
 
 def _guarded(server: ServerHead, module: Module) -> dict[str, Code]:
+    if server.guards.is_shared:
+        return {"guards": "GUARDS"}
     guards = declarations.guards(server.guards, module)
     return {"guards": guards} if guards else {}
 

@@ -178,7 +178,9 @@ class _PromptWriter:
             for key in ("description", "deprecated", "blocking")
             if (value := getattr(prompt, key))
         }
-        if guards := declarations.guards(prompt.guards, module):
+        if prompt.guards.is_shared:
+            options["guards"] = module.shared("GUARDS")
+        elif guards := declarations.guards(prompt.guards, module):
             options["guards"] = guards
         if prompt.model != NO_MODEL:
             options["model"] = declarations.model(prompt.model, module)

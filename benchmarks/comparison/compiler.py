@@ -17,7 +17,7 @@ _MARKS = itertools.count()
 
 
 def _edit(specs, word="problem"):
-    """Change one prompt's text or, with "Review code", its description."""
+    """Change one prompt's text or, with "python", a default."""
     file, new = specs / "00000.toml", f"{word} {next(_MARKS)}"
     file.write_text(file.read_text().replace(word, new, 1))
     return new
@@ -63,6 +63,7 @@ def build(workload):
         write_specs(workload.folder / f"edited-{size}" / "specs", size)
         for size in (20, 1_000)
     )
+    unlike = write_specs(workload.folder / "unlike" / "specs", 1_000, alike=False)
     black = ("black", "--quiet", "--check", "--no-cache", "-W1")
     steps = {
         "Cold build of 20 prompts": lambda: cold_build(workload, small).seconds,
@@ -70,9 +71,15 @@ def build(workload):
         "black alone, one core": lambda: workload.run(
             *black, specs.with_name("generated")
         ).seconds,
+        "Cold build, no two prompts alike": lambda: cold_build(
+            workload, unlike
+        ).seconds,
+        "black alone on those": lambda: workload.run(
+            *black, unlike.with_name("generated")
+        ).seconds,
         "Rebuild after an edit of a text": partial(_rebuild, workload, specs),
         "Rebuild after an edit that needs black": partial(
-            _rebuild, workload, specs, "Review code"
+            _rebuild, workload, specs, "python"
         ),
         "`check` after that": lambda: workload.run("promptc", "check", specs).seconds,
     }
@@ -80,8 +87,10 @@ def build(workload):
     times = interleaved(one_round, min(workload.rounds, 3))["all"]
     section = Section([["Step, 1,000 prompts", "Time"]])
     section.rows += [[step, f"{figure(s)} s"] for step, s in zip(steps, times)]
-    twenty, cold, alone, *rebuilds, check = times
+    twenty, cold, alone, cold_unlike, alone_unlike, *rebuilds, check = times
     section.at_most("Cold build: time against black alone", cold / alone, 0.65)
+    measure = "Cold build, no two prompts alike: time against black alone"
+    section.at_most(measure, cold_unlike / alone_unlike, 0.65)
     measure = "Rebuild of 1,000 prompts, the slower edit: time against a cold 20"
     section.at_most(measure, max(rebuilds) / twenty, 1.3)
     section.at_most(
@@ -145,6 +154,7 @@ def _commands(workload, size):
         "--help": partial(seconds, "--help"),
         "check": partial(seconds, "check", old),
         "test": partial(seconds, "test", old),
+        "list": partial(seconds, "list", old),
         "diff": partial(seconds, "diff", old, new, "--allow=text-changed"),
         "import": partial(seconds, "import", library, "--out", folder / "imported"),
     }

@@ -4,7 +4,7 @@ import shutil
 
 from .report import Section, figure
 
-_SIZES = (100, 1_000, 2_000)
+_SIZES = (200, 2_000)
 # Each file has a number of its own in place of N.
 _FILES = {
     "prompty": """\
@@ -74,6 +74,6 @@ def growth(workload):
         section.rows.append(
             [f"`*.{ending}`", *times, f"{figure(costs[-1].megabytes)} MB"]
         )
-        measure = f"Import of `*.{ending}`: 2,000 files against 1,000"
-        section.at_most(measure, costs[2].seconds / costs[1].seconds, 2.4)
+        measure = f"Import of `*.{ending}`: 2,000 files against 200"
+        section.at_most(measure, costs[1].seconds / costs[0].seconds, 12)
     return section

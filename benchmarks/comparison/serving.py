@@ -12,6 +12,7 @@ from .report import Section, figure
 from .workload import FASTMCP, RICH, SDK, TYPESCRIPT, US, interleaved
 
 NAMES = (US, SDK, FASTMCP, TYPESCRIPT)
+SIZES = (20, 1_000)
 FLOOR = "Floor"
 # What the pipes and the client cost: a process that answers with a fixed line.
 _FLOOR = """
@@ -108,7 +109,7 @@ def lead(values):
 def get(workload):
     section = Section([["Value and prompt", "Revision", *NAMES, FLOOR]])
     setups = [(20, LEGACY), (20, MODERN), (RICH, LEGACY)]
-    setups += [(size, LEGACY) for size in workload.sizes[1:]] + [(1_000, MODERN)]
+    setups += [(1_000, LEGACY), (1_000, MODERN)]
     for size, revision in setups:
         workload.source(size)
         floor = [sys.executable, "-c", _FLOOR], workload.environment
@@ -137,11 +138,7 @@ def get(workload):
                     section.at_least(
                         f"`prompts/get` of 100 kB {against}", lead(times), 1.5
                     )
-                elif (
-                    label.startswith("800 B")
-                    and label.endswith("prompts")
-                    and size <= 1_000
-                ):
+                elif label.endswith("prompts"):
                     measure = f"`prompts/get` among {size:,} {against}"
                     above = {name: times[name] - times[FLOOR] for name in NAMES}
                     section.at_least(measure, lead(times), 1.25)
@@ -161,7 +158,7 @@ def _listed(result):
 
 def lists(workload):
     section = Section([["Prompts", "Revision", *NAMES]])
-    for size, revision in [(s, LEGACY) for s in workload.sizes] + [(1_000, MODERN)]:
+    for size, revision in [(s, LEGACY) for s in SIZES] + [(1_000, MODERN)]:
         with connected(workload, size, revision) as connections:
             calls = [{}] * max(1, 5_000 // size)
             times = compare(workload, connections, "prompts/list", calls, _listed)
@@ -189,13 +186,13 @@ def _start(server, revision):
 
 def start(workload):
     section = Section([["Prompts", "Revision", *NAMES]])
-    setups = [(size, LEGACY) for size in workload.sizes]
+    setups = [(size, LEGACY) for size in SIZES]
     for size, revision in [*setups, (20, MODERN), (RICH, LEGACY)]:
         trials = {
             n: partial(_start, s, revision) for n, s in workload.servers(size).items()
         }
         goal = {20: 4, 1_000: 5}.get(size) if revision == LEGACY else None
-        rounds = workload.rounds if goal else 1 if size == 10_000 else 3
+        rounds = workload.rounds if goal else 3
         times = interleaved(trials, rounds)
         section.rows.append([described(size), revision, *cells(times, 1e3, "ms")])
         if goal:
@@ -210,7 +207,7 @@ def start(workload):
 
 def memory(workload):
     section = Section([["Prompts", "Different prompts fetched", *NAMES]])
-    for size in workload.sizes:
+    for size in SIZES:
         with connected(workload, size) as connections:
             for count in sorted({20, min(size, 1_000)}):
                 for connection in connections.values():

@@ -60,8 +60,8 @@ def _review(number):
     }
 
 
-def write_specs(folder, size):
-    """One file for each prompt."""
+def write_specs(folder, size, *, alike=True):
+    """One file for each prompt. Unless `alike`, no two have the same arguments."""
     folder.mkdir(parents=True)
     server = {"server": {"name": "bench"}}
     if size == RICH:
@@ -71,6 +71,8 @@ def write_specs(folder, size):
     (folder / "server.toml").write_text(tomli_w.dumps(server))
     for number in range(size):
         spec = tomli_w.dumps({"prompts": [_review(number)]})
+        if not alike:
+            spec = spec.replace("language", f"language{number}")
         (folder / f"{number:05}.toml").write_text(spec)
     return folder
 

@@ -2,6 +2,9 @@
 """What can go wrong, in words that are safe to show to the caller."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+_MAX_COMPARED = 100
 
 
 class PromptError(Exception):
@@ -83,7 +86,15 @@ def closest(name: str, candidates: Iterable[str], cutoff: float = 0.6) -> str | 
     from difflib import get_close_matches  # only errors need it
 
     by_folded = {candidate.casefold(): candidate for candidate in candidates}
-    matches = get_close_matches(name[:100].casefold(), by_folded, 1, cutoff)
+    name = name[:100].casefold()
+    pairs = {*pairwise(name)}
+
+    def unlikeness(other: str) -> int:
+        return len(pairs ^ {*pairwise(other)}) + abs(len(other) - len(name))
+
+    # difflib is too slow for thousands of names.
+    likely = sorted(by_folded, key=unlikeness)[:_MAX_COMPARED]
+    matches = get_close_matches(name, likely, 1, cutoff)
     return by_folded[matches[0]] if matches else None
 
 

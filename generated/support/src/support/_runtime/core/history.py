@@ -16,6 +16,7 @@ class Turn(TypedDict):
     content: str
 
 
+_FIELDS = {"role", "content"}
 # What a caller may pass. An SDK's own messages fit it.
 History = Sequence[Turn] | Sequence[Mapping[str, object] | Message | Instance]
 
@@ -31,8 +32,10 @@ class _Turn(Object):
         check_fields = super().converter(guards)
 
         def convert(value: object) -> object:
+            if type(value) is dict and value.keys() == _FIELDS:
+                return check_fields(value)
             # Unlike another object, a message may not lose what we do not declare.
-            names = ("role", "content") if isinstance(value, Message) else ()
+            names = _FIELDS if isinstance(value, Message) else ()
             if own := names or attribute_names(value):
                 value = {name: getattr(value, name) for name in own}
             if isinstance(value, Mapping):
@@ -43,7 +46,7 @@ class _Turn(Object):
 
 
 def _is_carried(key: object, value: object) -> bool:
-    if key in ("role", "content"):
+    if key in _FIELDS:
         return True
     if value not in (None, "", [], {}):
         raise Invalid(f"has {quoted(key)}, but only a role and text can be carried")

@@ -87,7 +87,8 @@ def dump(value: object) -> str:
 def encode_result(result: Json) -> bytes:
     """Raises `UnicodeEncodeError` for half a surrogate pair."""
     for message in result.get("messages", ()):
-        if len(message["content"].get("text", "")) > _LONG_TEXT:
+        content = message["content"]
+        if len(content.get("text") or content.get("data", "")) > _LONG_TEXT:
             others = {key: result[key] for key in result if key != "messages"}
             messages = b",".join(map(_encode_message, result["messages"]))
             return b'%s,"messages":[%s]}' % (dump(others).encode()[:-1], messages)
@@ -96,13 +97,16 @@ def encode_result(result: Json) -> bytes:
 
 def _encode_message(message: Json) -> bytes:
     """`replace` skips through a long text, where `json` looks twice at each character."""
-    if message["content"]["type"] != "text":
+    others = {**message["content"]}
+    key = "text" if "text" in others else "data"
+    if key not in others:
         return dump(message).encode()
-    role, text = message["role"].encode(), message["content"]["text"].encode()
+    text = others.pop(key).encode()
     for byte, escape in _ESCAPES:
         if byte in text:
             text = text.replace(bytes([byte]), escape)
-    return b'{"role":"%s","content":{"type":"text","text":"%s"}}' % (role, text)
+    parts = message["role"].encode(), dump(others).encode()[:-1], key.encode(), text
+    return b'{"role":"%s","content":%s,"%s":"%s"}}' % parts
 
 
 def decode(data: bytes) -> object:

@@ -267,7 +267,7 @@ def test_several_servers(folder):
         (["--client=zed", "--context=region"], "takes NAME=VALUE"),
         (["--client=zed", "--root=projekt=."], "declares project"),
         (["--client=zed", "--root=project=nowhere"], "not a folder"),
-        (["--client=zed", "--server=other"], "choose with --server: help-desk"),
+        (["--client=zed", "--server=other"], "give --server with help-desk"),
         (["--client=zed", "--token"], "only with --url"),
         (["--client=zed", "--url=prompts.example"], "http or https URL"),
         (["--client=zed", "--url", URL, "--tools"], "where it runs"),

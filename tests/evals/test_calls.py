@@ -119,7 +119,7 @@ def test_what_is_lacking_is_named(project, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:port")
     assert "OPENAI_BASE_URL takes a URL" in promptc("eval", cwd=project.folder).stderr
     monkeypatch.setitem(sys.modules, "openai", None)
-    assert "[models] extra" in project.eval().stderr
+    assert "extra [models]" in project.eval().stderr
     spec = project.folder / "specs/server.toml"
     spec.write_text(spec.read_text().replace('name = "small"', ""))
     assert "ask@1.0.0 has no model: give --model" in project.eval().stderr

@@ -70,7 +70,7 @@ def test_convert_tidies_arrays_but_never_a_template(tmp_path, template, is_tidy)
         ({"a.json": '{"x": [null]}'}, [], 1, "x[0] is null"),
         ({"a.yaml": ""}, [], 2, "not a .toml, .json or .prompt.md file"),
         ({"a.toml": ""}, ["--out", "b.toml"], 2, "must end in .json"),
-        ({"a.toml": "", "b.json": "Mine"}, ["--out", "b.json"], 2, "exists already"),
+        ({"a.toml": "", "b.json": "Mine"}, ["--out", "b.json"], 1, "exists already"),
     ],
 )
 def test_convert_refuses_and_loses_nothing(tmp_path, files, options, status, message):

@@ -1,17 +1,25 @@
 """Libraries that only some commands need."""
 
-import importlib
-from types import ModuleType
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from promptc.base.failure import Failure
+from promptc.base.failure import WrongCall
+
+# As in pyproject.toml. Naming them works wherever promptc itself was installed from.
+REQUIREMENTS = {
+    "importers": ["chevron>=0.14", "dotpromptz-handlebars>=0.2,<0.3"],
+    "models": ["anthropic>=2.25", "openai>=3.77"],
+}
 
 
-def import_extra(module: str, extra: str) -> ModuleType:
-    """The module, or a `Failure` that says how to install it."""
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """An import that fails in here says how to install what it lacks."""
     try:
-        return importlib.import_module(module)
+        yield
     except ModuleNotFoundError as error:
-        raise Failure(
-            f"{error.name} is not installed; install promptc with its [{extra}] extra,"
-            f" or run: pip install {module}"
+        raise WrongCall(
+            f"this needs the extra [{extra}], as {error.name} is missing;"
+            f" run: pip install {shlex.join(REQUIREMENTS[extra])}"
         ) from None

@@ -13,6 +13,7 @@ from promptc.runtime.core.errors import listed, quoted
 from promptc.spec.parsing import read_source
 from promptc.template.values import suggest
 
+MAX_LINES = 500_000
 _TABLES, _JSON_LINES = (".csv", ".tsv"), (".jsonl", ".ndjson")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
@@ -58,10 +59,17 @@ def read_sheet(
         hint = "save it as CSV in UTF-8, or with one JSON object on each line"
         raise SpecError("invalid-dataset", message, place, hint)
     source = read_source(path, files)
+    if (lines := source.text.count("\n")) > MAX_LINES:
+        message = f"{path.name} has {lines:,} lines, but the limit is {MAX_LINES:,}"
+        raise SpecError("limit", message, place, "split it into several datasets")
     if suffix in _JSON_LINES:
         rows = list(_records(source.text))
         keys = (key for row in rows if isinstance(row, Record) for key in row.values)
-        return Sheet(source, list(dict.fromkeys(keys)), rows)
+        sheet = Sheet(source, list(dict.fromkeys(keys)), rows)
+        if not sheet.headings and rows and isinstance(first := rows[0], BadRow):
+            where, hint = sheet.place(first.line), "write one JSON object on each line"
+            raise SpecError("invalid-dataset", first.reason, where, hint)
+        return sheet
 
     def has_some(cells: list[str]) -> bool:
         return any(_alike(name, cells) for name in known)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+SPECS = Path("specs")
 _LONG_WORK = 200
 
 
@@ -27,10 +28,31 @@ def add_path(parser: argparse.ArgumentParser) -> None:
         "path",
         nargs="?",
         type=Path,
-        default=Path("specs"),
+        default=SPECS,
         metavar="PATH",
         help="a spec file or a folder of them (default: specs/)",
     )
+
+
+def add_format(parser: argparse.ArgumentParser, *others: str) -> None:
+    """For a command that prints its result as text or as JSON."""
+    parser.add_argument(
+        "--format",
+        choices=("text", "json", *others),
+        default="text",
+        help="of what is printed (default: text)",
+    )
+    parser.add_argument(
+        "--json",
+        dest="format",
+        action="store_const",
+        const="json",
+        help="short for --format json",
+    )
+
+
+def add_server(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--server", metavar="NAME", help="only this server")
 
 
 def add_keywords(parser: argparse.ArgumentParser) -> None:
@@ -124,7 +146,7 @@ def checked_side(side: str, other: str) -> Analysis:
     if os.path.exists(side):
         return checked_project(Path(side), warnings=False)
     revision, path = revision_and_path(side, other)
-    analysis = analyse_at(revision, path)
+    analysis = analyse_at(revision, path, progress)
     if analysis.failed:
         print_diagnostics(analysis.diagnostics, sys.stderr)
         raise Failure(f"{path} at {revision} has {summary(analysis.diagnostics)}")

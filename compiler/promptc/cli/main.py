@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from promptc.base.failure import Failure
+from promptc.base.failure import Failure, WrongCall
 
 # Each command is a module of `cli.commands` with `add_arguments(parser)`, `run(args)`
 # and a docstring of examples. Only the one that is called gets imported.
@@ -38,12 +38,17 @@ examples:
   promptc render specs/ code_review code=@main.py
   promptc build specs/
 
-exit status: 0 for success, 1 for findings, 2 for a wrong call"""
+exit status: 0 for success, 1 for findings, 2 for a wrong call, 130 after Ctrl-C"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise WrongCall(f"{message}; see `{self.prog} --help`")
 
 
 def _overview() -> argparse.ArgumentParser:
     commands = "\n".join(f"  {name:<9}{job}" for name, job in COMMANDS.items())
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="promptc",
         description="Compile prompt specs into typed, tested MCP servers.",
         epilog=f"commands:\n{commands}\n\n{_EXAMPLES}",
@@ -56,6 +61,29 @@ def _overview() -> argparse.ArgumentParser:
 
 def run(argv: Sequence[str]) -> int:
     """Run one command and return its exit status."""
+    try:
+        status = _dispatch(argv)
+        sys.stdout.flush()
+        return status
+    except Failure as failure:
+        print(f"promptc: error: {failure}", file=sys.stderr)
+        return failure.exit_status
+    except BrokenPipeError:
+        # Python flushes once more on exit, which would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"promptc: error: {where}{error.strerror or error}", file=sys.stderr)
+        return 1
+    except MemoryError:
+        print("promptc: error: out of memory", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _dispatch(argv: Sequence[str]) -> int:
     overview = _overview()
     chosen = overview.parse_args(argv[:1])
     if chosen.version:
@@ -68,29 +96,14 @@ def run(argv: Sequence[str]) -> int:
         return 2
     module = "import_" if chosen.command == "import" else chosen.command
     command = importlib.import_module(f"promptc.cli.commands.{module}")
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog=f"promptc {chosen.command}",
         description=f"{COMMANDS[chosen.command]}.",
         epilog=(command.__doc__ or "").partition("\n\n")[2],
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     command.add_arguments(parser)
-    try:
-        status: int = command.run(parser.parse_intermixed_args(argv[1:]))
-        sys.stdout.flush()
-    except Failure as failure:
-        print(f"promptc: error: {failure}", file=sys.stderr)
-        return failure.exit_status
-    except BrokenPipeError:
-        # Python flushes once more on exit, which would fail again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
-    except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        print(f"promptc: error: {where}{error.strerror or error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
+    status: int = command.run(parser.parse_intermixed_args(argv[1:]))
     return status
 
 

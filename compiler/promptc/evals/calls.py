@@ -2,15 +2,17 @@
 
 import asyncio
 import hashlib
+import importlib
 import json
 import os
 import re
 import time
 from collections import Counter
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from promptc.base.extras import import_extra
+from promptc.base.extras import needing
 from promptc.base.failure import Failure, WrongCall
 from promptc.evals.options import Api, ModelOptions, check_address
 from promptc.evals.replies import Answer, read_reply
@@ -19,6 +21,7 @@ from promptc.runtime.core.messages import Result
 
 # After so many failures in a row, a model is left alone for the rest of the run.
 MAX_FAILURES = 20
+MAX_REPLY_BYTES = 20_000_000
 _LONGEST_ERROR = 400
 # These say nothing about the next request.
 _BAD_REQUEST = (400, 413, 422)
@@ -68,7 +71,8 @@ class Caller:
         if api in self._clients:
             return
         options, variable = self._options, f"{api.upper()}_API_KEY"
-        sdk = import_extra(api, "models")
+        with needing("models"):
+            sdk = importlib.import_module(api)
         key = os.getenv(variable, "").strip()
         address = options.base_url or os.getenv(f"{api.upper()}_BASE_URL")
         if address:
@@ -84,6 +88,7 @@ class Caller:
             base_url=address or None,
             timeout=options.timeout,
             max_retries=options.retries,
+            http_client=sdk.DefaultAsyncHttpxClient(event_hooks={"response": [_bound]}),
         )
         self._clients[api] = sdk, client
 
@@ -131,6 +136,20 @@ class Caller:
         for key in self._keys:
             text = text.replace(key, "[key]") if len(key) >= shortest else text
         return text
+
+
+async def _bound(response: Any) -> None:
+    """The SDKs read any reply to its end, and have no option against that."""
+    chunks = response.aiter_bytes
+
+    async def bounded() -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in chunks():
+            if (size := size + len(chunk)) > MAX_REPLY_BYTES:
+                raise Failure(f"the reply has more than {MAX_REPLY_BYTES:,} bytes")
+            yield chunk
+
+    response.aiter_bytes = bounded
 
 
 async def ask(

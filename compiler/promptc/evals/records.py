@@ -13,13 +13,14 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from promptc.base.failure import Failure
-from promptc.base.files import write_atomically
+from promptc.base.files import DISK, TooLarge, write_atomically
 from promptc.base.names import safe_name
 from promptc.evals.replies import Answer
 from promptc.ir.server import ServerHead
 from promptc.output.writer import turn
-from promptc.runtime.testing.golden import marked_lines, read_golden, visible
+from promptc.runtime.testing.golden import decode_golden, marked_lines, visible
 
+MAX_FILE_BYTES = 200_000_000
 _FIRST_LINE = "# promptc answers, format 1\n"
 _ENTRY = re.compile(
     r'^=== (.*)\n((?:[|~].*\n)++)--- (\{.*": [0-9.e+-]+\})$', re.MULTILINE
@@ -56,11 +57,18 @@ class Records:
 
     def add(self, key: str, case: str, answer: Answer) -> None:
         self._entries[key], self._has_grown = (case, answer), True
+        entry = _written(key, case, answer).encode()
         with turn():
-            if not self.path.exists():
+            if not self.path.exists() or not self.path.stat().st_size:
                 write_atomically(self.path, _FIRST_LINE.encode())
             with self.path.open("ab") as file:
-                file.write(_written(key, case, answer).encode())
+                # Past the limit, no run could read the file, not even to prune it.
+                if file.tell() + len(entry) > MAX_FILE_BYTES:
+                    raise Failure(
+                        f"{self.path} would pass its limit of {MAX_FILE_BYTES:,} bytes;"
+                        " --prune an earlier run, or move the file away"
+                    )
+                file.write(entry)
 
     def sort(self) -> None:
         """By case, so that a new answer stands under the old one in a review."""
@@ -83,7 +91,16 @@ class Records:
             write_atomically(self.path, "".join([_FIRST_LINE, *texts]).encode())
 
     def _read(self) -> Iterator[tuple[str, Entry]]:
-        text = read_golden(self.path) or _FIRST_LINE
+        try:
+            data = DISK.read(self.path, MAX_FILE_BYTES)
+        except FileNotFoundError:
+            return
+        except TooLarge as error:
+            raise Failure(
+                f"{self.path} has {error.size:,} bytes, but the limit is"
+                f" {MAX_FILE_BYTES:,}; move the file away"
+            ) from None
+        text = decode_golden(data) if data else _FIRST_LINE
         if re.search("^<<<<<<< ", text, re.MULTILINE):
             raise Failure(
                 f"{self.path} has a merge conflict; keep either side's file, and run"

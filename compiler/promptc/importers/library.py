@@ -1,12 +1,13 @@
 """Reads a whole library, and writes its specs all at once or not at all."""
 
 import os
-import tempfile
+import shutil
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from promptc.base.failure import Failure, WrongCall
+from promptc.base.failure import WrongCall
 from promptc.base.files import NAME_NOT_UTF8, is_utf8
 from promptc.base.progress import Progress, unseen
 from promptc.importers import names, sources, specs
@@ -22,6 +23,7 @@ from promptc.importers.model import (
     Unreadable,
     placeholders,
 )
+from promptc.output.writer import attempt, exists_already, make_folder
 from promptc.targets.python.reserved import server_name_problem
 
 # Half of the default limit on a result, which leaves room for the arguments.
@@ -87,30 +89,28 @@ def _supporting(draft: Draft) -> Iterator[str]:
         yield from map(str, (path, *path.parents))
 
 
-def _check_destination(out: Path) -> None:
-    """Any other file there could be overwritten, or be read as a spec."""
-    if out.exists() and not out.is_dir():
-        raise Failure(f"{out} already exists and is not a folder")
-    if out.exists() and any(not path.name.startswith(".") for path in out.iterdir()):
-        raise Failure(
-            f"{out} already exists and is not empty; nothing is overwritten, so choose"
-            f" a new folder, as in --out {out / 'imported'}"
-        )
-
-
 def write(library: Library, out: Path) -> None:
-    _check_destination(out)
-    Path(os.path.realpath(out)).mkdir(parents=True, exist_ok=True)
-    # The compiler ignores dot-folders, so an import that is killed leaves no specs.
-    with tempfile.TemporaryDirectory(prefix=".promptc-", dir=out) as staging:
+    # Any other file there could be overwritten, or be read as a spec.
+    if out.exists() and not out.is_dir():
+        raise exists_already(out, "it is not a folder, so give another --out")
+    if out.exists() and any(not path.name.startswith(".") for path in out.iterdir()):
+        advice = f"give --out a new or empty folder, such as {out / 'imported'}"
+        raise exists_already(out, advice)
+    with ExitStack() as undo:
+        make_folder(Path(os.path.realpath(out)), undo)
+        # The compiler ignores dot-folders, so an import that is killed leaves no specs.
+        staging = out / f".promptc-{os.urandom(8).hex()}"
+        undo.callback(shutil.rmtree, staging, ignore_errors=True)
         for name, content in library.files.items():
-            file = Path(staging, name)
+            file = staging / name
             file.parent.mkdir(parents=True, exist_ok=True)
             file.touch(0o777 if name in library.executable else 0o666)
             file.write_bytes(content)
-
-        for path in sorted(Path(staging).iterdir()):
+        for path in sorted(staging.iterdir()):
+            undo.callback(attempt, os.rename, out / path.name, path)
             path.rename(out / path.name)
+        undo.pop_all()
+    staging.rmdir()
 
 
 def _check_options(kind: Kind, options: Options) -> None:

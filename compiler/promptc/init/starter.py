@@ -6,8 +6,9 @@ import tomllib
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from promptc.base.failure import Failure, WrongCall
+from promptc.base.failure import WrongCall
 from promptc.base.files import read_text, write_atomically
+from promptc.output.writer import exists_already, write_new
 from promptc.snapshots.suite import run_suite
 from promptc.spec.conversion import schema_hint, to_json
 from promptc.spec.discovery import spec_paths
@@ -51,9 +52,5 @@ def write_project(folder: Path, files: dict[Path, bytes]) -> None:
         if os.path.lexists(parent) and not parent.is_dir()
     ]
     if in_the_way:
-        raise Failure(
-            f"{in_the_way[0]} exists already, so nothing was written;"
-            " give `promptc init` another folder"
-        )
-    for name, content in files.items():
-        write_atomically(folder / name, content)
+        raise exists_already(in_the_way[0], "give `promptc init` another folder")
+    write_new(folder, {name.as_posix(): data for name, data in files.items()})

@@ -32,6 +32,19 @@ def turn() -> Iterator[None]:
         yield
 
 
+def write_new(out: Path, files: Mapping[str, bytes]) -> None:
+    """All of the files or, if one of them exists, none."""
+    for name in files:
+        if os.path.lexists(out / name):
+            raise exists_already(out / name)
+    with turn():
+        apply(Plan(out, missing=dict(files)))
+
+
+def exists_already(path: Path, advice: str = "move it away") -> Failure:
+    return Failure(f"{path} exists already, so nothing was written; {advice}")
+
+
 def apply(plan: Plan, by_products: Sequence[str] = ()) -> None:
     """`by_products` were derived from files that change, and are deleted afterwards."""
     out = plan.out
@@ -47,7 +60,7 @@ def apply(plan: Plan, by_products: Sequence[str] = ()) -> None:
         return
     manifests = {path: writes.pop(path) for path in plan.manifests & writes.keys()}
     with ExitStack() as undo:
-        _make_folder(Path(os.path.realpath(out)), undo)
+        make_folder(Path(os.path.realpath(out)), undo)
         stage = _Stage(plan, undo)
         # Every byte is written aside first, so a full disk changes nothing.
         claims, contents, lists = map(stage.drafts, (plan.interim, writes, manifests))
@@ -58,10 +71,18 @@ def apply(plan: Plan, by_products: Sequence[str] = ()) -> None:
         stage.move_in(lists)
         stage.move_out(path for path in plan.stale if path in plan.manifests)
         undo.pop_all()
-    stage.clear()
-    for path in by_products:
-        _try(os.unlink, out / path)
-    _remove_empty_folders(out, [*plan.stale, *by_products])
+
+    def tidy() -> None:
+        stage.clear()
+        for path in by_products:
+            attempt(os.unlink, out / path)
+        _remove_empty_folders(out, [*plan.stale, *by_products])
+
+    try:
+        tidy()
+    except KeyboardInterrupt:  # it is too late to undo, so finish
+        tidy()
+        raise
 
 
 class _Stage:
@@ -99,23 +120,23 @@ class _Stage:
     def move_in(self, drafts: Mapping[str, str]) -> None:
         out = self._plan.out
         for folder in sorted({os.path.dirname(path) for path in drafts}):
-            _make_folder(out / folder, self._undo)
+            make_folder(out / folder, self._undo)
         for path, draft in drafts.items():
             file = os.path.join(out, path)
             with blaming(out, path):
                 if os.path.isfile(file):
                     # A copy, so that the file is never absent.
                     old = shutil.copy2(file, self._aside(path))
-                    self._undo.callback(_try, os.replace, old, file)
+                    self._undo.callback(attempt, os.replace, old, file)
                 else:
-                    self._undo.callback(_try, os.unlink, file)
+                    self._undo.callback(attempt, os.unlink, file)
                 os.replace(draft, file)
 
     def move_out(self, paths: Iterable[str]) -> None:
         out, gone = self._plan.out, []
         for path in paths:
             old = self._aside(path)
-            self._undo.callback(_try, _put_back, old, out / path)
+            self._undo.callback(attempt, _put_back, old, out / path)
             os.replace(out / path, old)
             gone.append(path)
         # A file may be about to take a folder's place.
@@ -144,10 +165,10 @@ class _Stage:
         return self._by_folder[name]
 
 
-def _make_folder(folder: Path, undo: ExitStack) -> None:
+def make_folder(folder: Path, undo: ExitStack) -> None:
     if not folder.exists():
-        _make_folder(folder.parent, undo)
-        undo.callback(_try, os.rmdir, folder)
+        make_folder(folder.parent, undo)
+        undo.callback(attempt, os.rmdir, folder)
         folder.mkdir()
 
 
@@ -156,7 +177,7 @@ def _put_back(old: str, file: Path) -> None:
     os.replace(old, file)
 
 
-def _try(step: Callable[..., None], *paths: str | Path) -> None:
+def attempt(step: Callable[..., None], *paths: str | Path) -> None:
     with suppress(OSError):
         step(*paths)
 
@@ -164,4 +185,4 @@ def _try(step: Callable[..., None], *paths: str | Path) -> None:
 def _remove_empty_folders(out: Path, removed: Iterable[str]) -> None:
     folders = {folder for path in removed for folder in Path(path).parents[:-1]}
     for folder in sorted(folders, reverse=True):
-        _try(os.rmdir, out / folder)
+        attempt(os.rmdir, out / folder)

@@ -3,10 +3,9 @@
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from promptc.base.failure import WrongCall
-from promptc.base.files import read_text
+from promptc.base.failure import Failure, WrongCall
+from promptc.base.files import NOT_UTF8, unify_line_ends
 from promptc.ir.code import Branch
 from promptc.ir.server import Server
 from promptc.runtime.core.errors import did_you_mean, quoted
@@ -18,6 +17,8 @@ from promptc.snapshots.coverage import taken
 from promptc.workspace.choosing import one_server
 from promptc.workspace.loading import load
 from promptc.workspace.servers import CheckedServer
+
+MAX_FILE_BYTES = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -46,23 +47,26 @@ def read_arguments(words: Iterable[str], server: Server) -> dict[str, str]:
 
 
 def _read_value(name: str, value: str, is_image: bool) -> str:
-    if value == "@-" and is_image:
-        return data_url(sys.stdin.buffer.read())
-    if value == "@-":
-        try:
-            with open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False) as stdin:
-                return stdin.read()
-        except UnicodeDecodeError:
-            raise WrongCall("standard input is not UTF-8 text") from None
     if value.startswith("@@") or not value.startswith("@"):
         return value.removeprefix("@")
+    is_piped = value == "@-"
+    origin = "standard input" if is_piped else value[1:]
     try:
-        file = Path(value[1:])
-        return data_url(file.read_bytes()) if is_image else read_text(file)
+        source = sys.stdin.fileno() if is_piped else origin
+        with open(source, "rb", closefd=not is_piped) as file:
+            data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise WrongCall(
             f"{name}={value}: {error.strerror}; write @@ for a value that starts with @"
         ) from None
+    if len(data) > MAX_FILE_BYTES:
+        raise Failure(f"{origin} has more than {MAX_FILE_BYTES:,} bytes")
+    try:
+        return data_url(data) if is_image else unify_line_ends(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        if is_piped:
+            raise WrongCall("standard input is not UTF-8 text") from None
+        raise Failure(f"{origin}: {NOT_UTF8}") from None
 
 
 def server_of(

@@ -3,10 +3,12 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from promptc.base.diagnostics import Place, Source, SpecError
 from promptc.runtime.core.errors import closest
+from promptc.spec.limits import MAX_HEADINGS
 from promptc.spec.positions import Stretch
 
 ROLES = ("system", "user", "assistant")
@@ -72,7 +74,11 @@ def _end_of(pattern: re.Pattern[str], text: str, start: int, end: int) -> int:
 def sections(source: Source, start: int) -> list[Section]:
     """The messages of the body that starts there, if it has headings."""
     text, file = source.text, Place(source)
-    found = list(_headings(file, start))
+    found = list(islice(_headings(file, start), MAX_HEADINGS + 1))
+    if len(found) > MAX_HEADINGS:
+        message = f"this prompt has more than {MAX_HEADINGS:,} messages"
+        hint = "pass a long history as an argument of the type messages"
+        raise SpecError("limit", message, file.inside(*found[-1].line), hint)
     starts = [*(section.line[0] for section in found), len(text)]
     if found:
         hint = "put a heading such as === user above it"

@@ -4,6 +4,8 @@ from promptc.base.diagnostics import Place, SpecError
 
 MAX_FILE_BYTES = 20_000_000
 MAX_DEPTH = 40
+MAX_HEADINGS = 10_000
+MAX_YAML_VALUES = 200_000
 # What the YAML aliases of one file may stand for, all together.
 MAX_ALIASED_VALUES = 10_000
 MAX_ALIASED_CHARACTERS = 10_000_000

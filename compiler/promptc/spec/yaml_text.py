@@ -114,6 +114,9 @@ class Yaml:
         if event.tag:
             message = f"to YAML, {event.tag!r} is a tag, and tags are not supported"
             raise self._error(event, message, _QUOTE_IT)
+        if len(self.values) >= limits.MAX_YAML_VALUES:
+            message = f"this file has more than {limits.MAX_YAML_VALUES:,} values"
+            raise self._error(event, message, "move data to a file of its own", "limit")
         first, (start, end) = len(self._events) - 1, self._stretch(event)
         value: Any
         if type(event) is yaml.ScalarEvent:

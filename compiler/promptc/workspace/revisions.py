@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from promptc.base.failure import Failure, WrongCall
+from promptc.base.progress import Progress, unseen
 from promptc.workspace.pipeline import Analysis, analyse
 
 
@@ -19,13 +20,13 @@ def revision_and_path(side: str, other: str) -> tuple[str, Path]:
     return revision, Path(path or others or "specs")
 
 
-def analyse_at(revision: str, path: Path) -> Analysis:
+def analyse_at(revision: str, path: Path, progress: Progress = unseen) -> Analysis:
     """The specs at `path` as git has them. Only the analysis keeps their files."""
     with TemporaryDirectory(prefix="promptc_") as scratch:
         top, copy = _export(revision, path, Path(scratch).resolve())
         # From there, positions name the files as the repository does.
         with chdir(top):
-            return analyse(copy.relative_to(top))
+            return analyse(copy.relative_to(top), progress)
 
 
 def _export(revision: str, path: Path, scratch: Path) -> tuple[Path, Path]:

@@ -1,5 +1,7 @@
 """`promptc check`.
 
+--format github gives annotations in GitHub Actions.
+
 examples:
   promptc check specs/
   promptc check specs/ --strict --format github
@@ -8,18 +10,13 @@ examples:
 import argparse
 import sys
 
-from promptc.cli.common import add_path, judged, print_diagnostics
+from promptc.cli.common import add_format, add_path, judged, print_diagnostics
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_path(parser)
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
-    parser.add_argument(
-        "--format",
-        choices=("text", "json", "github"),
-        default="text",
-        help="github gives annotations in GitHub Actions (default: text)",
-    )
+    add_format(parser, "github")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 from promptc.base.failure import WrongCall
-from promptc.cli.common import add_path, checked_servers
+from promptc.cli.common import add_path, add_server, checked_project
 from promptc.clients.table import CLIENTS
 from promptc.runtime.core.errors import UsageError, listed
 from promptc.runtime.core.options import Options
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--client", required=True, choices=CLIENTS, metavar="NAME", help=listed(CLIENTS)
     )
-    parser.add_argument("--server", metavar="NAME", help="only this server")
+    add_server(parser)
     parser.add_argument(
         "--out",
         type=Path,
@@ -54,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from promptc.clients.setup import Local, Remote, Setup
-    from promptc.targets.python.names import package_name
+    from promptc.workspace.choosing import one_server
 
     try:
         options = options_from(args, _NO_VARIABLES)
@@ -67,10 +67,9 @@ def run(args: argparse.Namespace) -> int:
     if args.url and (args.installed or options != Options()):
         raise WrongCall("with --url, the server takes its options where it runs")
 
-    found = checked_servers(args.path, warnings=False)
-    servers = [s for s in found if args.server in (None, s.name, package_name(s.name))]
-    if not servers or (args.url and len(servers) > 1):
-        raise WrongCall(f"choose with --server: {listed(s.name for s in found)}")
+    servers = checked_project(args.path, warnings=False).checked
+    if args.server is not None or args.url:
+        servers = (one_server(servers, args.server),)
     target = (
         Remote(args.url, args.token)
         if args.url
@@ -78,7 +77,7 @@ def run(args: argparse.Namespace) -> int:
     )
     setup = Setup(CLIENTS[args.client], args.portable)
     for server in servers:
-        setup.add(server, target)
+        setup.add(server.whole(), target)
     print(setup.client.document(setup.entries, setup.inputs), end="", flush=True)
     print(f"Add this to {setup.file}.", *setup.notes, sep="\n", file=sys.stderr)
     return 0

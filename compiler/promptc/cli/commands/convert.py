@@ -14,15 +14,15 @@ examples:
   promptc convert old/server.toml --to markdown --out specs/"""
 
 import argparse
-import os
 import sys
 from pathlib import Path
 from typing import Any
 
-from promptc.base.failure import WrongCall
-from promptc.base.files import read_text
+from promptc.base.failure import Failure, WrongCall
+from promptc.base.files import NAME_NOT_UTF8, is_utf8, read_text
 from promptc.cli.common import print_diagnostics
 from promptc.output.named import write_named
+from promptc.output.writer import exists_already, write_new
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "file", type=Path, metavar="FILE", help="a .toml, .json or .prompt.md spec"
     )
     parser.add_argument(
-        "--to", choices=("toml", "json", "markdown"), help="the format to write"
+        "--to",
+        "--format",
+        choices=("toml", "json", "markdown"),
+        help="the format to write",
     )
     parser.add_argument(
         "--out", type=Path, metavar="PATH", help="a new file to write, not stdout"
@@ -44,8 +47,12 @@ def run(args: argparse.Namespace) -> int:
     from promptc.spec.parsing import format_of, parse
 
     given = format_of(args.file)
+    if not args.file.exists():
+        raise WrongCall(f"{args.file} does not exist")
     if given is None or not args.file.is_file():
         raise WrongCall(f"{args.file} is not a {SPEC_FILE}")
+    if not is_utf8(args.file.name):
+        raise Failure(f"{args.file}: {NAME_NOT_UTF8}; rename it")
     target = _target(given, args.to, args.out)
     try:
         spec = parse(args.file)
@@ -72,8 +79,10 @@ def _target(given: str, wanted: str | None, out: Path | None) -> str:
     if out and not (out.exists() or named in possible or _is_folder(out, wanted)):
         endings = " or ".join(SUFFIXES[each] for each in possible)
         raise WrongCall(f"the name after --out must end in {endings}")
+    if out and not is_utf8(out.name):
+        raise WrongCall(f"--out {out}: {NAME_NOT_UTF8}")
     if out and out.is_file():
-        raise WrongCall(f"{out} exists already; nothing was written")
+        raise exists_already(out)
     return str(named) if named in possible else possible[0]
 
 
@@ -95,17 +104,8 @@ def _write_markdown(spec: dict[str, Any], file: Path, out: Path | None) -> None:
         stem = out.name[: -len(MARKDOWN)] if out and is_markdown(out) else ""
         _write(to_markdown(spec["prompts"][0], stem), out)
         return
-    paths = [out / name for name in files]
-    if taken := next(filter(os.path.lexists, paths), None):
-        raise WrongCall(f"{taken} exists already; nothing was written")
-    try:
-        for path, text in zip(paths, files.values()):
-            _write(text, path)
-    except BaseException:
-        for path in filter(os.path.lexists, paths):
-            path.unlink()
-        raise
-    print("".join(f"wrote {path}\n" for path in paths), end="")
+    write_new(out, {name: text.encode() for name, text in files.items()})
+    print("".join(f"wrote {out / name}\n" for name in files), end="")
 
 
 def _write(text: str, out: Path | None) -> None:

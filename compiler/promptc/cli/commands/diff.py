@@ -16,7 +16,7 @@ from __future__ import annotations
 import argparse
 import sys
 
-from promptc.cli.common import checked_side, wants_colour
+from promptc.cli.common import add_format, checked_side, wants_colour
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,9 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="specs",
         help="the changed specs (default: specs/)",
     )
-    parser.add_argument(
-        "--format", choices=("text", "json", "markdown"), default="text"
-    )
+    add_format(parser, "markdown")
     parser.add_argument(
         "--allow",
         action="append",

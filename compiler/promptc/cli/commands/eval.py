@@ -25,6 +25,7 @@ from promptc.base.diagnostics import counted
 from promptc.base.failure import Failure, WrongCall
 from promptc.base.terminal import prints_to_stderr
 from promptc.cli.common import (
+    add_format,
     add_junit,
     add_keywords,
     add_path,
@@ -73,7 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--offline", action="store_true", help="use only recorded answers")
     add("--prune", action="store_true", help="delete the answers that were not used")
-    add("--format", choices=("text", "json", "markdown", "html"), default="text")
+    add_format(parser, "markdown", "html")
     add_junit(parser)
     add_model_options(parser)
 

@@ -12,6 +12,7 @@ import shlex
 import sys
 from pathlib import Path
 
+from promptc.base.diagnostics import counted
 from promptc.base.failure import Failure
 from promptc.cli.common import progress
 
@@ -111,9 +112,9 @@ def run(args: argparse.Namespace) -> int:
         print(line, file=sys.stderr)
     if not count:
         raise Failure(
-            f"{args.source} has no usable {library.kind.name} prompt; nothing is written"
+            f"{args.source} has no usable {library.kind.name} prompt, so nothing was written"
         )
-    prompts = f"{count} {library.kind.name} prompt{'s' * (count > 1)}"
+    prompts = counted(count, f"{library.kind.name} prompt")
     if args.dry_run:
         print(f"Would import {prompts} into {args.out}")
     else:

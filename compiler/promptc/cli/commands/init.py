@@ -23,7 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--name", help="the server's name (default: from DIR)")
     parser.add_argument(
-        "--format", choices=("toml", "json", "markdown"), default="toml"
+        "--format",
+        choices=("toml", "json", "markdown"),
+        default="toml",
+        help="of the spec (default: toml)",
     )
 
 

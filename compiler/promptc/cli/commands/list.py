@@ -12,7 +12,7 @@ import argparse
 import json
 import sys
 
-from promptc.cli.common import add_path, checked_servers, wants_colour
+from promptc.cli.common import add_format, add_path, checked_servers, wants_colour
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TAG",
         help="only prompts with this tag; repeat it to ask for several at once",
     )
-    parser.add_argument("--json", action="store_true", help="print a JSON array")
+    add_format(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         for server in checked_servers(args.path, warnings=False)
         if (families := select(server, args.category, args.tag))
     ]
-    if args.json:
+    if args.format == "json":
         rows = [as_data(server, f) for server, families in found for f in families]
         print(json.dumps(rows, indent=2, ensure_ascii=False, default=str))
     elif found:

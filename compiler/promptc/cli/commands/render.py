@@ -5,7 +5,7 @@ NAME=@FILE reads a value from a file, and NAME=@- from standard input. Write @@
 for a value that starts with @. Nothing is recorded for experiments.
 
 examples:
-  promptc render specs/ code_review code=@main.py depth=quick
+  promptc render code_review code=@main.py depth=quick
   git diff | promptc render specs/ code_review@1 code=@-
   promptc render specs/ code_review code=x --context environment=production --json"""
 
@@ -14,12 +14,18 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from promptc.base.failure import Failure, WrongCall
 from promptc.base.terminal import Painter, prints_to_stderr
-from promptc.cli.common import checked_project, wants_colour
+from promptc.cli.common import (
+    SPECS,
+    add_format,
+    add_path,
+    add_server,
+    checked_project,
+    wants_colour,
+)
 from promptc.runtime.core.errors import PromptError, UsageError
 from promptc.runtime.testing.golden import visible
 from promptc.runtime.transports.flags import FLAGS, add_options, options_from
@@ -30,26 +36,26 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "path", type=Path, metavar="PATH", help="a spec file or a folder of them"
-    )
+    add_path(parser)
     parser.add_argument("prompt", metavar="PROMPT", help="a name, or NAME@VERSION")
     parser.add_argument(
         "values", nargs="*", default=[], metavar="NAME=VALUE", help="its arguments"
     )
-    parser.add_argument(
-        "--json", action="store_true", help="print the result as clients get it"
-    )
+    add_format(parser)
     parser.add_argument("--variant", metavar="NAME", help="force this variant")
     add_options(parser, [f for f in FLAGS if f.name in ("context", "root", "subject")])
-    parser.add_argument(
-        "--server", metavar="NAME", help="which server, if several have the prompt"
-    )
+    add_server(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from promptc.render.preview import as_reply, preview, read_arguments, server_of
 
+    # Without a PATH, argparse takes the prompt for it, and a value for the prompt.
+    if "=" in args.prompt and args.path != SPECS and len(args.path.parts) == 1:
+        args.values.insert(0, args.prompt)
+        args.path, args.prompt = SPECS, str(args.path)
+    elif "=" in args.prompt or "/" in args.prompt.partition("@")[0]:
+        raise WrongCall("give a PROMPT after the PATH; `promptc list` names them")
     servers = checked_project(args.path, warnings=False).checked
     server = server_of(servers, args.prompt, args.server)
     arguments = read_arguments(args.values, server)
@@ -62,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
     except PromptError as error:
         raise Failure(str(error)) from None
     _print_route(shown)
-    if args.json:
+    if args.format == "json":
         print(json.dumps(as_reply(shown.result), indent=2, ensure_ascii=False))
     else:
         _print_messages(shown)

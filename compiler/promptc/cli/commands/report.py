@@ -9,7 +9,7 @@ examples:
 import argparse
 import os
 
-from promptc.cli.common import add_path, checked_servers
+from promptc.cli.common import add_format, add_path, checked_servers
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the store that the servers write to (default: <PACKAGE>_STORE, or else"
         " SQLite in your data folder)",
     )
-    parser.add_argument("--format", choices=["text", "json", "html"], default="text")
+    add_format(parser, "html")
 
 
 def run(args: argparse.Namespace) -> int:

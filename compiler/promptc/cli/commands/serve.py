@@ -14,7 +14,7 @@ import argparse
 import sys
 
 from promptc.base.failure import WrongCall
-from promptc.cli.common import add_path, user_workspace, wants_colour
+from promptc.cli.common import add_path, add_server, user_workspace, wants_colour
 from promptc.runtime.core.errors import UsageError
 from promptc.runtime.transports.flags import (
     FLAGS,
@@ -28,9 +28,7 @@ from promptc.runtime.transports.http.settings import settings_from
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_path(parser)
-    parser.add_argument(
-        "--server", metavar="NAME", help="which server, if the folder has several"
-    )
+    add_server(parser)
     add_options(parser, (*FLAGS, *HTTP_FLAGS))
 
 

@@ -11,7 +11,6 @@ examples:
 
 import argparse
 
-from promptc.base.extras import import_extra
 from promptc.base.failure import WrongCall
 from promptc.cli.common import add_path, progress, user_workspace
 from promptc.cli.model_options import add_model_options, model_options, number
@@ -33,8 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    for module in ("starlette", "uvicorn"):
-        import_extra(module, "studio")
     from promptc.runtime.core.feature import by_declared_name
     from promptc.snapshots.scope import project_of
     from promptc.studio.finding import entries

@@ -1,12 +1,13 @@
 """Dotprompt (`*.prompt`), with partials (`_NAME.prompt`) and variants."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from dotpromptz_handlebars import Node
-
+from promptc.base.extras import needing
 from promptc.importers.model import (
     Draft,
     Kind,
@@ -16,13 +17,16 @@ from promptc.importers.model import (
     Unreadable,
 )
 from promptc.importers.translation import settings
-from promptc.importers.translation.handlebars import Handlebars, Partials
-from promptc.importers.translation.handlebars_parsing import parse
 from promptc.importers.translation.messages import Cutter
 from promptc.importers.translation.references import Guard
 from promptc.importers.translation.requests import Request
 from promptc.importers.translation.shapes import argument_name
 from promptc.importers.translation.source import Source
+
+if TYPE_CHECKING:
+    from dotpromptz_handlebars import Node
+
+    from promptc.importers.translation.handlebars import Partials
 
 _SUFFIX = ".prompt"
 _KEYS = "name description model config input output tools toolDefs metadata variant"
@@ -52,6 +56,12 @@ def _set_aside(files: Sequence[SourceFile]) -> dict[SourceFile, str]:
     }
 
 
+def _parse(source: Source, text: str) -> Sequence[Node]:
+    with needing("importers"):
+        from promptc.importers.translation.handlebars_parsing import parse
+    return parse(source, text)
+
+
 def _partials(user: Source, options: Options) -> Partials:
     @cache
     def find(name: str) -> tuple[Source, Sequence[Node]] | None:
@@ -74,7 +84,7 @@ def _partials(user: Source, options: Options) -> Partials:
         with Source(file, "").blamed(user, name):
             source = Source(file, file.text(options.encoding))
             # Genkit reads a partial as it is, and so does the reference.
-            return source, parse(source, source.text)
+            return source, _parse(source, source.text)
 
     return find
 
@@ -82,7 +92,7 @@ def _partials(user: Source, options: Options) -> Partials:
 def _source(file: SourceFile, text: str) -> tuple[Source, Sequence[Node]]:
     source = Source(file, text)
     has_front_matter = source.read_front_matter()
-    return source, parse(source, source.body.rstrip() if has_front_matter else text)
+    return source, _parse(source, source.body.rstrip() if has_front_matter else text)
 
 
 def _model(source: Source) -> dict[str, Any]:
@@ -164,6 +174,8 @@ def _draft(texts: dict[SourceFile, str], options: Options) -> Draft:
     source, *_ = parsed
     request = Request(source, _name(source.file))
     _declare(request)
+    with needing("importers"):
+        from promptc.importers.translation.handlebars import Handlebars
     translator = Handlebars(request.inputs, _partials(source, options))
     trees = request.settled(
         lambda: [

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from promptc.base.extras import needing
 from promptc.importers.model import Draft, Kind, Options, SourceFile, Unreadable
-from promptc.importers.translation import jinja, mustache, settings
+from promptc.importers.translation import jinja, settings
 from promptc.importers.translation.messages import Cutter
 from promptc.importers.translation.nodes import Node, Start
 from promptc.importers.translation.prompty_keys import (
@@ -16,17 +17,26 @@ from promptc.importers.translation.prompty_keys import (
 )
 from promptc.importers.translation.requests import Request
 from promptc.importers.translation.role_lines import RoleLines
+from promptc.importers.translation.shapes import Shape
 from promptc.importers.translation.source import Source
 
 _KEYS = (
     "name displayName description model inputs inputSchema outputs outputSchema sample"
     " template tools tags authors version metadata base $schema kind"
 )
+
+
+def _mustache(source: Source, body: str, inputs: Shape) -> list[Node]:
+    with needing("importers"):
+        from promptc.importers.translation import mustache
+    return mustache.translate(source, body, inputs)
+
+
 # Nunjucks is what Prompty for TypeScript calls Jinja.
 _TRANSLATORS = {
     "jinja2": jinja.translate,
     "nunjucks": jinja.translate,
-    "mustache": mustache.translate,
+    "mustache": _mustache,
 }
 _IMAGE_INPUT = re.compile(r"!\[[^\]\n]*\]\(\{\{+ *(\w+) *\}\}+\)")
 

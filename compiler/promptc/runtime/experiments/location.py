@@ -36,8 +36,8 @@ def locate(store: str) -> Location:
     location = parse_store(store)
     if isinstance(location, Postgres) and find_spec("psycopg") is None:
         raise UsageError(
-            "A PostgreSQL store needs psycopg: install this package with its"
-            " [postgres] extra."
+            "A PostgreSQL store needs the extra [postgres], as psycopg is missing."
+            " Run: pip install 'psycopg[binary]>=3.2'"
         )
     return location
 

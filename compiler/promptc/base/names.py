@@ -11,7 +11,12 @@ LONGEST_FILE_NAME = 255
 
 _LONGEST = 64
 _PLAIN = re.compile(r"[a-z0-9]([a-z0-9_. -]*[a-z0-9_-])?")
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?")
+_DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?", re.IGNORECASE)
+
+
+def is_device(name: str) -> bool:
+    """Whether Windows cannot have a file of this name."""
+    return bool(_DEVICE.fullmatch(name))
 
 
 def safe_name(name: str) -> str:
@@ -21,7 +26,7 @@ def safe_name(name: str) -> str:
     Users keep those for years, so it must not change.
     """
     is_plain = len(name) <= _LONGEST and _PLAIN.fullmatch(name)
-    if is_plain and not _WINDOWS_DEVICE.fullmatch(name):
+    if is_plain and not is_device(name):
         return name.replace(" ", "+")
     words = "-".join(re.findall("[A-Za-z0-9]+", name)).lower()[:40].rstrip("-")
     digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()

@@ -16,6 +16,7 @@ from platformdirs import user_state_path
 
 from promptc.base.diagnostics import SpecError
 from promptc.base.files import DISK, write_atomically
+from promptc.base.reads import mark_of
 from promptc.output.manifest import heading, read_manifest
 from promptc.output.tree import MANIFEST, Tree
 from promptc.spec.parsing import parse
@@ -63,7 +64,7 @@ def other_owner(package: Package, out: Path) -> str | None:
 
 
 def _note(folder: Path) -> Path:
-    key = hashlib.sha256(os.fsencode(os.path.realpath(folder))).hexdigest()[:32]
+    key = mark_of(os.fsencode(os.path.realpath(folder)))
     return user_state_path("promptc") / "packages" / key
 
 

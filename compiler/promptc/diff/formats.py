@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from promptc.base import markdown
 from promptc.base.diagnostics import counted
 from promptc.base.words import Piece, excerpts
 from promptc.diff.rules import Change
 from promptc.runtime.testing.golden import visible
-from promptc.targets.python import markdown
 
 # What a person is shown of one change. JSON has all of it.
 MAX_EXCERPTS, MAX_PIECE = 20, 1000

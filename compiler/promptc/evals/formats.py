@@ -1,12 +1,12 @@
 """An evaluation for a terminal, a program, a pull request, CI and a browser."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
+from promptc.base import markdown
 from promptc.base.diagnostics import counted
 from promptc.base.pages import html_page, text_table
 from promptc.evals.results import (
@@ -17,9 +17,9 @@ from promptc.evals.results import (
     Evaluation,
     PromptResult,
 )
+from promptc.runtime.core.templating.text import fence
 from promptc.runtime.testing.golden import visible
 from promptc.snapshots import junit
-from promptc.targets.python import markdown
 
 # Text and Markdown show this much of a prompt's failures. The others show all.
 _CASES, _NAMES, _LINES, _WIDTH = 10, 30, 4, 200
@@ -63,9 +63,8 @@ def as_markdown(evaluation: Evaluation, findings: Sequence[str]) -> str:
         ]
         block = "\n".join(map(visible, _failures(prompt)))
         if block and (room := room - len(block)) > 0:
-            fence = "`" * (1 + max(map(len, ["``", *re.findall("`+", block)])))
             lines += ["", "<details><summary>Answers that did not pass</summary>", ""]
-            lines += [f"{fence}text", block, fence, "", "</details>"]
+            lines += [fence(block, "text"), "", "</details>"]
     return "\n".join(lines) + "\n"
 
 

@@ -13,7 +13,7 @@ from promptc.ir.evals import EvalCase
 from promptc.ir.server import Family, Prompt, Server
 from promptc.runtime.core.catalog import Catalog
 from promptc.runtime.testing.cases import Case, outcome_of
-from promptc.snapshots.plan import case_of
+from promptc.snapshots.plan import case_of, is_wanted
 from promptc.workspace.loading import load
 
 
@@ -78,13 +78,11 @@ def _plan(
     renderer: "_Renderer",
     before: "_Renderer | None",
 ) -> PromptPlan:
-    wanted = [keyword.casefold() for keyword in keywords] or [""]
     variants: list[str | None] = [v.name for v in prompt.variants] or [None]
 
     def runs(case: EvalCase, variant: str | None) -> bool:
-        name = Case(prompt=prompt.pinned, name=case.name, golden="", variant=variant).id
-        is_wanted = any(part in name.casefold() for part in wanted)
-        return is_wanted and case.variant in (None, variant)
+        named = Case(prompt=prompt.pinned, name=case.name, golden="", variant=variant)
+        return is_wanted(named, keywords) and case.variant in (None, variant)
 
     cases = [c for c in prompt.evals if any(runs(c, v) for v in variants)]
     for check in {case.expect.python for case in cases if case.expect.python}:

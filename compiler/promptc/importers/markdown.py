@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from promptc.base.diagnostics import Source, SpecError
-from promptc.importers.model import Code, Draft, Note, Part
+from promptc.importers.model import Code, Draft, Note, Part, each_leaf
 from promptc.runtime.core.arguments import spelled
 from promptc.spec.headings import fences
-from promptc.spec.markdown import front_matter
+from promptc.spec.markdown import TIGHT_COMMENT, front_matter
 from promptc.spec.scalars import free
 from promptc.spec.yaml_text import Plain, Yaml
 
@@ -21,7 +21,6 @@ _TEXT_BESIDE_ITEMS = re.compile(r"^(?!- )[^\s#\]}]", re.MULTILINE)
 # A heading has the shape of a comment.
 _HEADING = re.compile(r"^#+ ", re.MULTILINE)
 _COMMENT = re.compile(r"[ \t]+#.*")
-_TIGHT_COMMENT = re.compile(r"[ \t]+#[^\s#]")
 _LONGEST_DESCRIPTION = 200
 
 # Headings that name a part of a prompt and say nothing about its job.
@@ -71,8 +70,7 @@ class Document:
     def value(self, key: str) -> object:
         """A string, or a list or mapping of them. An absent key gives ""."""
         value, comments = _as_yaml(self._written.get(key, ""))
-        # Whoever types `Fix issue #12` means no comment.
-        is_cut = isinstance(value, Plain) and any(map(_TIGHT_COMMENT.match, comments))
+        is_cut = isinstance(value, Plain) and any(map(TIGHT_COMMENT.match, comments))
         if value is None or is_cut:
             return self._as_written(key)
         self._comments += map(str.strip, comments)
@@ -96,7 +94,7 @@ class Document:
         others = [k for k in self._spelled if k.lower() not in ("name", "description")]
         if others:
             draft.keys["front_matter"] = {
-                k: _kept(self.value(k.lower())) for k in others
+                k: each_leaf(self.value(k.lower()), _kept) for k in others
             }
         draft.keys["written_for"] = client
         draft.notes += self._notes
@@ -110,10 +108,6 @@ class Document:
 
 def _kept(value: object) -> object:
     """With numbers and truth values, but only where that keeps their spelling."""
-    if isinstance(value, dict):
-        return {str(key): _kept(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return list(map(_kept, value))
     typed = free(value)
     return typed if typed is not None and spelled(typed) == value else str(value)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from promptc.base.files import NOT_UTF8
 
+NO_PLACE = "Keys that have no place in a spec are left out"
 _LARGEST_FILE = 100_000_000
 
 
@@ -209,3 +210,12 @@ def split(
 
 def placeholders(body: Iterable[Part]) -> list[Placeholder]:
     return [part for part in body if isinstance(part, Placeholder)]
+
+
+def each_leaf(value: Any, convert: Callable[[Any], Any]) -> Any:
+    """Tables and lists at any depth, with all else in them converted."""
+    if isinstance(value, dict):
+        return {str(key): each_leaf(member, convert) for key, member in value.items()}
+    if isinstance(value, list):
+        return [each_leaf(item, convert) for item in value]
+    return convert(value)

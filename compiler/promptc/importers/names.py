@@ -5,12 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from promptc.base.names import is_device
 from promptc.base.slugs import LONGEST, short_hash, slug, suffixed, unaccented
 from promptc.importers.model import Draft
 from promptc.spec.models import NAME_PATTERN
 
-# Windows has no files of these names.
-_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?", re.IGNORECASE)
 _GENERIC_FOLDERS = {"commands", "skills", "prompts", "patterns"}
 
 
@@ -23,11 +22,12 @@ def resembles(name: str, original: str) -> bool:
     return _key(name) == re.sub(r"[\W_]", "", unaccented(original))
 
 
+def argument_name(name: str) -> str:
+    return name if is_valid(name) else slug(name, "_", "value")
+
+
 def argument_names(originals: Sequence[str]) -> list[str]:
-    wanted = [
-        name if is_valid(name) else slug(name, "_", "value") for name in originals
-    ]
-    return _distinct(wanted, originals, "_")
+    return _distinct([*map(argument_name, originals)], originals, "_")
 
 
 def prompt_names(drafts: Sequence[Draft]) -> list[str]:
@@ -42,7 +42,7 @@ def prompt_names(drafts: Sequence[Draft]) -> list[str]:
 
 def _prompt_name(original: str) -> str:
     name = original if is_valid(original) else slug(original, "-", "prompt")
-    return f"prompt-{name}"[:LONGEST] if _DEVICE.fullmatch(name) else name
+    return f"prompt-{name}"[:LONGEST] if is_device(name) else name
 
 
 def _distinct(

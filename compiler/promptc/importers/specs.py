@@ -4,16 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-import tomli_w
-
 from promptc.importers.markdown import opening_words, shortened
 from promptc.importers.model import Draft, Note, Placeholder, placeholders
 from promptc.importers.names import argument_names
 from promptc.importers.templates import template
-from promptc.spec.conversion import to_json, to_toml
+from promptc.spec.conversion import inline_toml, to_json, to_toml
 from promptc.spec.discovery import OTHER_FOLDERS
 from promptc.spec.markdown_writing import body_of, to_markdown
-from promptc.spec.spelling import fits_literal_string, respelled
+from promptc.spec.spelling import fits_literal_string
 
 _MOST_INLINE_LINES = 12
 _MOST_INLINE_CHARACTERS = 800
@@ -136,26 +134,16 @@ def _section(header: str, keys: Mapping[str, Any]) -> Iterator[str]:
     yield from ("", f"[[{header}]]")
     for key, value in keys.items():
         if key in ("arguments", "output") and isinstance(value, list):
-            yield from (f"{key} = [", *(f"  {_inline(item)}," for item in value), "]")
+            yield from (
+                f"{key} = [",
+                *(f"  {inline_toml(item)}," for item in value),
+                "]",
+            )
         elif key not in _SECTIONS:
-            yield f"{key} = {_inline(value)}"
+            yield f"{key} = {inline_toml(value)}"
     for key in _SECTIONS:
         for table in keys.get(key, ()):
             yield from _section(f"{header}.{key}", table)
-
-
-def _inline(value: object) -> str:
-    """TOML that needs no header."""
-    if isinstance(value, Mapping):
-        pairs = (f"{_key(key)} = {_inline(item)}" for key, item in value.items())
-        return f"{{ {', '.join(pairs)} }}" if value else "{}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_inline, value))}]"
-    return respelled(tomli_w.dumps({"v": value})).removeprefix("v = ")[:-1]
-
-
-def _key(key: str) -> str:
-    return tomli_w.dumps({key: 0}).removesuffix(" = 0\n")
 
 
 def _fits_inline(text: str) -> bool:

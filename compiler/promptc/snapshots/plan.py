@@ -1,6 +1,6 @@
 """Every call that tests a server: its authors' cases, and automatic ones."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +28,11 @@ def plan(server: Server) -> list[Planned]:
 
 def plan_family(server: ServerHead, family: Family) -> list[Planned]:
     return [p for prompt in family.versions for p in _prompt_cases(server, prompt)]
+
+
+def is_wanted(case: Case, keywords: Sequence[str]) -> bool:
+    """By `-k`. Without one, every case is."""
+    return not keywords or any(k.casefold() in case.id.casefold() for k in keywords)
 
 
 def case_of(

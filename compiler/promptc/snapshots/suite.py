@@ -1,20 +1,19 @@
 """A whole run of `promptc test`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from promptc.base.failure import WrongCall
+from promptc.base.progress import Progress, unseen
 from promptc.ir.server import Server
 from promptc.snapshots.coverage import Coverage
 from promptc.snapshots.names import server_folder
 from promptc.snapshots.orphans import find_orphans, prune
-from promptc.snapshots.plan import Planned, plan
+from promptc.snapshots.plan import Planned, is_wanted, plan
 from promptc.snapshots.running import Verdict, run_cases
 from promptc.snapshots.scope import is_in
 from promptc.workspace.loading import load
-
-Progress = Callable[[Iterable[Verdict], int, str], Iterable[Verdict]]
 
 
 @dataclass
@@ -43,7 +42,7 @@ def run_suite(
     update: bool = False,
     keywords: Sequence[str] = (),
     coverage: bool = False,
-    progress: Progress = lambda verdicts, total, label: verdicts,
+    progress: Progress = unseen,
 ) -> Outcome:
     """Test the servers that were loaded from `path`, or `only` one file's prompts."""
     plans = [(server, _selected(server, only, keywords)) for server in servers]
@@ -77,5 +76,4 @@ def _selected(
     server: Server, only: Path | None, keywords: Sequence[str]
 ) -> list[Planned]:
     cases = [p for p in plan(server) if not only or is_in(only, server, p.prompt)]
-    wanted = [keyword.casefold() for keyword in keywords] or [""]
-    return [p for p in cases if any(part in p.case.id.casefold() for part in wanted)]
+    return [planned for planned in cases if is_wanted(planned.case, keywords)]

@@ -5,11 +5,12 @@ import json
 import math
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import tomli_w
 
+from promptc.base.diagnostics import KeyPath
 from promptc.base.failure import Failure
 from promptc.spec.spelling import respelled
 
@@ -40,6 +41,30 @@ def to_toml(spec: Mapping[str, Any]) -> str:
     if isinstance(url := keys.get("$schema"), str) and url and url.isprintable():
         hint = f"#:schema {keys.pop('$schema')}\n\n"
     return hint + respelled(_basic_form(keys))
+
+
+def inline_toml(value: object) -> str:
+    """A value as TOML that needs no header."""
+    if isinstance(value, Mapping):
+        pairs = (f"{toml_key(k)} = {inline_toml(item)}" for k, item in value.items())
+        return f"{{ {', '.join(pairs)} }}" if value else "{}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(inline_toml, value))}]"
+    return respelled(tomli_w.dumps({"v": value})).removeprefix("v = ")[:-1]
+
+
+def toml_key(key: str) -> str:
+    return tomli_w.dumps({key: 0}).removesuffix(" = 0\n")
+
+
+def nulls(value: object, *path: str | int) -> Iterator[KeyPath]:
+    """The path of each `None`, which TOML cannot hold."""
+    if value is None:
+        yield path
+    elif isinstance(value, dict | list):
+        members = value.items() if isinstance(value, dict) else enumerate(value)
+        for key, member in members:
+            yield from nulls(member, *path, key)
 
 
 def is_in_basic_form(toml: str) -> bool:

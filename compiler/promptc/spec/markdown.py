@@ -19,7 +19,8 @@ _UNOPENED = re.compile(r"\s*+(?:(?:[-+–—]++\w*|<!--.*+|```.*+)\s++){,3}(\w+)
 _RULE = re.compile(r"\n[ \t]*+(?:--|\+\+\+|[–—])[-–—]*+[ \t]*+(?:\n|\Z)")
 # To YAML, a heading is a comment.
 _HEADING_AT_END = re.compile(r"^#+ (?![\w-]+: ).*\n\n++\Z", re.MULTILINE)
-_TIGHT_COMMENT = re.compile(r"[ \t]+(#[^\s#]+)")
+# Whoever types `Fix issue #12` means no comment.
+TIGHT_COMMENT = re.compile(r"[ \t]+(#[^\s#]+)")
 _ESCAPE = re.compile(r"\\(?:([0abefvNLP_])|.)", re.DOTALL)
 _IN_BODY = "body"
 _AS_BODY = "if it is the prompt's text, put === user above it"
@@ -115,7 +116,7 @@ def _check_scalars(source: Source, document: Yaml) -> None:
     """Where YAML would change a text by surprise."""
     text, file = source.text, Place(source)
     for start, end, style, value in document.values.values():
-        if isinstance(value, Plain) and (comment := _TIGHT_COMMENT.match(text, end)):
+        if isinstance(value, Plain) and (comment := TIGHT_COMMENT.match(text, end)):
             raise SpecError(
                 "syntax",
                 "to YAML, this starts a comment, and the value ends before it",

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from promptc.base.failure import Failure
 from promptc.base.files import DISK, NOT_UTF8, TooLarge, is_utf8
+from promptc.base.names import is_device
 from promptc.base.reads import mark_of
 from promptc.base.words import compare_words
 from promptc.spec.models import NAME_PATTERN
 from promptc.spec.parsing import decode
 from promptc.studio.project import Json, Named, Project, Request
 from promptc.studio.texts import MINE, THEIRS, merged, rewritten
-from promptc.targets.python.names import DEVICES
 
 # A browser's text area stalls on more.
 MAX_EDITED_BYTES = 2_000_000
@@ -117,7 +117,7 @@ def merge(project: Project, request: Merge) -> Json:
 
 def create(project: Project, request: Named) -> Json:
     name, servers = request.name, project.analysis().checked
-    if not re.fullmatch(NAME_PATTERN, name) or DEVICES.fullmatch(name.split(".")[0]):
+    if not re.fullmatch(NAME_PATTERN, name) or is_device(name):
         raise Failure("A name has up to 64 English letters, digits, _, - and points.")
     for server in servers:
         if server.head.name == request.server and project.workspace.path.is_dir():

@@ -22,6 +22,7 @@ from promptc.snapshots.orphans import find_orphans, prune
 from promptc.snapshots.plan import Planned, plan
 from promptc.snapshots.running import Verdict, run_cases
 from promptc.spec import markdown_writing
+from promptc.spec.conversion import nulls
 from promptc.spec.parsing import decode, is_markdown
 from promptc.studio.editing import check_replaceable
 from promptc.studio.forms import as_sent, typed
@@ -138,7 +139,7 @@ def _case(
         natural = typed(argument, value, stored if argument.holds_images else str)
         # A case's text is read as a client's is, so JSON's own strings keep their quotes.
         is_quoted = argument.type == "json" and isinstance(natural, str)
-        return as_sent(argument, value) if is_quoted or _has_null(natural) else natural
+        return as_sent(argument, value) if is_quoted or [*nulls(natural)] else natural
 
     def table(declared: Sequence[Argument], given: Json) -> Json:
         return {a.name: written(a, given[a.name]) for a in declared if a.name in given}
@@ -153,13 +154,6 @@ def _case(
         "error": isinstance(done.outcome, str) and done.outcome.split("\n")[0],
     }
     return {key: value for key, value in case.items() if value}
-
-
-def _has_null(value: object) -> bool:
-    """TOML cannot hold one."""
-    if isinstance(value, dict):
-        value = list(value.values())
-    return value is None or (isinstance(value, list) and any(map(_has_null, value)))
 
 
 def review(project: Project, request: Review) -> Json:

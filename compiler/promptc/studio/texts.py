@@ -12,7 +12,7 @@ from promptc.base.diagnostics import KeyPath, Place, Source
 from promptc.base.failure import Failure
 from promptc.base.files import unify_line_ends
 from promptc.base.words import Aligner
-from promptc.spec.conversion import to_json, to_toml
+from promptc.spec.conversion import inline_toml, to_json, toml_key
 from promptc.spec.positions import Locator
 
 MINE, THEIRS = "<<<<<<< yours\n", ">>>>>>> on disk\n"
@@ -118,7 +118,7 @@ def with_case(text: str, is_json: bool, index: int, case: dict[str, Any]) -> str
             member = textwrap.indent(member, lead[1:], lambda _: True).lstrip()
         return text[:at] + "," * (at > start) + lead + member + text[at:]
 
-    item = to_json(case).strip() if is_json else _inline(case)
+    item = to_json(case).strip() if is_json else inline_toml(case)
     if "tests" in prompt and text[stretch(*keys, "tests")[0]] == "[":
         edited = inserted((*keys, "tests"), prompt["tests"], item)
     elif text[stretch(*keys)[0]] == "{":
@@ -145,26 +145,13 @@ def _parts(value: object) -> list[tuple[Any, object]]:
 
 def _assignments(table: dict[str, Any], owner: str = "") -> Iterator[str]:
     for key, value in table.items():
-        line = f"{owner}{_key(key)} = {_inline(value)}"
+        line = f"{owner}{toml_key(key)} = {inline_toml(value)}"
         if len(line) <= _SHORT_LINE and "\n" not in line:
             yield line
         elif isinstance(value, dict) and not owner:
             yield from _assignments(value, f"{key}.")
         elif isinstance(value, list):
-            items = "".join(f"  {_inline(item)},\n" for item in value)
-            yield f"{owner}{_key(key)} = [\n{items}]"
+            items = "".join(f"  {inline_toml(item)},\n" for item in value)
+            yield f"{owner}{toml_key(key)} = [\n{items}]"
         else:
             yield line
-
-
-def _inline(value: object) -> str:
-    if isinstance(value, dict):
-        members = (f"{_key(key)} = {_inline(each)}" for key, each in value.items())
-        return f"{{ {', '.join(members)} }}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_inline, value))}]"
-    return to_toml({"v": value}).removeprefix("v = ").removesuffix("\n")
-
-
-def _key(key: str) -> str:
-    return to_toml({key: 0}).removesuffix(" = 0\n")

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from promptc.targets.python import markdown
+from promptc.base import markdown
 from support import build
 
 MARKDOWN = MarkdownIt().enable(["table", "strikethrough"])

@@ -16,11 +16,11 @@ from promptc.importers.model import (
     SourceFile,
     Unreadable,
 )
+from promptc.importers.names import argument_name
 from promptc.importers.translation import settings
 from promptc.importers.translation.messages import Cutter
 from promptc.importers.translation.references import Guard
 from promptc.importers.translation.requests import Request
-from promptc.importers.translation.shapes import argument_name
 from promptc.importers.translation.source import Source
 
 if TYPE_CHECKING:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from promptc.base.files import unify_line_ends
 from promptc.importers.kinds import commands
 from promptc.importers.model import (
+    NO_PLACE,
     Draft,
     Kind,
     Options,
@@ -56,7 +57,7 @@ def _read(file: SourceFile, text: str, options: Options) -> Iterator[Draft]:
     )
     draft.note(commands.SHELL_BLOCKS, re.findall(f"!{_BLOCK}", prompt))
     draft.note(commands.FILE_INCLUDES, re.findall(f"@{_BLOCK}", prompt))
-    draft.note("Keys that have no place in a spec are left out", keys)
+    draft.note(NO_PLACE, keys)
     yield draft
 
 

@@ -1,7 +1,6 @@
 """Runs the compiler on a draft. What it can do without is dropped, with a note."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ from promptc.base.diagnostics import Diagnostic, KeyPath
 from promptc.base.files import Memory
 from promptc.importers.model import Draft, Unreadable
 from promptc.importers.translation.source import Source
+from promptc.spec.conversion import nulls
 from promptc.spec.positions import Locator
 
 _FOLDER = Path("/specs").absolute()
@@ -25,9 +25,7 @@ def make_valid(draft: Draft, source: Source) -> None:
         files = {str(_FOLDER / name): data for name, data in draft.files.items()}
         memory = Memory({**files, str(_FOLDER / "p.json"): text})
         analysis = Workspace(_FOLDER).analyse(memory)
-        dropped = {
-            _dispensable(path): "TOML has no null" for path in _nulls(draft.keys)
-        }
+        dropped = {_dispensable(path): "TOML has no null" for path in nulls(draft.keys)}
         if not (analysis.failed or dropped):
             return
         paths = Locator(text, is_json=True).paths
@@ -43,16 +41,6 @@ def make_valid(draft: Draft, source: Source) -> None:
         for path in sorted(dropped, key=_order, reverse=True):
             topic = "What the compiler refuses is left out"
             source.note(topic, f"{_drop(draft.keys, path)}: {dropped[path]}", None)
-
-
-def _nulls(value: Any, *path: str | int) -> Iterator[KeyPath]:
-    if value is None:
-        yield path
-    elif isinstance(value, dict | list):
-        for key, member in (
-            value.items() if isinstance(value, dict) else enumerate(value)
-        ):
-            yield from _nulls(member, *path, key)
 
 
 def _key_path(error: Diagnostic, paths: dict[tuple[int, int], KeyPath]) -> KeyPath:

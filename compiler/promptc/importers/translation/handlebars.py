@@ -226,9 +226,7 @@ class Handlebars(Values):
                 )
             )
             data |= dict(zip(node.call["params"], (member, data["@key"])))
-            test = all_of(
-                [f"{step.code} is defined" for step in scope.guard.gaps(member)]
-            )
+            test = all_of(scope.guard.existence(member))
             inner = scope.given(member).inside(member, data)
             result += self._arms(test or True, node.body, inner, [], scope)
         return result

@@ -9,9 +9,7 @@ import dotpromptz_handlebars as hb
 
 from promptc.importers.translation.handlebars_parsing import Call, called, constant_of
 from promptc.importers.translation.messages import all_of, negated
-from promptc.importers.translation.nodes import (
-    Node,
-)
+from promptc.importers.translation.nodes import Node
 from promptc.importers.translation.references import Guard, Reference
 from promptc.importers.translation.shapes import SCALARS, Shape
 from promptc.importers.translation.source import Source
@@ -199,15 +197,14 @@ class Values:
         value.shape.uses.add("test")
         # An empty object is true.
         if value.shape.type in ("object", *("integer", "number") * with_zero):
-            gaps = scope.guard.gaps(value)
-            return all_of([f"{step.code} is defined" for step in gaps]) or True
+            return all_of(scope.guard.existence(value)) or True
         return all_of([*scope.guard.reach(value), value.code])
 
 
 def equal(left: Reference | None, right: Reference | None, guard: Guard) -> str | bool:
     if not (left and right):
         value = left or right
-        gaps = [f"{step.code} is defined" for step in guard.gaps(value)]
+        gaps = guard.existence(value)
         if value:
             value.shape.uses.add("read")
         return negated(all_of(gaps)) if gaps else value is None

@@ -82,9 +82,7 @@ class _Mustache(Handlebars):
         *inner, last = self._candidates(node.call["name"], scope)
         nodes = self._printed(last, node, scope.given() if inner else scope)
         for value in reversed(inner):
-            test = all_of(
-                [f"{step.code} is defined" for step in scope.guard.gaps(value)]
-            )
+            test = all_of(scope.guard.existence(value))
             own = self._printed(value, node, scope.given(value))
             nodes = [Block("if", test, own, nodes)] if test else own
         return nodes

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from promptc.importers.model import Options, SourceFile, Unreadable
+from promptc.importers.model import Options, SourceFile, Unreadable, each_leaf
 from promptc.importers.translation import settings
 from promptc.importers.translation.shapes import SCALARS, Shape
 from promptc.importers.translation.source import Source
@@ -171,8 +171,4 @@ def _properties(source: Source, entries: Any, *path: str) -> dict[str, dict[str,
 
 def _trimmed(value: Any) -> Any:
     """As the first generation reads its front matter."""
-    if isinstance(value, dict):
-        return {key: _trimmed(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return [_trimmed(item) for item in value]
-    return value.strip() if isinstance(value, str) else value
+    return each_leaf(value, lambda v: v.strip() if isinstance(v, str) else v)

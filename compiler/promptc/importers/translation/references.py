@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from promptc.check.names import variable_name
+from promptc.importers.names import argument_name
 from promptc.importers.translation.messages import all_of
 from promptc.importers.translation.nodes import (
     Block,
@@ -15,7 +16,7 @@ from promptc.importers.translation.nodes import (
     merged,
     walk,
 )
-from promptc.importers.translation.shapes import Shape, Use, argument_name, type_of
+from promptc.importers.translation.shapes import Shape, Use, type_of
 from promptc.importers.translation.source import Source
 
 
@@ -86,9 +87,13 @@ class Guard:
             and (step.shape.may_be_absent if step.exists is None else not step.exists)
         ]
 
+    def existence(self, reference: Reference | None) -> list[str]:
+        """The tests that must pass for the value to exist."""
+        return [f"{step.code} is defined" for step in self.gaps(reference)]
+
     def reach(self, reference: Reference) -> list[str]:
         """The tests that must pass before the value can be asked for."""
-        return [f"{step.code} is defined" for step in self.gaps(reference.parent)]
+        return self.existence(reference.parent)
 
     def read(self, reference: Reference, *uses: Use) -> None:
         reference.shape.uses.update(uses)
@@ -105,7 +110,7 @@ class Guard:
             return Value(
                 f'{code} | default("")', code if is_text else f"{code} is defined"
             )
-        test = all_of([f"{step.code} is defined" for step in gaps])
+        test = all_of(self.existence(reference))
         return Block("if", test, [Value(spell(code))])
 
 

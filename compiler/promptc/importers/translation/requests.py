@@ -5,10 +5,11 @@ from typing import Any
 
 from promptc.base.slugs import short_hash, slug
 from promptc.importers.model import Draft, Note, Part, Unreadable
+from promptc.importers.names import argument_name
 from promptc.importers.translation.checking import make_valid
 from promptc.importers.translation.messages import Cutter
 from promptc.importers.translation.nodes import Node, Value, walk
-from promptc.importers.translation.shapes import Misfit, Shape, argument_name
+from promptc.importers.translation.shapes import Misfit, Shape
 from promptc.importers.translation.source import Source
 
 _MOST_READINGS = 4

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from promptc.base.slugs import slug
-from promptc.importers.names import is_valid
+from promptc.spec.conversion import nulls
 
 # "need": every call reads it. "whole": all its members are printed, not chosen ones.
 # The last five say what it has to be.
@@ -34,10 +33,6 @@ _TYPES = {
 
 class Misfit(Exception):
     """A sample that its argument would refuse."""
-
-
-def argument_name(name: str) -> str:
-    return name if is_valid(name) else slug(name, "_", "value")
 
 
 def type_of(value: object) -> str:
@@ -178,7 +173,7 @@ class Shape:
         elif type_ == "messages" and found == "array" and all(map(_is_turn, value)):
             return [{"role": m["role"], "content": m["content"]} for m in value]
         elif type_ == "json" or (type_ == "object" and not self.fields):
-            if _has_null(value):
+            if list(nulls(value)):
                 raise Misfit
         elif found not in SCALARS or type_ not in (
             found,
@@ -208,14 +203,6 @@ def _members(samples: list[Any], name: str) -> list[Any]:
 
 def _items(samples: list[Any]) -> list[Any]:
     return [item for sample in samples if isinstance(sample, list) for item in sample]
-
-
-def _has_null(value: Any) -> bool:
-    """Which a spec cannot hold."""
-    inner = value.values() if isinstance(value, dict) else value
-    return value is None or (
-        isinstance(value, dict | list) and any(map(_has_null, inner))
-    )
 
 
 def _is_turn(message: object) -> bool:

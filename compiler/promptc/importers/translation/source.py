@@ -8,17 +8,16 @@ from typing import Any
 
 from promptc.base import diagnostics
 from promptc.base.diagnostics import KeyPath, SpecError
-from promptc.importers.model import SourceFile, Unreadable
-from promptc.spec.markdown import front_matter
+from promptc.importers.model import NO_PLACE, SourceFile, Unreadable, each_leaf
+from promptc.spec.markdown import TIGHT_COMMENT, front_matter
 from promptc.spec.scalars import free
 from promptc.spec.yaml_text import Plain, Yaml
 
 MOST_TAGS = 10_000
-NO_PLACE = "Keys that have no place in a spec are left out"
+
 
 # A licence may stand above the front matter.
 _COMMENTS = re.compile(r"(?:[ \t]*\n|#.*\n)*+")
-_TIGHT_COMMENT = re.compile(r"[ \t]+#[^\s#]")
 _FRACTION = re.compile(r"-?\.[0-9]+")
 _ROLES = {
     "user": "user",
@@ -70,13 +69,13 @@ class Source:
             raise Unreadable(f"{found.message}; {hint}", line) from None
         self._positions = document.keys
         for path, written in document.values.items():
-            if isinstance(written.text, Plain) and _TIGHT_COMMENT.match(
+            if isinstance(written.text, Plain) and TIGHT_COMMENT.match(
                 self.text, written.end
             ):
                 self.note_key(
                     "YAML drops a value from ' #' on; put it in quotes", *path
                 )
-        return _typed(document.value)
+        return each_leaf(document.value, _typed)
 
     @property
     def body(self) -> str:
@@ -183,10 +182,6 @@ class Source:
 
 def _typed(value: Any) -> Any:
     """As the formats' own YAML readers agree on it."""
-    if isinstance(value, dict):
-        return {str(key): _typed(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return [_typed(item) for item in value]
     if isinstance(value, Plain) and value in ("True", "TRUE", "False", "FALSE"):
         return value.lower() == "true"
     if isinstance(value, Plain) and _FRACTION.fullmatch(value):

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from promptc.base.names import is_device
 from promptc.base.slugs import short_hash, slug, suffixed
-from promptc.targets.python.names import DEVICES
 
 STANDARD_KEYS = ("license", "compatibility", "metadata", "allowed-tools")
 _CLAUDE_KEYS = """
@@ -46,7 +46,7 @@ class Format(NamedTuple):
 
     def name_of(self, prompt: str) -> str:
         name = slug(prompt, "-", "prompt") if self.is_skill else prompt.rstrip(".")
-        if DEVICES.fullmatch(name.partition(".")[0]):
+        if is_device(name):
             name = f"prompt-{name}"
         if self is GEMINI and len(name) > _LONGEST_COMMAND:
             return suffixed(name[: _LONGEST_COMMAND - 7], "-", short_hash(prompt))

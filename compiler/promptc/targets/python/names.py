@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from promptc.base.names import underscored
+from promptc.base.names import is_device, underscored
 from promptc.ir.server import Family, Prompt, Provided
 from promptc.runtime.core.options import variable_name
 
@@ -34,8 +34,6 @@ _PACKAGE_MEMBERS = {
     ),
     *("PromptError", "ArgumentError", "RenderError", "ServerError", "UsageError"),
 }
-# Windows cannot have a file of such a name.
-DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 
 
 def safe_identifier(name: str) -> str:
@@ -50,7 +48,7 @@ def function_name(name: str) -> str:
     identifier = parameter_name(name)
     module = identifier.lower()
     is_taken = identifier in _PACKAGE_MEMBERS or keyword.iskeyword(module)
-    return f"{identifier}_" if is_taken or DEVICES.fullmatch(module) else identifier
+    return f"{identifier}_" if is_taken or is_device(module) else identifier
 
 
 def class_name(title: str) -> str:

@@ -8,9 +8,9 @@ from typing import TypedDict
 
 from jinja2 import Template
 
+from promptc.base import markdown
 from promptc.ir.server import Argument, Family, Prompt, ServerHead
 from promptc.runtime.testing.cases import as_typed
-from promptc.targets.python import markdown
 from promptc.targets.python.names import (
     named_versions,
     package_name,

@@ -4,7 +4,8 @@ import keyword
 import re
 import sys
 
-from promptc.targets.python.names import DEVICES, package_name
+from promptc.base.names import is_device
+from promptc.targets.python.names import package_name
 
 # Import and distribution names of what a generated package runs or is tested with.
 _DEPENDENCIES = """
@@ -72,4 +73,4 @@ def _package_problem(package: str) -> str | None:
         return "would shadow the standard library"
     if package[0].isdigit() or package.endswith("_") or keyword.iskeyword(package):
         return "is not a name that Python can import and install"
-    return "is not allowed on Windows" if DEVICES.fullmatch(package) else None
+    return "is not allowed on Windows" if is_device(package) else None

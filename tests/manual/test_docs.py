@@ -8,7 +8,7 @@ import pytest
 
 from support import REPOSITORY, build, promptc, write_files
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
 
 
 def blocks(page, language):
@@ -73,3 +73,9 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (REPOSITORY / "README.md").read_text("utf-8")
+    pages = [page.relative_to(REPOSITORY) for page in REPOSITORY.glob("docs/*.md")]
+    assert [page for page in pages if f"({page.as_posix()})" not in readme] == []

@@ -5,6 +5,7 @@ import random
 from pathlib import Path
 
 import black
+import pytest
 
 from promptc.base.files import Memory
 from promptc.base.progress import unseen
@@ -22,6 +23,7 @@ SHAPES = [
 ]
 
 
+@pytest.mark.slow
 def test_modules_with_one_skeleton_get_one_verdict():
     chance, shelf, verdicts, repeats = random.Random(0), {}, {}, 0
     for _ in range(400):

@@ -24,6 +24,7 @@ def test_a_second_run_is_free_and_changes_no_file(project):
     assert first[1]["arms"][0]["cases"] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "options"),
     [

@@ -77,6 +77,7 @@ def rendered(template):
         return None
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(st.lists(_TEMPLATE, min_size=1, max_size=3))
 def test_any_text_renders_the_same_bytes(tmp_path, texts):

@@ -11,12 +11,13 @@ from promptc.base.diagnostics import Place, Source, SpecError
 from promptc.base.files import Files
 from promptc.check.library import Library
 from promptc.ir.server import Provided
+from promptc.ir.types import TypeName
 from promptc.spec import models
 from promptc.spec.parsing import read_source
 from promptc.template.values import suggest
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
-_TYPES: dict[str, models.TypeName] = {
+_TYPES: dict[str, TypeName] = {
     "str": "string",
     "int": "integer",
     "float": "number",

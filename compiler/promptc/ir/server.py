@@ -10,21 +10,9 @@ from typing import Literal
 from promptc.base.diagnostics import Place
 from promptc.ir.code import Expression, Function, Template, Variable
 from promptc.ir.evals import EvalCase
-from promptc.ir.types import Scalar, Type
+from promptc.ir.types import Scalar, Type, TypeName
 from promptc.runtime.core.content import NO_MODEL, Model
 
-ArgumentType = Literal[
-    "string",
-    "integer",
-    "number",
-    "boolean",
-    "date",
-    "array",
-    "object",
-    "messages",
-    "image",
-    "json",
-]
 Role = Literal["user", "assistant", "system"]
 Action = Literal["prepend", "append", "replace", "insert"]
 
@@ -34,7 +22,7 @@ class Argument:
     """An argument, a context value, an object's field or an array's item."""
 
     name: str
-    type: ArgumentType
+    type: TypeName
     # How a template sees it.
     value_type: Type
     place: Place = field(compare=False)

@@ -7,6 +7,19 @@ from typing import Literal
 
 from promptc.base.diagnostics import Reported
 
+# As a spec writes it.
+TypeName = Literal[
+    "string",
+    "integer",
+    "number",
+    "boolean",
+    "date",
+    "array",
+    "object",
+    "messages",
+    "image",
+    "json",
+]
 Kind = Literal[
     "text",
     "markup",  # text that Jinja marked as safe HTML, which escapes what is added to it

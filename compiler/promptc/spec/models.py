@@ -7,24 +7,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from promptc.ir.types import TypeName
+
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 
 Name = Annotated[str, Field(pattern=NAME_PATTERN)]
 Count = Annotated[int, Field(ge=0)]
 Size = Annotated[int, Field(ge=1)]
 Real = Annotated[int | float, Field(allow_inf_nan=False)]
-TypeName = Literal[
-    "string",
-    "integer",
-    "number",
-    "boolean",
-    "date",
-    "array",
-    "object",
-    "messages",
-    "image",
-    "json",
-]
 Operator = Literal["eq", "neq", "gt", "lt", "gte", "lte", "contains", "in"]
 
 

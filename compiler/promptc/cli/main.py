@@ -50,7 +50,7 @@ def _overview() -> argparse.ArgumentParser:
     commands = "\n".join(f"  {name:<9}{job}" for name, job in COMMANDS.items())
     parser = _Parser(
         prog="promptc",
-        description="Compile prompt specs into typed, tested MCP servers.",
+        description="Compile prompt specs into typed, tested MCP servers, libraries and skills.",
         epilog=f"commands:\n{commands}\n\n{_EXAMPLES}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

@@ -158,6 +158,10 @@ class WatchedList(Sequence[T]):
         self._reads.note(self._questions)
         return self._items[index]
 
+    def __iter__(self) -> Iterator[T]:
+        self._reads.note(self._questions)
+        return iter(self._items)
+
     def __len__(self) -> int:
         self._reads.note(self._questions)
         return len(self._items)

@@ -21,11 +21,12 @@ def declared_at(
     uri: str, resources: Sequence[Resource], place: Place
 ) -> tuple[Resource, Mapping[str, object]]:
     """The resource that a fixed URI names, and the values of its variables."""
-    for resource in sorted(resources, key=lambda r: (r.uri != uri, precedence(r.uri))):
-        if resource.uri == uri and "{" not in uri:
+    for resource in resources if "{" not in uri else ():
+        if resource.uri == uri:
             return resource, {}
-        template = "{" in resource.uri and parse_uri_template(resource.uri, place)
-        if template and (values := template.match(uri)) is not None:
+    templates = [resource for resource in resources if "{" in resource.uri]
+    for resource in sorted(templates, key=lambda r: (r.uri != uri, precedence(r.uri))):
+        if (values := parse_uri_template(resource.uri, place).match(uri)) is not None:
             return resource, values
     raise _undeclared(uri, resources, place)
 

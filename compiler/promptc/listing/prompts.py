@@ -1,26 +1,42 @@
 """The prompts of some servers, as data and as text."""
 
+import json
 from collections.abc import Iterator, Sequence
+from typing import Any, TypedDict
 
 from promptc.base.terminal import Painter
-from promptc.ir.server import Argument, Family, Prompt, Server
+from promptc.ir.server import Argument, Family, Prompt, ServerHead
 from promptc.runtime.testing.golden import visible
 from promptc.targets.python.readme import has_history, shown_version
+from promptc.workspace.servers import CheckedServer
 
 
-def select(server: Server, category: str | None, tags: Sequence[str]) -> list[Family]:
+class Listed(TypedDict):
+    data: dict[str, Any]
+    lines: list[str]
+
+
+def select(
+    server: CheckedServer, category: str | None, tags: Sequence[str], paint: Painter
+) -> list[Listed]:
     """Those in the category that have all the tags, in any letter case."""
+
+    def listed(family: Family) -> Listed:
+        data = json.loads(json.dumps(_as_data(server.head, family), default=str))
+        return Listed(data=data, lines=list(_family_lines(family, paint)))
+
     wanted = {tag.casefold() for tag in tags}
+    what = "listing in colour" if paint.colour else "listing"
     return [
-        family
-        for family in server.families
-        if wanted <= {tag.casefold() for tag in shown_version(family).tags}
+        each
+        for each in server.derive(what, listed).values()
+        if wanted <= {tag.casefold() for tag in each["data"]["tags"]}
         if not category
-        or category.casefold() == (shown_version(family).category or "").casefold()
+        or category.casefold() == (each["data"]["category"] or "").casefold()
     ]
 
 
-def as_data(server: Server, family: Family) -> dict[str, object]:
+def _as_data(server: ServerHead, family: Family) -> dict[str, object]:
     prompt = shown_version(family)
     return {
         "server": server.name,
@@ -66,18 +82,17 @@ def _argument_data(argument: Argument) -> dict[str, object]:
 
 
 def as_lines(
-    server: Server, families: Sequence[Family], paint: Painter
+    server: ServerHead, prompts: Sequence[Listed], paint: Painter
 ) -> Iterator[str]:
     yield paint(f"{server.name} {visible(server.version)}", "bold")
-    categories: dict[str, list[Family]] = {}
-    for family in families:
-        categories.setdefault(shown_version(family).category or "", []).append(family)
-    for category, members in sorted(categories.items()):
+    categories: dict[str, list[str]] = {}
+    for each in prompts:
+        categories.setdefault(each["data"]["category"] or "", []).extend(each["lines"])
+    for category, lines in sorted(categories.items()):
         yield ""
         if category:
             yield paint(f"{_one_line(category)}:", "bold")
-        for family in members:
-            yield from _family_lines(family, paint)
+        yield from lines
 
 
 def _family_lines(family: Family, paint: Painter) -> Iterator[str]:

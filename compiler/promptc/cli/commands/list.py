@@ -12,7 +12,7 @@ import argparse
 import json
 import sys
 
-from promptc.cli.common import add_format, add_path, checked_servers, wants_colour
+from promptc.cli.common import add_format, add_path, checked_project, wants_colour
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,18 +30,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from promptc.base.terminal import Painter
-    from promptc.listing.prompts import as_data, as_lines, select
+    from promptc.listing.prompts import as_lines, select
 
+    paint = Painter(wants_colour(sys.stdout))
     found = [
-        (server, families)
-        for server in checked_servers(args.path, warnings=False)
-        if (families := select(server, args.category, args.tag))
+        (server.head, prompts)
+        for server in checked_project(args.path, warnings=False).checked
+        if (prompts := select(server, args.category, args.tag, paint))
     ]
     if args.format == "json":
-        rows = [as_data(server, f) for server, families in found for f in families]
-        print(json.dumps(rows, indent=2, ensure_ascii=False, default=str))
+        rows = [each["data"] for _, prompts in found for each in prompts]
+        print(json.dumps(rows, indent=2, ensure_ascii=False))
     elif found:
-        paint = Painter(wants_colour(sys.stdout))
         print("\n\n".join("\n".join(as_lines(*each, paint)) for each in found))
     else:
         print("No prompt matches.", file=sys.stderr)

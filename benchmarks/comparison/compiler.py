@@ -67,15 +67,15 @@ def build(workload):
     black = ("black", "--quiet", "--check", "--no-cache", "-W1")
     steps = {
         "Cold build of 20 prompts": lambda: cold_build(workload, small).seconds,
-        "Cold build": lambda: cold_build(workload, specs).seconds,
-        "black alone, one core": lambda: workload.run(
-            *black, specs.with_name("generated")
-        ).seconds,
         "Cold build, no two prompts alike": lambda: cold_build(
             workload, unlike
         ).seconds,
         "black alone on those": lambda: workload.run(
             *black, unlike.with_name("generated")
+        ).seconds,
+        "Cold build": lambda: cold_build(workload, specs).seconds,
+        "black alone, one core": lambda: workload.run(
+            *black, specs.with_name("generated")
         ).seconds,
         "Rebuild after an edit of a text": partial(_rebuild, workload, specs),
         "Rebuild after an edit that needs black": partial(
@@ -87,7 +87,7 @@ def build(workload):
     times = interleaved(one_round, min(workload.rounds, 3))["all"]
     section = Section([["Step, 1,000 prompts", "Time"]])
     section.rows += [[step, f"{figure(s)} s"] for step, s in zip(steps, times)]
-    twenty, cold, alone, cold_unlike, alone_unlike, *rebuilds, check = times
+    twenty, cold_unlike, alone_unlike, cold, alone, *rebuilds, check = times
     section.at_most("Cold build: time against black alone", cold / alone, 0.65)
     measure = "Cold build, no two prompts alike: time against black alone"
     section.at_most(measure, cold_unlike / alone_unlike, 0.65)

@@ -11,14 +11,13 @@ import shutil
 import subprocess
 import sys
 import threading
-import time
 from functools import partial
 from pathlib import Path
 
 import tomli_w
 
 from .report import Section, figure
-from .workload import REPOSITORY, US, install, interleaved
+from .workload import REPOSITORY, US, cost_of, install, interleaved
 
 PROMPTFOO = "promptfoo@0.121.20"
 _TOOLS = REPOSITORY / ".tools" / "promptfoo"
@@ -91,12 +90,11 @@ class _Mock:
 
     def cost(self, command, calls):
         """Seconds and megabytes of a run that passes with just so many calls."""
-        self.calls, began = 0, time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if status or self.calls != calls:
-            sys.exit(f"{command} ended with {status} after {self.calls} calls")
-        return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6
+        self.calls = 0
+        cost = cost_of(command)
+        if self.calls != calls:
+            sys.exit(f"{command} made {self.calls} calls")
+        return cost
 
 
 def _write_cases(size):

@@ -12,6 +12,7 @@ from functools import partial
 
 from .driver import code
 from .report import Section, figure
+from .serving import FLOOR, NAMES
 from .workload import REPOSITORY, TYPESCRIPT, US, interleaved
 
 sys.path.insert(0, str(REPOSITORY / "tests"))
@@ -22,6 +23,16 @@ SECONDS = 1
 # Node compiles a function only after many calls.
 WARM_UP_SECONDS = 3
 WITH_TOKEN = f"{US} with a token"
+# What uvicorn and the loopback cost: an app that answers with a fixed body.
+_FLOOR = """
+import sys, uvicorn
+async def app(scope, receive, send):
+    await receive()
+    headers = [(b"content-type", b"application/json"), (b"content-length", b"2")]
+    await send({"type": "http.response.start", "status": 200, "headers": headers})
+    await send({"type": "http.response.body", "body": b"{}"})
+uvicorn.run(app, port=int(sys.argv[1]), lifespan="off", log_config=None, access_log=False)
+"""
 
 
 def _started(workload, stack):
@@ -30,6 +41,7 @@ def _started(workload, stack):
     # The limiter stays on, out of reach; so does the log of requests.
     servers[US] = [*ours, "--rate-limit=1000000", "--http"], environment
     servers[WITH_TOKEN] = servers[US][0], environment | {"BENCH_AUTH_TOKEN": TOKEN}
+    servers[FLOOR] = [sys.executable, "-c", _FLOOR], environment
     for name, (command, environment) in servers.items():
         port = free_port()
         server = listening([*command, str(port)], port, environment)
@@ -57,11 +69,11 @@ def throughput(workload):
     with ExitStack() as stack:
         servers = dict(_started(workload, stack))
         section = Section([["Value", "Revision", *servers]])
-        peers = [name for name in servers if not name.startswith(US)]
+        peers = [name for name in NAMES if name != US]
         cases = [*(("800 B", 800, era) for era in ERAS), ("100 kB", 100_000, MODERN)]
         for label, length, era in cases:
             params = {"name": "review_7", "arguments": {"code": code(length, 0)}}
-            answers = [_messages(server, params, era) for server in servers.values()]
+            answers = [_messages(servers[name], params, era) for name in NAMES]
             assert all(a == answers[0] for a in answers), "the servers disagree"
             headers, body = message("prompts/get", params, era)
             headers["Authorization"] = f"Bearer {TOKEN}"

@@ -76,6 +76,15 @@ def _long_text(size):
     return {"prompts": [_prompt(0, template=_CHINESE * size + "{{ x }}")]}
 
 
+def _resources(size):
+    resources = [
+        {"name": f"r{n}", "uri": f"docs://{n}", "text": "A"} for n in range(size)
+    ]
+    messages = ([{"resource": each["uri"]}, {"text": "{{ x }}"}] for each in resources)
+    prompts = [_prompt(n, messages=each) for n, each in enumerate(messages)]
+    return {"resources": resources, "prompts": prompts}
+
+
 def _phrases(size):
     phrases = [f"phrase {number}" for number in range(size)]
     return {"guards": {"deny_input": phrases}} | _one_file(size)
@@ -87,6 +96,7 @@ _SHAPES = [
     ("Messages of one prompt", _messages, 300),
     ("Versions of one prompt", _versions, 100),
     ("Lines of Chinese in one template", _long_text, 10_000),
+    ("Prompts, each with a resource of its own", _resources, 200),
     ("Prompts, and as many phrases in the server's guards", _phrases, 50),
 ]
 

@@ -6,9 +6,8 @@ import shutil
 import statistics
 import subprocess
 import sys
-import time
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import tomli_w
 
@@ -77,10 +76,30 @@ def write_specs(folder, size, *, alike=True):
     return folder
 
 
-@dataclass
-class Cost:
+class Cost(NamedTuple):
     seconds: float
     megabytes: float
+
+
+# A child's peak of memory starts at its parent's, so the parent must be a small one.
+_METER = """
+import os, sys, time
+began = time.perf_counter()
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(child, 0)
+print(status, time.perf_counter() - began, usage.ru_maxrss)
+"""
+
+
+def cost_of(command, environment=None):
+    """Of a command that must succeed. Memory is the peak of its largest process."""
+    metered = [sys.executable, "-S", "-c", _METER, *command]
+    status, seconds, peak = subprocess.check_output(metered, env=environment).split()
+    if int(status):
+        sys.exit(f"failed: {' '.join(map(str, command))}")
+    unit = 1 if sys.platform == "darwin" else 1024
+    return Cost(float(seconds), int(peak) * unit / 1e6)
 
 
 def interleaved(trials, rounds):
@@ -120,17 +139,9 @@ class Workload:
         shutil.rmtree(self.folder / "cache", ignore_errors=True)
 
     def run(self, module, *arguments):
-        """What `python -m module` costs. Memory is the peak of its largest process."""
+        """What `python -m module` costs."""
         command = [sys.executable, "-m", module, *map(str, arguments)]
-        began = time.perf_counter()
-        with subprocess.Popen(
-            command, env=self.environment, stdout=subprocess.DEVNULL
-        ) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"failed: {' '.join(command)}")
-        unit = 1 if sys.platform == "darwin" else 1024
-        return Cost(time.perf_counter() - began, usage.ru_maxrss * unit / 1e6)
+        return cost_of(command, self.environment)
 
     def specs(self, size):
         folder = self.folder / str(size) / "specs"

@@ -20,15 +20,30 @@ arguments = [
 ]
 conditions = [{ when = "depth == 'quick'", template = "{% include 'tone' %}" }]
 template = "{% for i in items if tag %}{{ loop.index }}{{ tag.upper() }}{% endfor %}"
+
+[[prompts]]
+name = "q"
+arguments = [
+  { name = "depth", choices = ["quick", "deep"] },
+  { name = "users", type = "array", items = { type = "object", fields = [{ name = "name" }] }, default = [{ name = "a" }] },
+  { name = "history", type = "messages", default = [{ role = "user", content = "a" }] },
+]
+output = [{ name = "x" }]
+modifiers = [{ action = "insert", position = "extra", content = "More" }]
+conditions = [{ when = "depth is not defined", template = "{{ slots.extra }}{{ output_schema }}" }]
+template = '''
+{{ depth or "x" }}{% for user in users if depth or not depth or history | selectattr("role", "eq", "user") | list %}{{ loop.index }}{% endfor %}
+'''
 """
 
 
 @pytest.mark.slow
-def test_a_project_with_needless_tests_passes_mypy(tmp_path):
+def test_a_project_with_needless_tests_passes_mypy_and_ruff(tmp_path):
     package = build(tmp_path, SPEC)
-    module = f"src/{package.name}/prompts/p.py"
-    command = [sys.executable, "-m", "mypy", "--strict", module]
-    checked = subprocess.run(
-        command, cwd=package.project, capture_output=True, text=True, check=False
-    )
-    assert checked.returncode == 0, checked.stdout
+    # Without the package's own configuration, as in a user's project.
+    for tool in (["mypy", "--strict", "--config-file="], ["ruff", "check"]):
+        command = [sys.executable, "-m", *tool, f"src/{package.name}/prompts"]
+        checked = subprocess.run(
+            command, cwd=package.project, capture_output=True, text=True, check=False
+        )
+        assert checked.returncode == 0, checked.stdout

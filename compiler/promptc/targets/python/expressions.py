@@ -35,6 +35,7 @@ class ExpressionWriter:
         self._names, self._module = names, names.module
         self._macro, self._probe = macro, probe
         self._in_braces = False
+        self.variables_read: set[code.Variable] = set()
 
     def write(self, node: Expression, tightest: int = LAMBDA) -> str:
         """The source, in brackets if it binds more loosely than `tightest`."""
@@ -59,6 +60,7 @@ class ExpressionWriter:
                 text = str(self._module.value(value))
                 return text, SIGN if text[0] == "-" else ATOM
             case code.Read(variable):
+                self.variables_read.add(variable)
                 return self._names.name_of(variable), ATOM
             case code.Printed(value):
                 return f"str({self.write(value)})", ATOM
@@ -94,14 +96,11 @@ class ExpressionWriter:
             case code.Binary(operator, left, right, is_test):
                 level = _BINARY.get(operator, PRODUCT)
                 first, second = self.write(left, level), self.write(right, level + 1)
-                if (
-                    is_test
-                    and isinstance(right, code.Apply)
-                    and is_generic(right.operation)
-                ):
+                if is_test and _follows_context(right):
                     second = f"bool({second})"  # or mypy expects the left side's type
                 return f"{first} {operator} {second}", level
             case code.Compare(left, links):
+                self._module.tests_equality |= any(op[0] not in "<>" for op, _ in links)
                 rest = [f"{op} {self.write(right, SUM)}" for op, right in links]
                 return " ".join([self.write(left, SUM), *rest]), COMPARE
             case code.Either():
@@ -199,6 +198,20 @@ class ExpressionWriter:
         quote = "'" if self._in_braces else quote
         body = "".join(literals.in_quotes(t, quote) + c for t, c in zip(texts, codes))
         return f"{prefix}{quote}{body}{quote}"
+
+
+def _follows_context(node: Expression) -> bool:
+    """Whether mypy takes its type from the code around it."""
+    if isinstance(node, code.Apply):
+        return is_generic(node.operation)
+    return isinstance(node, code.Each)
+
+
+def may_be_literal(node: Expression) -> bool:
+    """Whether it passes a value on, which mypy may know to be one of a few."""
+    passes_on = isinstance(node, code.Read | code.Index | code.Either)
+    is_choice = isinstance(node, code.Binary) and node.operator in ("and", "or")
+    return passes_on or is_choice or _follows_context(node)
 
 
 def _is_parameter_name(name: str) -> bool:

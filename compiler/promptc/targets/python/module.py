@@ -21,6 +21,10 @@ from promptc.targets.python.layout import (
 from promptc.targets.python.literals import docstring, header, string
 from promptc.targets.python.names import safe_identifier
 
+# A partial may test a value that the condition around it has already settled. This is
+# in the file, so that it holds under any configuration.
+_NEEDLESS_TESTS = '# mypy: disable-error-code="comparison-overlap"'
+
 
 def _natural(text: str) -> str:
     """A sort key in which numbers count by their value."""
@@ -104,6 +108,7 @@ class Module:
         self.macro_definitions: list[Lines] = []
         # The name of each record's class, by the record's title.
         self.records: dict[str, str] = {}
+        self.tests_equality = False
 
     def new_global(self, wanted: str) -> str:
         name = unique_name(wanted, self.used.__contains__)
@@ -147,7 +152,8 @@ class Module:
         return repr(value).replace("e+", "e")
 
     def source(self, origin: str | None, summary: str, blocks: Iterable[Lines]) -> str:
-        lines = [header(origin), *docstring([summary], 0)]
+        lines = [header(origin), *[_NEEDLESS_TESTS] * self.tests_equality]
+        lines += docstring([summary], 0)
         lines += ["", *_shared_import_lines(*self._imports.items())] * bool(
             self._imports
         )

@@ -90,11 +90,6 @@ def emit_pyproject(
         extras["postgres"] = ["psycopg[binary]>=3.2"]
     # The metadata format allows one line.
     summary = " ".join((server.description or server.title or "").split())
-    # A partial may test a choice that the condition around it has already settled.
-    needless_tests = {
-        "module": f"{package}.prompts.*",
-        "disable_error_code": "comparison-overlap",
-    }
     # These import libraries that only an extra, or the host of a mount, installs.
     optional = ["protocol.tracing", "testing.replay", "transports.http.*"]
     optional += ["transports.mount", "transports.mount_fastmcp"]
@@ -125,7 +120,7 @@ def emit_pyproject(
             },
             "pytest": {"ini_options": {"testpaths": ["tests"], "pythonpath": ["src"]}},
             "black": {"target-version": ["py311"]},
-            "mypy": {"overrides": [needless_tests, without_extras]},
+            "mypy": {"overrides": [without_extras]},
             "ruff": {"lint": {"ignore": _STYLE_RULES}},
         },
     }

@@ -142,6 +142,10 @@ class _PromptWriter:
         if "{" in str(default) and not isinstance(argument.default, str):
             # A dictionary would be a mutable default.
             name = self.module.new_global(f"_DEFAULT_{parameter.upper()}")
+            # In a union of sequences, mypy would not take it for a record.
+            type_ = declarations.annotation(
+                argument.value_type, self.module, exact=True
+            )
             self.constants.append(lay_out(prefixed(f"{name}: {type_} = ", default), 0))
             default = name
         return prefixed(f"{declared} = ", default)
@@ -224,10 +228,11 @@ class _PromptWriter:
         if self.context:
             resolve = f"{self.context} = {self.module.shared('CONTEXT')}.resolve"
             body.add(call(resolve, self.context, f"{_PROMPT}.guards"))
+        given = dict.fromkeys(prompt.slots.values(), '""')
         if prompt.output_schema:
-            body.add(f"{body.bind(prompt.output_schema)} = {_PROMPT}.output_schema")
-        for slot in prompt.slots.values():
-            body.add(f'{body.bind(slot)} = ""')
+            given = {prompt.output_schema: f"{_PROMPT}.output_schema", **given}
+        for variable, value in given.items():
+            body.add(f"{body.bind(variable)} = {value}")
         for step in resolution(prompt):
             match step:
                 case Insert():
@@ -236,6 +241,8 @@ class _PromptWriter:
                     self._choose(step)
                 case Change():
                     self._change(step)
+        for variable in (v for v in given if v not in body.expressions.variables_read):
+            body.add(f"del {body.name_of(variable)}  # no request reaches its use")
         result: Code = call(
             f"{_PROMPT}.result", *filter(None, (self.messages, self.model))
         )

@@ -9,7 +9,7 @@ from promptc.ir import code
 from promptc.ir.code import Branch, Statement, Variable
 from promptc.ir.types import Type
 from promptc.targets.python.declarations import annotation
-from promptc.targets.python.expressions import OR, ExpressionWriter
+from promptc.targets.python.expressions import OR, ExpressionWriter, may_be_literal
 from promptc.targets.python.layout import Code, Group, Lines, indented, lay_out
 from promptc.targets.python.locals import Locals
 from promptc.targets.python.module import Module
@@ -38,6 +38,7 @@ class FunctionWriter(Locals):
             self, self.macro, self._probe if trace else None
         )
         self._read: set[Variable] = set()
+        self._assigned: set[str] = set()
         self._text: str | None = None
         self._lines: Lines = []
         self._depth = 1
@@ -113,7 +114,8 @@ class FunctionWriter(Locals):
         for step in body:
             if isinstance(step, code.Write):
                 operator = "=" if is_empty else "+="
-                self.add(f"{target} {operator} {self.expressions.text(step.text)}")
+                name = self._settable(target, step.text)
+                self.add(f"{name} {operator} {self.expressions.text(step.text)}")
                 is_empty = False
             elif isinstance(step, code.Assign):
                 self._assign(step)
@@ -125,14 +127,20 @@ class FunctionWriter(Locals):
             else:
                 is_assigned = is_empty and _always_starts_writing(step)
                 if is_empty and not is_assigned:
-                    self.add(f'{target} = ""')
+                    self.add(f'{self._settable(target)} = ""')
                 if isinstance(step, code.If):
                     self._if(step, target, is_assigned)
                 else:
                     self._for(step, target)
                 is_empty = False
         if is_empty:
-            self.add(f'{target} = ""')
+            self.add(f'{self._settable(target)} = ""')
+
+    def _settable(self, name: str, value: code.Expression | None = None) -> str:
+        """The name of a text, typed where mypy would keep it to its first `Literal`."""
+        is_new = name not in self._assigned
+        self._assigned.add(name)
+        return f"{name}: str" if is_new and value and may_be_literal(value) else name
 
     def _assign(self, step: code.Assign) -> None:
         value = self.expressions.text(step.value)
@@ -155,6 +163,7 @@ class FunctionWriter(Locals):
                 names.append(name if is_apart else declared)
                 if is_apart:
                     self.add(declared)
+        self._assigned.update(name.partition(":")[0] for name in names)
         self.add(f"{', '.join(names)} = {value}")
 
     def _declared_type(self, variable: Variable) -> str:
@@ -191,10 +200,10 @@ class FunctionWriter(Locals):
     def _loop_name(self, variable: Variable) -> str:
         if variable not in self._read:
             return "_"
-        if variable.assignments < 2:
-            return self.bind(variable, reusable=True)
-        name = self.bind(variable)
-        self.add(f"{name}: {self._declared_type(variable)}")
+        name = self.bind(variable, reusable=variable.assignments < 2)
+        self._assigned.add(name)
+        if variable.assignments > 1:
+            self.add(f"{name}: {self._declared_type(variable)}")
         return name
 
 

@@ -31,6 +31,17 @@ def test_a_folder_stands_for_its_visible_files_and_none_is_a_spec(tmp_path):
     )
 
 
+def test_a_folder_may_not_hold_the_dataset_of_any_prompt(tmp_path):
+    other = (
+        "---\ndatasets: [{ file: ../refs/rows.csv, expect: { equals: a } }]\n---\nHi"
+    )
+    specs = project(tmp_path, "files = ['refs']", {"refs/rows.csv": "id\n1\n"})
+    assert promptc("check", specs).status == 0
+    write_files(specs, {"more/q.prompt.md": other})
+    assert "'refs' holds the dataset 'refs/rows.csv'" in promptc("check", specs).stdout
+    assert promptc("check", project(tmp_path, "files = ['refs/rows.csv']")).status == 0
+
+
 @pytest.mark.parametrize(
     ("keys", "said"),
     [

@@ -1,6 +1,5 @@
 """From a checked server to the files of its package."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypedDict
 
@@ -42,16 +41,19 @@ def package(
     progress: Progress,
     *,
     skills: bool = False,
-    names: Sequence[str] | None = None,
+    for_clients: bool = False,
 ) -> Package:
-    """With `names`, it holds only those prompts."""
+    """With `for_clients`, it holds no internal prompt and no metadata."""
     head = replace(server.head, skills=skills or server.head.skills)
 
     def share(family: Family) -> _Share:
         return _Share(code=emit_part(family), tests=shipped_cases(head, family))
 
-    found = server.derive("emitting", share)
-    shares = [found[name] for name in (found if names is None else names)]
+    def public_share(family: Family) -> _Share | None:
+        return None if family.internal else share(_without_metadata(family))
+
+    what, work = ("bundling", public_share) if for_clients else ("emitting", share)
+    shares = [each for each in server.derive(what, work).values() if each]
     tests = shipped_files(head, [each["tests"] for each in shares], files)
     emitted = assemble(head, [each["code"] for each in shares], tests)
     name = package_name(head.name)
@@ -61,3 +63,9 @@ def package(
     modules |= {f"src/{name}/{path}": data for path, data in served.items()}
     tree = Tree(name, emitted.files | modules, head.source)
     return Package(tree, head.folder / head.source, notes)
+
+
+def _without_metadata(family: Family) -> Family:
+    versions = {p.version: replace(p, metadata={}) for p in family.versions}
+    default = family.default and versions[family.default.version]
+    return replace(family, versions=(*versions.values(),), default=default)

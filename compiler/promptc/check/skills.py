@@ -60,6 +60,10 @@ def _named(name: str, beside: Path, place: Place, project: Project) -> Iterator[
         path, above = pending.pop()
         folder = beside.parent / path
         if project.files.kind(folder) != "folder":
+            if above and project.files.real(folder) in project.datasets:
+                message = f"{name!r} holds the dataset {path!r}, which must not ship"
+                hint = "move the dataset and its images out, or name each file to ship"
+                raise SpecError("invalid-value", message, place, hint)
             yield path
             continue
         if (real := project.files.real(folder)) in above:

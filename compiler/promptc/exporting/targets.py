@@ -77,7 +77,6 @@ def _bundle(server: CheckedServer, analysis: Analysis, progress: Progress) -> Ex
     from promptc.targets.bundle.archive import emit_bundle
 
     public = server.derive("sorting out", lambda family: not family.internal)
-    names = [name for name, is_public in public.items() if is_public]
-    built = package(server, analysis.files, progress, names=names)
+    built = package(server, analysis.files, progress, for_clients=True)
     files = {f"{server.head.name}.mcpb": emit_bundle(server.head, built.tree.files)}
-    return Export("mcpb", server, Tree("", files), len(names))
+    return Export("mcpb", server, Tree("", files), sum(public.values()))

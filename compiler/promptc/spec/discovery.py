@@ -87,6 +87,8 @@ class Project:
     # The folder that was given. No path may lead out of it.
     root: Path
     files: Reads
+    # Its keys are the real paths of all the files that a spec names as a dataset.
+    datasets: Mapping[str, None]
     # False if a file could not be read: a name that seems unknown may be in it.
     complete: bool = True
 

@@ -12,11 +12,11 @@ from typing import Literal
 from promptc.base.files import Files, Kind
 from promptc.spec.headings import JINJA, QUOTED
 from promptc.spec.limits import MAX_FILE_BYTES
-from promptc.spec.models import Resource, Table
+from promptc.spec.models import Dataset, Resource, Table
 from promptc.spec.parsing import decode, is_markdown
 
 # A template may name more files. Only as a supporting file is TOML or JSON no spec.
-Use = Literal["template", "content", "supporting"]
+Use = Literal["template", "content", "supporting", "dataset"]
 # A path as it was written.
 Mention = tuple[str, Use]
 
@@ -42,7 +42,9 @@ def named_in(table: Table) -> Iterator[Mention]:
         items = list(value.values()) if key == "partials" else value
         for item in items if isinstance(items, list) else (items,):
             if isinstance(item, str):
-                if key in _FILE_KEYS:
+                if isinstance(table, Dataset):
+                    yield item, "dataset"
+                elif key in _FILE_KEYS:
                     yield item, _FILE_KEYS[key]
                 elif key in _TEMPLATE_KEYS:
                     yield from _named_in_template(item)

@@ -1,12 +1,14 @@
 """What each spec file declares, so that one that did not change need not be parsed."""
 
+import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
 
 from promptc.base.diagnostics import Report
-from promptc.base.reads import Reads, recording
+from promptc.base.reads import Reads, WatchedTable, recording
 from promptc.check.escapes import check_escapes
 from promptc.spec.discovery import NAMED_KEYS, SpecFile, find_specs, load_file
 from promptc.spec.limits import MAX_FILE_BYTES
@@ -55,6 +57,16 @@ class SpecFiles:
             with recording():
                 self._load(name, Report())
         return self._loaded[name]
+
+    def datasets(self) -> Mapping[str, None]:
+        paths = (
+            os.path.join(os.path.dirname(spec), name.replace("\\", "/"))
+            for spec, outline in self.outlines.items()
+            for name, use in outline["names_files"]
+            if use == "dataset" and "\0" not in name
+        )
+        found = {self._reads.real(path): (None, "named") for path in paths}
+        return WatchedTable(self._reads, "datasets", found)
 
     def _load(self, name: str, report: Report) -> SpecFile:
         kind = self._found[name]

@@ -62,7 +62,8 @@ class Workspace:
         report = report_of(findings, reads).branch()
         root = self.path if reads.kind(self.path) == "folder" else self.path.parent
         parsed = {p: o["starts_server"] for p, o in outlines.items() if o["is_parsed"]}
-        project = Project(root, reads, complete=len(parsed) == len(outlines))
+        is_complete = len(parsed) == len(outlines)
+        project = Project(root, reads, specs.datasets(), is_complete)
         servers = tuple(
             CheckedServer(paths, specs, project, self.cache, report, progress)
             for paths in group_files(parsed, specs.__getitem__, project, report)

@@ -5,6 +5,7 @@ import json
 
 import mcp_types as types
 import pytest
+from fastmcp import FastMCP
 from mcp import Client
 from mcp.server import MCPServer
 
@@ -92,10 +93,21 @@ def test_no_alias_of_get_has_it_after_the_library_has_loaded_it(library, alias):
 
 
 @pytest.mark.anyio
-async def test_a_mount_does_not_have_it(library):
+@pytest.mark.parametrize("kind", [MCPServer, FastMCP])
+async def test_a_mount_does_not_have_it(library, kind):
     assert library.PROMPTS["grader@live"]().text == "New rubric"
-    library.PROMPTS.mount(server := MCPServer("mine"))
-    async with Client(server) as client:
+    library.PROMPTS.mount(server := kind("mine"))
+    async with Client(getattr(server, "_mcp_server", server)) as client:
+        await assert_hidden(client)
+        reference = types.PromptReference(type="ref/prompt", name="grader")
+        offered = await client.complete(reference, {"name": "scale", "value": ""})
+        assert offered.completion.values == []
+
+
+@pytest.mark.anyio
+async def test_the_hand_over_to_tools_does_not_have_it(package):
+    opencode = types.Implementation(name="opencode", version="1")
+    async with package.client(client_info=opencode) as client:
         await assert_hidden(client)
 
 

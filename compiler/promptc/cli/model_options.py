@@ -46,6 +46,14 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         help='default: anthropic for a name that starts with "claude", or else openai',
     )
     add("--base-url", metavar="URL", help="a local or compatible server")
+    add(
+        "--without",
+        action="append",
+        default=[],
+        choices=("temperature", "top_p", "seed", "stop"),
+        metavar="SETTING",
+        help="leave this setting, such as temperature, out where the API lacks it",
+    )
     for flag, kind, name, meaning in (
         ("jobs", number(int, 1, MAX_JOBS), "N", "calls at once"),
         ("timeout", number(float, 0.01, 86_400), "SECONDS", "the wait for a reply"),
@@ -66,6 +74,7 @@ def model_options(args: argparse.Namespace) -> ModelOptions:
         judge=args.judge,
         api=args.api,
         base_url=args.base_url,
+        without=tuple(args.without),
         jobs=args.jobs,
         timeout=args.timeout,
         retries=args.retries,

@@ -8,8 +8,9 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 from promptc.base.extras import needing
@@ -29,27 +30,39 @@ _BAD_REQUEST = (400, 413, 422)
 _SHORTEST_KEY = 16
 
 
+def adapted(
+    adapter: Callable[..., Mapping[str, Any]], model: str, without: Sequence[str]
+) -> dict[str, Any]:
+    """What a `to_...` method gives, less those of `without` that its API lacks."""
+    try:
+        return dict(adapter(model=model))
+    except RequestError as error:
+        flags = [f"--without {key}" for key in error.foreign if key not in without]
+        if error.foreign and not flags:
+            return adapted(partial(adapter, **dict.fromkeys(error.foreign)), model, ())
+        # Its advice to pass a keyword is for a program.
+        advice = f", or add {' '.join(flags)} to the command." if flags else "."
+        raise Failure(re.sub(", or pass .*", advice, str(error))) from None
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     result: Result
     api: Api
     model: str
+    without: tuple[str, ...]
 
     @classmethod
     def of(cls, result: Result, options: ModelOptions, model: str | None) -> Self:
         if not (name := model or result.model.name):
             raise WrongCall("give --model, or a name under [model] in the spec")
-        return cls(result, options.api_of(name), name)
+        return cls(result, options.api_of(name), name, options.without)
 
     def keywords(self) -> dict[str, Any]:
         """Not kept, as each holds its own copy of every image."""
-        try:
-            if self.api == "anthropic":
-                return dict(self.result.to_anthropic(model=self.model))
-            return dict(self.result.to_openai(model=self.model))
-        except RequestError as error:
-            # Its advice to pass a keyword is for a program.
-            raise Failure(re.sub(", or pass .*", ".", str(error))) from None
+        if self.api == "anthropic":
+            return adapted(self.result.to_anthropic, self.model, self.without)
+        return adapted(self.result.to_openai, self.model, self.without)
 
     def digest(self) -> str:
         """Of all that is sent. Users keep answers under it, so it must not change."""

@@ -17,6 +17,8 @@ class ModelOptions:
     judge: str | None = None
     api: Api | None = None
     base_url: str | None = None
+    # The settings to leave out for an API that lacks them.
+    without: tuple[str, ...] = ()
     jobs: int = 8
     timeout: float = 600
     retries: int = 3

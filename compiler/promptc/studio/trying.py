@@ -16,6 +16,7 @@ from promptc.base.failure import Failure
 from promptc.base.reads import mark_of
 from promptc.base.words import compare_words
 from promptc.check.uris import declared_at
+from promptc.evals.calls import adapted
 from promptc.ir.code import Branch
 from promptc.ir.server import Argument, Prompt, Provided, Rooted, Server
 from promptc.render.preview import as_reply, preview
@@ -190,13 +191,16 @@ def try_out(project: Project, trial: Trial) -> Json:
             picked["drafts"] = {} if rival.saved else trial.drafts
             other = render(project, trial.model_copy(update=picked)).outcome
             reply["pieces"] = compare_words(_transcript(other), _transcript(result))
-        text = _view(done, result, trial.view, trial.model or next(iter(models), ""))
+        model = trial.model or next(iter(models), "")
+        text = _view(done, result, trial.view, model, project.models.without)
     except (PromptError, Failure) as error:
         return reply | {"problem": str(error)}
     return reply | {"text": text}
 
 
-def _view(done: Rendered, result: Result, view: str, model: str) -> str:
+def _view(
+    done: Rendered, result: Result, view: str, model: str, without: Sequence[str]
+) -> str:
     adapters = {
         "openai": result.to_openai,
         "responses": result.to_openai_responses,
@@ -205,7 +209,7 @@ def _view(done: Rendered, result: Result, view: str, model: str) -> str:
     if view in adapters:
         if not model:
             raise Failure("A request needs a model. Name one below, or in the spec.")
-        return _as_json(adapters[view](model=model))
+        return _as_json(adapted(adapters[view], model, without))
     if view == "python":
         values = done.arguments, done.context
         return python_call(done.server, done.prompt, done.variant, *values)

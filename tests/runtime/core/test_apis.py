@@ -209,8 +209,8 @@ def test_sounds_links_and_open_schemas(library):
         (
             lambda p: p.extract(scan=PNG).to_anthropic(),
             (
-                "Anthropic's Messages API has no 'temperature', 'top_p' or 'seed'. Change"
-                " the spec's model, or pass temperature=None, top_p=None, seed=None."
+                "Anthropic's Messages API has no 'temperature', 'top_p' or 'seed'. Remove"
+                " them from the spec's model, or pass temperature=None, top_p=None, seed=None."
             ),
         ),
         (lambda p: p.extract(scan=PNG).to_openai_responses(), "no 'stop' or 'seed'"),

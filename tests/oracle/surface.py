@@ -6,7 +6,6 @@ from functools import partial
 from oracle.calls import ERROR, Answer
 from promptc.runtime.core.errors import PromptError
 from promptc.runtime.core.feature import Call
-from promptc.runtime.core.messages import Embedded, Link, Media
 from promptc.runtime.core.options import Options
 from promptc.workspace.loading import load
 from promptc.workspace.pipeline import analyse
@@ -41,6 +40,10 @@ def _ask(catalog, folder, request):
         result = catalog.render(entry, Call(request.arguments, request.meta))
     except PromptError:
         return ERROR
+    return answer_of(result)
+
+
+def answer_of(result):
     messages = tuple((m.role, *content_of(m.content)) for m in result.messages)
     about = result.version, result.deprecated, result.variant
     return Answer(
@@ -49,11 +52,12 @@ def _ask(catalog, folder, request):
 
 
 def content_of(content):
-    match content:
-        case Embedded():
+    # By name, as a built package has classes of its own.
+    match type(content).__name__:
+        case "Embedded":
             return "resource", content.uri, content.data
-        case Link():
+        case "Link":
             return "link", content.uri, content.name
-        case Media():
+        case "Media":
             return "media", content.mime_type, content.data
     return "text", content

@@ -24,6 +24,10 @@ class Sheet:
     headings: Sequence[str]
     rows: Sequence[Record | BadRow]
 
+    @property
+    def has_types(self) -> bool:
+        return Path(self.source.name).suffix.lower() in _JSON_LINES
+
     def place(self, line: int) -> Place:
         start = self.source.line_starts[line - 1]
         return Place(self.source).inside(start, len(self.source.text))

@@ -13,10 +13,10 @@ from promptc.check.cases import check_names
 from promptc.check.datasets import Sheet, read_sheet
 from promptc.check.library import Library
 from promptc.check.providers import find_function
-from promptc.check.values import checker_of
+from promptc.check.values import as_itself, checker_of
 from promptc.ir.evals import EvalCase, Expect, PythonCheck
 from promptc.ir.server import Argument, Prompt, Resource
-from promptc.runtime.core.arguments import Invalid, is_blank
+from promptc.runtime.core.arguments import Invalid, Sent, is_blank
 from promptc.runtime.core.errors import closest, listed
 from promptc.runtime.core.guards import Guards
 from promptc.runtime.testing.cases import as_typed
@@ -101,13 +101,20 @@ def _value(value: object, place: Place, sheet: Sheet | None) -> Value:
     return lambda cells: value
 
 
+def _as_meant(argument: Argument, cell: Value, sheet: Sheet) -> Value:
+    """A table's cell is text to be read, while JSON Lines has real values."""
+    if not sheet.has_types:
+        return cell
+    return lambda cells: as_itself(argument, cell(cells))
+
+
 def _typed(argument: Argument, guards: Guards) -> Callable[[object, Place], object]:
     """Reads a value as the server reads what a client sends."""
     check = checker_of(argument).argument_checker(guards)
 
     def typed(value: object, place: Place) -> object:
         try:
-            return check(as_typed(value))
+            return check(Sent(as_typed(value)))
         except Invalid as invalid:
             path, why = invalid.problems[0]
             message = f"'{argument.name}{path}' {why}"
@@ -203,9 +210,10 @@ class _Expectation:
             raise SpecError("unknown-name", message, place.key(name), hint)
         typed = _typed(declared[name], _guards(prompt))
         if self._sheet is None or _column(given) is None:
-            fixed = typed(given, place.at(name))
+            fixed = typed(as_itself(declared[name], given), place.at(name))
             return lambda cells, row: fixed
         value = _value(given, place.at(name), self._sheet)
+        value = _as_meant(declared[name], value, self._sheet)
         return lambda cells, row: typed(value(cells), row)
 
 
@@ -266,6 +274,10 @@ def _rows(
             message = f"the column {near!r} does not fill the argument {name!r}"
             hint = f'rename it, or add arguments.{name} = {{ column = "{near}" }}'
             report.warn("suspicious", message, file, hint)
+    filled = given["arguments"]
+    for argument in prompt.arguments:
+        if argument.name in filled and not _is_fixed(model.arguments, argument.name):
+            filled[argument.name] = _as_meant(argument, filled[argument.name], sheet)
     checks = [
         (key, argument.name, _typed(argument, _guards(prompt)))
         for key, declared in (

@@ -17,6 +17,7 @@ from promptc.runtime.core.patterns import Pattern
 from promptc.runtime.core.phrases import Deny
 from promptc.runtime.core.scalars import Boolean, Date, Integer, Number
 from promptc.runtime.core.structures import Array, Object
+from promptc.runtime.testing.cases import JsonString
 from promptc.spec import models
 
 _SCALARS = (runtime.String, Integer, Number, Boolean, Date)
@@ -40,6 +41,12 @@ def checker_of(argument: Argument) -> runtime.Argument:
         options["rules"] = rules
     kind = _CHECKERS[argument.type]
     return kind(argument.name, description=argument.description, **options)
+
+
+def as_itself(argument: Argument, value: object) -> object:
+    """For a value from a typed source, where a string is not text yet to be read."""
+    is_string = argument.type == "json" and isinstance(value, str)
+    return JsonString(value) if is_string else value
 
 
 def with_values(argument: Argument, model: models.Item) -> Argument:
@@ -83,8 +90,8 @@ def with_values(argument: Argument, model: models.Item) -> Argument:
         takes=checker.takes,
         suggest=tuple(offers),
         required=required,
-        default=default,
-        example=example,
+        default=as_itself(argument, default),
+        example=as_itself(argument, example),
     )
 
 

@@ -11,7 +11,7 @@ from promptc.runtime.core.guards import DEFAULT_GUARDS
 from promptc.runtime.core.json_values import Json as JsonArgument
 from promptc.runtime.core.scalars import Boolean, Date, Integer, Number
 from promptc.runtime.core.structures import Array
-from promptc.runtime.testing.cases import as_typed
+from promptc.runtime.testing.cases import JsonString, as_typed
 from promptc.studio.project import Json
 
 _READERS: dict[str, runtime.Argument] = {
@@ -43,7 +43,7 @@ def form_values(declared: Sequence[Argument], values: Mapping[str, object]) -> J
     for argument in declared:
         if (value := values.get(argument.name)) is not None:
             try:
-                if not isinstance(value, str):
+                if isinstance(value, JsonString) or not isinstance(value, str):
                     value = _for_form(argument, value)
                 elif argument.items and not argument.items.fields:
                     value = Array().accept(value, DEFAULT_GUARDS)

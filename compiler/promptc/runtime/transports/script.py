@@ -26,7 +26,8 @@ def main(package: str, name: str) -> int:
         catalog.configure(Options(context=context, roots=roots))
         entry = catalog.find(name)
         given = _arguments() if entry.prompt.arguments else {}
-        result = catalog.render(entry, Call(given))
+        call = Call(as_typed(given, entry.prompt.json_arguments))
+        result = catalog.render(entry, call)
     except (PromptError, UsageError) as error:
         print(error, file=sys.stderr)
         return 1
@@ -38,7 +39,7 @@ def main(package: str, name: str) -> int:
     return 0
 
 
-def _arguments() -> dict[str, str]:
+def _arguments() -> dict[str, object]:
     data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
     try:
         # Not strict, as a model may break a long value's lines.
@@ -47,4 +48,4 @@ def _arguments() -> dict[str, str]:
         raise PromptError(f"Standard input is not valid JSON: {error}.") from None
     if not isinstance(given, dict):
         raise PromptError(f"Standard input takes a JSON object, not {quoted(given)}.")
-    return as_typed(given)
+    return given

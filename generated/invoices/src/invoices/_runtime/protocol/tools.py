@@ -119,7 +119,7 @@ def _arguments(given: Json) -> Json:
             pass
     if not isinstance(arguments, dict):
         raise PromptError(f"'arguments' takes an object, but got {quoted(arguments)}.")
-    return as_typed(arguments)
+    return arguments
 
 
 def _contents(result: Result, adapt: Adapter | None) -> Iterator[Content]:

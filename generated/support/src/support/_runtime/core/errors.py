@@ -46,6 +46,9 @@ class OutputError(_Problems):
 class RequestError(PromptError, ValueError):
     """A setting or content that a provider's API cannot take, or one that it lacks."""
 
+    # The settings that are set, and that the API does not have.
+    foreign: Sequence[str] = ()
+
 
 class ResourceNotFound(PromptError):
     """No declared resource has this URI, or its file is missing or out of bounds."""

@@ -14,9 +14,13 @@ from ..core.options import Options
 from .golden import format_golden
 
 
+class JsonString(str):
+    """A value of the type `json`. Without its quotes, "12" would be read as a number."""
+
+
 def as_typed(value: object) -> str:
     """A value of a spec as the text that a client would send."""
-    if isinstance(value, bool | list | tuple | dict):
+    if isinstance(value, bool | list | tuple | dict | JsonString):
         return json.dumps(value, ensure_ascii=False, default=str)
     return "" if value is None else str(value)
 

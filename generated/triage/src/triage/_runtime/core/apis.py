@@ -88,10 +88,13 @@ class _Api(NamedTuple):
             settings["stop"] = [stop] if isinstance(stop, str) else list(stop) or None
         settings = {key: value for key, value in settings.items() if value is not None}
         if foreign := [key for key in settings if key not in self.names]:
-            raise RequestError(
-                f"{self.title} has no {listed(map(repr, foreign))}. Change the spec's"
-                f" model, or pass {', '.join(f'{key}=None' for key in foreign)}."
+            error = RequestError(
+                f"{self.title} has no {listed(map(repr, foreign))}. Remove"
+                f" {'them' if foreign[1:] else 'it'} from the spec's model, or pass"
+                f" {', '.join(f'{key}=None' for key in foreign)}."
             )
+            error.foreign = foreign
+            raise error
         if missing := [key for key in self.needs if key not in settings]:
             keys = ["'name'" if key == "model" else repr(key) for key in missing]
             raise RequestError(

@@ -3,7 +3,7 @@
 
 import json
 from binascii import b2a_base64
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from ..core.content import NO_MODEL
 from ..core.errors import PromptError
@@ -68,11 +68,20 @@ def result_meta(result: Result) -> Json:
     return meta
 
 
-def as_typed(values: Mapping[str, object]) -> dict[str, str]:
-    """Arguments as the text that a person would type, whatever JSON they came as."""
+def as_typed(
+    values: Mapping[str, object], json_names: Container[str] = ()
+) -> dict[str, str]:
+    """Arguments as the text that a person would type, whatever JSON they came as.
+
+    The strings of `json_names` keep their quotes, or "12" would be read as a number.
+    """
     try:
         return {
-            name: v if isinstance(v, str) else json.dumps(v, ensure_ascii=False)
+            name: (
+                v
+                if isinstance(v, str) and name not in json_names
+                else json.dumps(v, ensure_ascii=False)
+            )
             for name, v in values.items()
             if v is not None
         }

@@ -326,9 +326,10 @@ class Service:
 
         if tool == "list_prompts":
             return _text(tools.list_prompts(self._listed_prompts(), given))
-        name, arguments = tools.wanted_prompt(given)
+        name, values = tools.wanted_prompt(given)
         meta = optional(params, "_meta", dict)
         entry = self.catalog.find(name, meta.get("promptc/version"))
+        arguments = as_typed(values, entry.prompt.json_arguments)
 
         def get() -> Json:
             result = self.catalog.render(entry, Call(arguments, meta, client.user))

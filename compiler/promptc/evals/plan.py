@@ -169,7 +169,7 @@ class _Renderer:
 def _predecessor(family: Family, version: str) -> Prompt:
     """The same version, or else the one that callers got."""
     same = (prompt for prompt in family.versions if prompt.version == version)
-    return next(same, family.default or family.versions[-1])
+    return next(same, family.shown)
 
 
 def _old_variant(prompt: Prompt, name: str | None) -> str | None:

@@ -251,6 +251,17 @@ class Family:
         """Its versions agree on that."""
         return self.versions[0].internal
 
+    @property
+    def shown(self) -> Prompt:
+        """The version that stands for it in a catalogue."""
+        return self.default or self.versions[-1]
+
+    @property
+    def has_history(self) -> bool:
+        first, *later = self.versions
+        about = (first.changelog, first.created_at, first.labels, first.deprecated)
+        return bool(later) or any(about)
+
 
 @dataclass(frozen=True)
 class Rooted:

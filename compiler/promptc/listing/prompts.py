@@ -7,7 +7,6 @@ from typing import Any, TypedDict
 from promptc.base.terminal import Painter
 from promptc.ir.server import Argument, Family, Prompt, ServerHead
 from promptc.runtime.testing.golden import visible
-from promptc.targets.python.readme import has_history, shown_version
 from promptc.workspace.servers import CheckedServer
 
 
@@ -37,7 +36,7 @@ def select(
 
 
 def _as_data(server: ServerHead, family: Family) -> dict[str, object]:
-    prompt = shown_version(family)
+    prompt = family.shown
     return {
         "server": server.name,
         "name": family.name,
@@ -96,7 +95,7 @@ def as_lines(
 
 
 def _family_lines(family: Family, paint: Painter) -> Iterator[str]:
-    prompt = shown_version(family)
+    prompt = family.shown
     version = prompt.version if family.default else "(no current version)"
     tags = [paint(f"#{_one_line(tag)}", "dim") for tag in prompt.tags]
     call = f"{paint(family.name, 'cyan')}({_names(prompt.arguments)})"
@@ -107,7 +106,7 @@ def _family_lines(family: Family, paint: Painter) -> Iterator[str]:
     yield " ".join([f"  {call}", version, *notes, *tags])
     if about := prompt.description or prompt.title:
         yield f"    {_one_line(about)}"
-    if has_history(family):
+    if family.has_history:
         for each in reversed(family.versions):
             yield paint(f"    {_history_line(each, each is family.default)}", "dim")
 

@@ -18,7 +18,6 @@ from promptc.studio.project import (
     Request,
     is_usable,
 )
-from promptc.targets.python.readme import shown_version
 from promptc.workspace.servers import CheckedServer
 
 _EXCERPT = 120
@@ -62,7 +61,7 @@ def entries(server: CheckedServer) -> dict[str, Entry]:
 
 
 def _entry(family: Family) -> Entry:
-    prompt, versions = shown_version(family), family.versions
+    prompt, versions = family.shown, family.versions
     about = [prompt.title, prompt.description, prompt.category, *prompt.tags]
     texts = dict.fromkeys(t for version in reversed(versions) for t in _texts(version))
     text = " ".join(" ".join(filter(None, [*about, *texts])).split())

@@ -19,7 +19,6 @@ from promptc.ir.server import Prompt, ServerHead
 from promptc.output.named import write_named
 from promptc.runtime.core.errors import did_you_mean, quoted
 from promptc.runtime.core.options import Options
-from promptc.targets.python.readme import shown_version
 from promptc.workspace.pipeline import Analysis, Workspace
 from promptc.workspace.servers import CheckedServer
 
@@ -167,7 +166,7 @@ def is_usable(server: CheckedServer, name: str) -> bool:
 def version_of(server: CheckedServer, name: str, pin: str | None) -> Prompt:
     family = server.family(name)
     if pin is None:
-        return shown_version(family)
+        return family.shown
     for prompt in family.versions:
         if prompt.version == family.pins.get(pin, pin):
             return prompt

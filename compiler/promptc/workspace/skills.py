@@ -40,8 +40,7 @@ def checked_entries(
 
 
 def _place(server: CheckedServer, name: str) -> Place:
-    family = server.family(name)
-    return (family.default or family.versions[-1]).place.at("name")
+    return server.family(name).shown.place.at("name")
 
 
 def with_skills_checked(analysis: Analysis) -> Analysis:

@@ -40,7 +40,7 @@ class ReadmeEntry(TypedDict):
 
 
 def readme_entry(family: Family) -> ReadmeEntry:
-    prompt = shown_version(family)
+    prompt = family.shown
     samples = (
         Sample(function=min(names.exports), keywords=_keywords(version))
         for version, names in named_versions(family)
@@ -84,17 +84,6 @@ def render_readme(server: ServerHead, entries: Sequence[ReadmeEntry]) -> str:
     )
 
 
-def shown_version(family: Family) -> Prompt:
-    """The version that describes a prompt in a catalogue."""
-    return family.default or family.versions[-1]
-
-
-def has_history(family: Family) -> bool:
-    first, *later = family.versions
-    about = (first.changelog, first.created_at, first.labels, first.deprecated)
-    return bool(later) or any(about)
-
-
 @cache
 def _template(name: str) -> Template:
     environment = templates()
@@ -103,7 +92,6 @@ def _template(name: str) -> Template:
         code=markdown.code,
         value=_value,
         with_fields=_with_fields,
-        has_history=has_history,
     )
     return environment.get_template(name)
 

@@ -23,11 +23,11 @@ class LiveServer:
             serve_stdio(self._server)
 
     def serve_http(self, settings: HttpSettings) -> None:
-        from promptc.runtime.transports.http.app import App
         from promptc.runtime.transports.http.run import serve
+        from promptc.runtime.transports.http.streams import StreamingApp
 
         with self._following():
-            serve(App(self._server, settings), settings)
+            serve(StreamingApp(self._server, settings), settings)
 
     @contextmanager
     def _following(self) -> Iterator[None]:

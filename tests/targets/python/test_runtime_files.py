@@ -27,7 +27,7 @@ def test_plain_prompts_bring_no_other_type_and_no_feature(tmp_path):
     spec = "[[prompts]]\nname = 'hi'\narguments = [{name = 'a'}]\ntemplate = '{{ a }}'"
     files = read_files(build(tmp_path, spec).project / "src/prompts/_runtime")
     unused = {"scalars", "structures", "images", "history", "media", "output"}
-    unused |= {"context", "resources", "skills", "experiments", "reloading"}
+    unused |= {"context", "resources", "skills", "experiments", "reloading", "streams"}
     steps = {step for path in files for step in path.removesuffix(".py").split("/")}
     assert "arguments" in steps and not unused & steps
 

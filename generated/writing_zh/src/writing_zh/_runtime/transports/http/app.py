@@ -19,18 +19,13 @@ from .access import Access, RateLimit, StaticToken
 from .exchange import GONE, JSON, TEXT, Backlog, Event, Exchange, Receive, Refused, Send
 from .settings import FLAGS, HttpSettings, OAuth, http_settings
 
-# So that proxies do not take a quiet stream for a dead one.
-PING_SECONDS = 15
 # A character takes up to 4 bytes in UTF-8, and up to 12 as JSON escapes.
 UTF8_BYTES, ESCAPED_BYTES, ENVELOPE_BYTES = 4, 12, 1_000_000
 
-_EVENTS = "text/event-stream"
-_STREAM = [(b"content-type", _EVENTS.encode()), (b"cache-control", b"no-cache")]
-_STREAM += [(b"x-accel-buffering", b"no")]
 _EXPOSED = b"WWW-Authenticate, Retry-After, Mcp-Session-Id"
 
 
-class _Inbox:
+class Inbox:
     """Carries what a session sends later, from any thread, to its request's task."""
 
     queue: asyncio.Queue[bytes | None]
@@ -46,6 +41,8 @@ class _Inbox:
 class App:
     """It serves a started catalogue, and stops that when its lifespan ends."""
 
+    _methods = b"POST"
+
     def __init__(self, server: Server, settings: HttpSettings) -> None:
         logs.configure(settings.log_level)
         terminate_on_hangup()
@@ -54,9 +51,7 @@ class App:
         self._rate = RateLimit(settings.rate_limit) if settings.rate_limit else None
         self._max_body = settings.max_body or _default_max_body(server.catalog.index)
         self._lowest_logged = 400 if settings.log_level == "warning" else 0
-        self._methods = b"GET, POST" if server.reloadable else b"POST"
         self._log, self._backlog = logs.RequestLog(), Backlog()
-        self._streams: dict[Session, _Inbox] = {}
         self._admit: Callable[[Exchange], Awaitable[str | None]] | None = None
         self._routes: Mapping[str, Callable[..., Awaitable[None]]] = {}
         if isinstance(settings.auth, OAuth):
@@ -95,10 +90,7 @@ class App:
                 self._log.add(status, time.perf_counter() - started, exchange.notes)
 
     def end_streams(self) -> None:
-        """They never end by themselves, and would hold up a shutdown."""
-        for session, inbox in self._streams.items():
-            session.news.end_streams()
-            inbox.put(b"")
+        """Before a shutdown, which they would hold up. Only `serve` has any."""
 
     async def _live(self, receive: Receive, send: Send) -> None:
         if (await receive())["type"] != "lifespan.startup":
@@ -126,19 +118,17 @@ class App:
         finally:  # wrong tokens count too
             if self._rate:
                 self._rate.take((user,) if user else address)
-        accept = given.get(b"accept", b"")
-        if method == "POST":
-            content_type = given.get(b"content-type", b"")
-            headers.check_types(content_type, accept, "application/json")
-            await self._post(exchange, user)
-        elif method == "GET" and self._server.reloadable:
-            headers.check_types(None, accept, _EVENTS)
-            session = Session(self._server, (inbox := _Inbox()).put)
-            session.news.watch()
-            await self._follow(exchange, session, inbox, Later.STREAM)
-        else:
-            allow = b"allow", self._methods
-            raise Refused(405, "Send messages with POST.", (*TEXT, allow))
+        if method != "POST":
+            return await self._other_method(exchange)
+        content_type, accept = given.get(b"content-type", b""), given.get(
+            b"accept", b""
+        )
+        headers.check_types(content_type, accept, "application/json")
+        await self._post(exchange, user)
+
+    async def _other_method(self, exchange: Exchange) -> None:
+        allow = b"allow", self._methods
+        raise Refused(405, "Send messages with POST.", (*TEXT, allow))
 
     def _allow_origin(self, exchange: Exchange) -> bool:
         origin = exchange.headers.get(b"origin", b"")
@@ -164,7 +154,7 @@ class App:
         except RpcError as error:
             exchange.notes["error"] = error.code
             return await exchange.respond(400, error.reply(request_id(message)), JSON)
-        inbox, name = _Inbox(), headers.client_name(exchange.headers)
+        inbox, name = Inbox(), headers.client_name(exchange.headers)
         session = Session(
             self._server, inbox.put, revision=revision, client_name=name, user=user
         )
@@ -187,9 +177,9 @@ class App:
         await exchange.respond(status, reply or b"", JSON if reply else ())
 
     async def _follow(
-        self, exchange: Exchange, session: Session, inbox: _Inbox, later: Later
+        self, exchange: Exchange, session: Session, inbox: Inbox, later: Later
     ) -> bytes:
-        """The late reply, or else stream. The request is cancelled if its client goes."""
+        """The late reply. The request is cancelled if its client goes."""
         inbox.queue = queue = asyncio.Queue[bytes | None]()
 
         async def watch() -> None:
@@ -199,30 +189,17 @@ class App:
 
         watching = asyncio.create_task(watch())
         try:
-            if later is Later.REPLY:
-                if (reply := await queue.get()) is None:
-                    raise Refused(GONE, "")
-                return reply
-            headers.check_types(None, exchange.headers.get(b"accept", b""), _EVENTS)
-            self._streams[session] = inbox
-            await exchange.begin(200, _STREAM)
-            while event := await _next_event(queue):
-                await exchange.write(event)
-            await exchange.write(b"", has_more=False)
-            return b""
+            return await self._wait(exchange, session, inbox, later)
         finally:
             watching.cancel()
             session.close()
-            self._streams.pop(session, None)
 
-
-async def _next_event(queue: asyncio.Queue[bytes | None]) -> bytes | None:
-    try:
-        async with asyncio.timeout(PING_SECONDS):
-            data = await queue.get()
-    except TimeoutError:
-        return b":\n\n"
-    return data and b"event: message\ndata: %s\n\n" % data
+    async def _wait(
+        self, exchange: Exchange, session: Session, inbox: Inbox, later: Later
+    ) -> bytes:
+        if (reply := await inbox.queue.get()) is None:
+            raise Refused(GONE, "")
+        return reply
 
 
 def _note_call(message: object, notes: dict[str, str | int]) -> object:

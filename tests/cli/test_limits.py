@@ -36,6 +36,7 @@ def project(tmp_path, monkeypatch):
     [
         ("a.prompt.md", "", "=== user\nx\n", 10_001, "more than 10,000 messages"),
         ("d.jsonl", "", "\n", 500_001, "500,001 lines, but the limit is 500,000"),
+        ("d.jsonl", "", "{}\n", 100_001, "100,001 rows, but the limit is 100,000"),
         ("d.jsonl", "", "[", 100_000, "d.jsonl:1:1: error[invalid-dataset]"),
         pytest.param(
             *("a.prompt.md", "---\ntags:\n", "- a\n", 200_001, "than 200,000 values"),

@@ -13,7 +13,7 @@ from promptc.runtime.core.errors import listed, quoted
 from promptc.spec.parsing import read_source
 from promptc.template.values import suggest
 
-MAX_LINES = 500_000
+MAX_LINES, MAX_ROWS = 500_000, 100_000
 _TABLES, _JSON_LINES = (".csv", ".tsv"), (".jsonl", ".ndjson")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
@@ -63,11 +63,16 @@ def read_sheet(
         hint = "save it as CSV in UTF-8, or with one JSON object on each line"
         raise SpecError("invalid-dataset", message, place, hint)
     source = read_source(path, files)
-    if (lines := source.text.count("\n")) > MAX_LINES:
-        message = f"{path.name} has {lines:,} lines, but the limit is {MAX_LINES:,}"
-        raise SpecError("limit", message, place, "split it into several datasets")
+
+    def bound(count: int, limit: int, unit: str) -> None:
+        if count > limit:
+            message = f"{path.name} has {count:,} {unit}, but the limit is {limit:,}"
+            raise SpecError("limit", message, place, "split it into several datasets")
+
+    bound(source.text.count("\n"), MAX_LINES, "lines")
     if suffix in _JSON_LINES:
         rows = list(_records(source.text))
+        bound(len(rows), MAX_ROWS, "rows")
         keys = (key for row in rows if isinstance(row, Record) for key in row.values)
         sheet = Sheet(source, list(dict.fromkeys(keys)), rows)
         if not sheet.headings and rows and isinstance(first := rows[0], BadRow):
@@ -84,6 +89,7 @@ def read_sheet(
     # The looser headers only serve to say which column is missing.
     for is_header in (has_all, has_some, any):
         if table := read_table(path.name, source.text, is_header):
+            bound(len(table.rows), MAX_ROWS, "rows")
             headings = [heading.strip() for heading in table.headings]
             rows = [
                 (

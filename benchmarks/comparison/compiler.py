@@ -113,9 +113,7 @@ def growth(workload):
         section.rows.append([f"{size:,}", *row])
     if 10_000 in measured:
         small, (large, again, reload) = measured[1_000][0], measured[10_000]
-        measure = "Build of 10,000 prompts: {} against 1,000"
-        section.at_most(measure.format("time"), large.seconds / small.seconds, 12)
-        section.at_most(measure.format("memory"), large.megabytes / small.megabytes, 12)
+        section.grows("Build of 10,000 prompts", small, large)
         measure = "{}, 10,000 prompts: time against their cold build"
         section.at_most(measure.format("Rebuild"), again / large.seconds, 0.08)
         section.at_most(measure.format("`serve` reloads"), reload / large.seconds, 0.02)

@@ -58,10 +58,7 @@ def evals(workload):
     section.at_least(measure.format(""), theirs[0] / ours[0], 2)
     section.at_least(measure.format(", replayed"), theirs[2] / ours[2], 5)
     for row in large:
-        growth = [big / small for big, small in zip(row, ours)]
-        measure = "`eval` of 10,000 cases, run or replayed: {} against 1,000"
-        section.at_most(measure.format("time"), max(growth[::2]), 12)
-        section.at_most(measure.format("memory"), max(growth[1::2]), 12)
+        section.grows("`eval` of 10,000 cases, run or replayed", ours, row)
     return section
 
 

@@ -26,8 +26,8 @@ def export(workload):
     for name, pair in times.items():
         section.rows.append([f"`promptc {name}`", *(f"{figure(s)} s" for s in pair)])
     check = times.pop("check")
-    for index, state in enumerate(("at first", "again")):
+    for index in (0, 1):
         ratio = max(pair[index] for pair in times.values()) / check[index]
-        measure = f"`export` of 1,000 plain prompts, {state}: time against `check`"
+        measure = "`export` of 1,000 plain prompts: time against `check`"
         section.at_most(measure, ratio, 1.5)
     return section

@@ -74,6 +74,5 @@ def growth(workload):
         section.rows.append(
             [f"`*.{ending}`", *times, f"{figure(costs[-1].megabytes)} MB"]
         )
-        measure = f"Import of `*.{ending}`: 2,000 files against 200"
-        section.at_most(measure, costs[1].seconds / costs[0].seconds, 12)
+        section.grows("Import of 2,000 files", *costs)
     return section

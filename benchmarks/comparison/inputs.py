@@ -105,7 +105,6 @@ def shapes(workload):
     section = Section(
         [["Cold build of", "Size", "Time", "At ten times", "Memory then"]]
     )
-    growth = []
     for label, spec, size in _SHAPES:
         costs = []
         for each in (size, 10 * size):
@@ -113,14 +112,11 @@ def shapes(workload):
             specs.mkdir(parents=True)
             (specs / "server.toml").write_text(tomli_w.dumps(spec(each)), "utf-8")
             costs.append(cold_build(workload, specs))
-        small, large = costs
         times = [f"{figure(cost.seconds)} s" for cost in costs]
         section.rows.append(
-            [label, f"{size:,}", *times, f"{figure(large.megabytes)} MB"]
+            [label, f"{size:,}", *times, f"{figure(costs[1].megabytes)} MB"]
         )
-        growth += [large.seconds / small.seconds, large.megabytes / small.megabytes]
-    measure = "Builds of other shapes, at ten times the size: the worst growth"
-    section.at_most(measure, max(growth), 12)
+        section.grows("Builds of other shapes", *costs)
     return section
 
 
@@ -195,7 +191,6 @@ def interfaces(workload):
                 cells = [f"{figure(seconds * 1e3)} ms" for seconds in times]
                 section.rows.append([label, *cells, ""][:6])
                 measured.setdefault(name, []).append(times)
-    growth = max(b / a for pair in measured.values() for a, b in zip(*pair))
-    measure = "Large arguments, at ten times the size: the worst growth in time"
-    section.at_most(measure, growth, 12)
+    for pair in measured.values():
+        section.grows("Large arguments", *pair)
     return section

@@ -22,19 +22,30 @@ SUMMARY = REPOSITORY / "benchmarks" / "summary.json"
 class Section:
     # The first row holds the headings.
     rows: list
-    targets: list = field(default_factory=list)
     panels: dict = field(default_factory=dict)
+    # A measure that is taken more than once keeps its worst row.
+    _worst: dict = field(default_factory=dict)
 
     def at_least(self, measure, ratio, goal):
-        self._target(measure, f"≥ {goal:g}×", ratio, ratio >= goal)
+        self._target(measure, f"≥ {goal:g}×", ratio, ratio - goal)
 
     def at_most(self, measure, ratio, goal):
-        self._target(measure, f"≤ {goal:g}×", ratio, ratio <= goal)
+        self._target(measure, f"≤ {goal:g}×", ratio, goal - ratio)
 
-    def _target(self, measure, goal, ratio, is_met):
-        verdict = "met" if is_met else "**missed**"
+    def grows(self, what, small, large):
+        """The costs at one size, and at ten times that."""
+        for before, after in zip(small, large):
+            self.at_most(f"{what}: growth from a tenth the size", after / before, 12)
+
+    def _target(self, measure, goal, ratio, room):
+        verdict = "met" if room >= 0 else "**missed**"
         digits = 3 if ratio < 0.1 else 2
-        self.targets.append([measure, goal, f"{ratio:.{digits}f}×", verdict])
+        new = room, [measure, goal, f"{ratio:.{digits}f}×", verdict]
+        self._worst[measure] = min(self._worst.get(measure, new), new)
+
+    @property
+    def targets(self):
+        return [row for _, row in self._worst.values()]
 
     def chart(self, title, values, scale):
         self.panels[title] = {name: round(v * scale, 4) for name, v in values.items()}

@@ -139,7 +139,7 @@ def get(workload):
                         f"`prompts/get` of 100 kB {against}", lead(times), 1.5
                     )
                 elif label.endswith("prompts"):
-                    measure = f"`prompts/get` among {size:,} {against}"
+                    measure = f"`prompts/get` of 800 B {against}"
                     above = {name: times[name] - times[FLOOR] for name in NAMES}
                     section.at_least(measure, lead(times), 1.25)
                     section.at_least(f"{measure}, above the floor", lead(above), 2)
@@ -164,9 +164,7 @@ def lists(workload):
             times = compare(workload, connections, "prompts/list", calls, _listed)
         section.rows.append([f"{size:,}", revision, *cells(times, 1e3, "ms")])
         if size == 1_000:
-            measure = (
-                f"`prompts/list` of 1,000 in {revision}: speed against the best peer"
-            )
+            measure = "`prompts/list` of 1,000: speed against the best peer"
             section.at_least(measure, lead(times), 20)
             if revision == LEGACY:
                 section.chart("prompts/list, 1,000 prompts (ms)", times, 1e3)

@@ -42,6 +42,6 @@ def soak(workload):
                 if number * 10 in MARKS:
                     used.append(server.megabytes())
         section.rows.append([revision, *(f"{size:.1f} MB" for size in used)])
-        measure = f"Memory in {revision}: after 100,000 requests against 10,000"
+        measure = "Memory after 100,000 requests against 10,000"
         section.at_most(measure, used[-1] / used[0], 1.05)
     return section

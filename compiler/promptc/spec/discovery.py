@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -45,20 +45,25 @@ class SpecFile:
         value: Any = self.data
         for key in keys:
             value = value[key]
-        damaged = sorted(repr(p) for p in self.damaged if p[: len(keys)] == keys)
+        damaged = sorted(map(repr, self._damaged_under.get(keys, ())))
         return mark_of((str(self.path), keys, value, damaged))
 
     def is_damaged(self, place: Place) -> bool:
         """Whether something in this table is known to be wrong."""
-        return any(path[: len(place.keys)] == place.keys for path in self.damaged)
+        return place.keys in self._damaged_under
 
     def has_lost_names(self, place: Place) -> bool:
         """Whether a list of declarations, one of its entries or a name was wrong."""
-        depth = len(place.keys)
-        return any(
-            path[:depth] == place.keys and path[depth + 1 :] in ((), ("name",))
-            for path in self.damaged
-        )
+        paths, depth = self._damaged_under.get(place.keys, ()), len(place.keys)
+        return any(path[depth + 1 :] in ((), ("name",)) for path in paths)
+
+    @cached_property
+    def _damaged_under(self) -> dict[KeyPath, list[KeyPath]]:
+        under: dict[KeyPath, list[KeyPath]] = {}
+        for path in self.damaged:
+            for end in range(len(path) + 1):
+                under.setdefault(path[:end], []).append(path)
+        return under
 
 
 @dataclass

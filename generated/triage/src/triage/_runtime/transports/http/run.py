@@ -37,6 +37,24 @@ MAX_HEADER_BYTES = 65_536
 _PARSED_AT_ONCE = 8192
 
 
+class _Joined:
+    """Sends a reply's head with its body. uvicorn alone makes a packet of each."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._write, self._head = transport.write, b""
+        self.close, self.is_closing = transport.close, transport.is_closing
+        self._has_begun = False
+
+    def write(self, data: bytes) -> None:
+        # A stream has no length, and its client must not wait for the first event.
+        if not self._has_begun and b"\r\ncontent-length: " in data:
+            self._head = data
+        else:
+            data, self._head = self._head + data, b""
+            self._write(data)
+        self._has_begun = True
+
+
 class _Connection(httptools_impl.HttpToolsProtocol):
     """uvicorn alone would read any number of requests ahead, and wait for ever."""
 
@@ -83,6 +101,8 @@ class _Connection(httptools_impl.HttpToolsProtocol):
     def on_headers_complete(self) -> None:
         super().on_headers_complete()
         self._open.append(self.cycle)
+        if self.scope["method"] == "POST":  # a reply to HEAD has a length but no body
+            self.cycle.transport = _Joined(self.transport)  # type: ignore[assignment]
         self._header_bytes = 0
 
     def on_body(self, body: bytes) -> None:

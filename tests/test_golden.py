@@ -26,6 +26,7 @@ def run(*arguments, cwd):
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", ERROR_CASES, ids=lambda case: case.name)
 def test_messages(case):
     outcome = promptc("check", "--strict", cwd=case)

@@ -27,6 +27,7 @@ def test_the_changed_words(old, new, expected):
     assert marked(compare_words(old, new)) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("steps", [words.MAX_STEPS, 30])
 def test_the_pieces_give_back_both_texts(steps, monkeypatch):
     monkeypatch.setattr(words, "MAX_STEPS", steps)

@@ -168,6 +168,7 @@ def test_what_convert_wrote_and_writes_is_legal(tmp_path, spec):
     assert faults(tmp_path / "new", new) == []
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(TEXTS, TEXTS)
 def test_what_import_wrote_and_writes_is_legal(tmp_path_factory, description, body):

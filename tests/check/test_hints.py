@@ -307,6 +307,7 @@ def rewritten(spec, replace):
     return {name: FAULT.sub(replace, text) for name, text in files.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "spec, pattern, mended",
     TEMPLATES + SYNTAX + KEYS + RESOURCES,
@@ -322,6 +323,7 @@ def test_following_a_hint_mends_the_spec(tmp_path, spec, pattern, mended):
 ERROR_CASES = sorted((REPOSITORY / "tests/golden/errors").iterdir())
 
 
+@pytest.mark.slow
 def test_each_did_you_mean_in_the_golden_errors_fits_its_place(tmp_path):
     def found_in(specs):
         return json.loads(promptc("check", specs, "--format", "json").stdout)

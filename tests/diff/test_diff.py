@@ -31,6 +31,7 @@ def diff(folder, before, after, *options):
     return promptc("diff", "old", "new", *options, cwd=folder)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FIXTURES)
 def test_each_change_is_found_and_classed(tmp_path, name):
     fixture = FIXTURES[name]

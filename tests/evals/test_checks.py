@@ -33,6 +33,7 @@ def echoing(project, texts, **keys):
     write_files(project.folder, {"specs/assets/checks.py": CHECKS})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("expect", "keys", "passing", "failing"),
     [
@@ -177,6 +178,7 @@ LINES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "text"),
     [

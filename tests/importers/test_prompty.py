@@ -268,6 +268,7 @@ def test_methods_of_a_table(run_import):
     assert imported.render("p", d={"a": "1", "b": "2"}, e={}) == "a=1 b=2 ."
 
 
+@pytest.mark.slow
 def test_a_thousand_messages(run_import):
     imported = run_import({"p.prompty": "user:\n{{q}}?\nassistant:\nYes\n" * 500})
     assert (

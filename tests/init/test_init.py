@@ -87,6 +87,7 @@ def test_folders_without_a_usable_name_still_differ(tmp_path):
     assert len({name_in(tmp_path / folder) for folder in folders}) == len(folders)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.text(st.characters(codec="utf-8", exclude_characters="/\0"), max_size=60))
 def test_any_folder_gives_a_name_that_builds(tmp_path_factory, text):

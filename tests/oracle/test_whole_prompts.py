@@ -10,6 +10,7 @@ from oracle.judge import files_of, judge
 from oracle.shrink import report, shrunk
 
 
+@pytest.mark.slow
 def test_generated_prompts_render_as_the_reference_does():
     tally = fuzz.Tally()
     for batch in range(2):
@@ -20,6 +21,7 @@ def test_generated_prompts_render_as_the_reference_does():
     assert tally.counts["results"] > 2 * tally.counts["errors"] > 0
 
 
+@pytest.mark.slow
 def test_a_wrong_text_is_found_and_shrunk(monkeypatch):
     content = surface.content_of
 

@@ -41,6 +41,7 @@ def test_render_reads_files(everything):
     assert render(everything, "review@1.0.0", "code=@@a.py").stdout == "Review @a.py\n"
 
 
+@pytest.mark.slow
 def test_render_json_is_alone_on_stdout_and_reads_stdin(everything):
     write_files(everything, {"src/é.txt": "Text"})
     words = ["specs", "status", "path=@-", "--context=region=eu", "--root=project=src"]

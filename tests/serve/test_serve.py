@@ -107,6 +107,7 @@ async def test_a_client_follows_every_kind_of_save(tmp_path, mode):
     assert "Traceback" not in log.read_text()
 
 
+@pytest.mark.slow
 async def test_options_outlive_a_reload_and_a_build_that_cannot_start(tmp_path):
     tier = '[[context]]\nname = "tier"\n'
     file, log = tmp_path / "s.toml", tmp_path / "log"  # the log is watched too

@@ -91,6 +91,7 @@ def test_a_change_fails_with_its_diff_until_it_is_accepted(tmp_path):
     assert promptc("test", cwd=tmp_path).stdout == "1 case: 1 passed\n"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 @pytest.mark.parametrize("no_color, is_coloured", [("", True), ("1", False)])
 def test_the_diff_is_coloured_on_a_terminal(tmp_path, no_color, is_coloured):

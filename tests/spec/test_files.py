@@ -24,6 +24,7 @@ def clean(tmp_path_factory):
     return read_files(build(tmp_path_factory.mktemp("clean"), SPECS).project)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line_end", [b"\r\n", b"\r"])
 def test_bom_line_ends_and_accents_change_nothing(clean, tmp_path, line_end):
     files = {
@@ -183,6 +184,7 @@ def marks(value, place):
             yield from marks(value[key], place.at(key))
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(_DATA, st.sampled_from(_WRITERS))
 def test_positions_point_through_keys_and_escapes(data, writer):

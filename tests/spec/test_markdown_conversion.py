@@ -24,6 +24,7 @@ def through_markdown(folder, prompt):
     return markdown, json.loads(back.stdout)["prompts"][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "project",
     ["tests/released/fixtures/written/specs", "specs/dev-assistant", "specs/invoices"],
@@ -92,6 +93,7 @@ _WORDS = ["no", "007", "1e3", "1_0", "null", "~", "<<", "a #b", "2026-01-31", "a
 _TEXT = st.sampled_from(_WORDS) | st.text("a:, \n\t\r\b\0\\'\"[{*!-.\x85\xa0\u2028😀")
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(st.lists(_TEXT), st.dictionaries(_TEXT, _TEXT | st.integers() | st.booleans()))
 def test_front_matter_means_the_same_to_us_and_to_yaml(tmp_path, tags, arguments):

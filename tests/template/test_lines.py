@@ -209,6 +209,7 @@ LINES = {
 }
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(
     st.lists(st.sampled_from(list(LINES)), max_size=6), st.sampled_from(["\n", "\r\n"])

@@ -121,6 +121,7 @@ def test_the_cache_is_bounded_and_drops_the_oldest(cache, monkeypatch, limit, va
     assert sum(file.stat().st_size for file in files) <= caching.MAX_BYTES
 
 
+@pytest.mark.slow
 def test_builds_at_once_share_it(cache):
     write_files("specs", {f"{n}.toml": SPEC.replace('"p"', f'"{n}"') for n in "abcd"})
     command = [sys.executable, "-m", "promptc", "build", "--out"]

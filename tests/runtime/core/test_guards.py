@@ -82,6 +82,7 @@ REFUSED = [
 ]
 
 
+@pytest.mark.slow
 async def test_the_server_applies_the_guards(client):
     for name, arguments, reason in REFUSED:
         assert reason in await refusal(client, name, arguments)

@@ -35,6 +35,7 @@ def over_stdio(package, store, *launcher):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["end of input", "SIGTERM", "SIGHUP"])
 def test_a_stdio_server_flushes_as_it_ends(package, sqlite, ending):
     with over_stdio(package, sqlite) as process:
@@ -56,6 +57,7 @@ def test_a_server_under_nohup_outlives_a_hangup(package, sqlite):
     assert stored_ids(sqlite) == sorted(served)
 
 
+@pytest.mark.slow
 def test_an_http_server_flushes_at_a_hangup(package, sqlite):
     with serving(package, "--store", sqlite) as server:
         served = exposure_in(server.call(*SLOGAN).json())

@@ -26,6 +26,7 @@ def winners(rates, sizes, trials, looks=1):
         yield winner
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rates, sizes, looks",
     [

@@ -93,6 +93,7 @@ def test_feedback_reaches_another_replica_straight_afterwards(package, store):
     assert stored_ids(store) == sorted([*served, meta["promptc/exposure"]])
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 @pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
 async def test_the_loop_through_the_official_client(package, shop, sqlite, mode):

@@ -117,6 +117,7 @@ def test_forked_children_lose_and_double_nothing(package, store):
     assert stored_ids(store) == sorted(served)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "ending",
     [
@@ -204,6 +205,7 @@ def test_a_locked_store_bounds_the_queue_and_counts_losses(
     assert "s3cret" not in caplog.text
 
 
+@pytest.mark.slow
 def test_a_store_that_is_down_stops_no_prompt_and_leaks_no_password(package):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))

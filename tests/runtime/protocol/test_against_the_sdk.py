@@ -187,6 +187,7 @@ def damaged_request(rng, message):
     return result
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("revision", REVISIONS)
 async def test_the_replies_agree(core, revision):
     messages = messages_for(revision, seed=1)

@@ -238,6 +238,7 @@ def damaged_line(rng, client):
     return line
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("revision", REVISIONS)
 def test_every_damaged_request_gets_one_sound_reply(core, revision, caplog):
     rng = random.Random(revision)

@@ -134,6 +134,7 @@ def test_hung_providers_hold_up_neither_requests_nor_the_exit(demo, start, tmp_p
     assert server.finish() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("revision", ["2025-11-25", MODERN])
 def test_every_request_in_a_file_is_answered(demo, start, tmp_path, revision):
     script = Script(revision, {"elicitation": {}})
@@ -174,6 +175,7 @@ def test_a_client_that_disappears_ends_the_server_quietly(demo, start):
     assert server.log == ""
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT, None])
 def test_pending_work_is_finished_at_the_end(demo, start, tmp_path, ending):

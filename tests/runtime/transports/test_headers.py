@@ -89,6 +89,7 @@ def test_an_unknown_version_is_told_the_known_ones(open_server):
     assert {BATCHING, *ERAS} < {*response.json()["error"]["data"]["supported"]}
 
 
+@pytest.mark.slow
 def test_replies_agree_with_the_sdk_on_any_mix_of_headers(open_server):
     sdk = MCPServer("reference", log_level="CRITICAL")
     sdk.prompt("greet")(lambda name: name)

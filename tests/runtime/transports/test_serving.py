@@ -183,6 +183,7 @@ def test_http_needs_no_package_but_uvicorn(tmp_path):
     assert imported.isdisjoint({"mcp", "starlette", "pydantic", "jwt"})
 
 
+@pytest.mark.slow
 def test_the_streams_of_serve_end_with_it(tmp_path):
     write_files(tmp_path, {"s.toml": 'prompts = [{ name = "p", template = "Hi" }]'})
     port = free_port()

@@ -38,11 +38,12 @@ template = '''
 
 
 @pytest.mark.slow
-def test_a_project_with_needless_tests_passes_mypy_and_ruff(tmp_path):
+def test_a_project_with_needless_tests_passes_the_linters(tmp_path):
     package = build(tmp_path, SPEC)
-    # Without the package's own configuration, as in a user's project.
-    for tool in (["mypy", "--strict", "--config-file="], ["ruff", "check"]):
-        command = [sys.executable, "-m", *tool, f"src/{package.name}/prompts"]
+    # As in a user's project: with another configuration, and without any extra.
+    mypy = ["mypy", "--strict", "--config-file=", "--no-site-packages"]
+    for tool in (mypy, ["ruff", "check"], ["black", "--check"]):
+        command = [sys.executable, "-m", *tool, "src"]
         checked = subprocess.run(
             command, cwd=package.project, capture_output=True, text=True, check=False
         )

@@ -21,6 +21,17 @@ from promptc.targets.python.parts import (
 from promptc.targets.python.readme import render_readme
 from promptc.targets.python.runtime_files import runtime_for, runtime_imports
 
+# These import libraries that only an extra, or the host of a mount, installs.
+_OF_AN_EXTRA = (
+    "protocol/tracing.py",
+    "testing/replay.py",
+    "transports/http/",
+    "transports/mount.py",
+)
+_MAY_LACK_LIBRARIES = (
+    '# mypy: disable-error-code="import-not-found,misc,no-any-return,unused-ignore"\n'
+)
+
 
 @dataclass(frozen=True)
 class Emitted:
@@ -109,9 +120,9 @@ def assemble(
         [stub, *map(exports.__getitem__, sorted(exports)), ""]
     )
     texts["py.typed"] = ""
-    texts |= {
-        f"_runtime/{path}": f"{header()}\n{text}" for path, text in runtime.items()
-    }
+    for path, text in runtime.items():
+        lenient = _MAY_LACK_LIBRARIES * path.startswith(_OF_AN_EXTRA)
+        texts[f"_runtime/{path}"] = f"{header()}\n{lenient}{text}"
     inside = core.files | {path: text.encode() for path, text in texts.items()}
     outside = {
         "pyproject.toml": project.emit_pyproject(server, requirements, has_variants),

@@ -90,13 +90,6 @@ def emit_pyproject(
         extras["postgres"] = ["psycopg[binary]>=3.2"]
     # The metadata format allows one line.
     summary = " ".join((server.description or server.title or "").split())
-    # These import libraries that only an extra, or the host of a mount, installs.
-    optional = ["protocol.tracing", "testing.replay", "transports.http.*"]
-    optional += ["transports.mount", "transports.mount_fastmcp"]
-    without_extras = {
-        "module": [f"{package}._runtime.{name}" for name in optional],
-        "disable_error_code": ["import-not-found", "misc", "no-any-return"],
-    }
     document = {
         "project": {
             "name": server.name,
@@ -120,7 +113,6 @@ def emit_pyproject(
             },
             "pytest": {"ini_options": {"testpaths": ["tests"], "pythonpath": ["src"]}},
             "black": {"target-version": ["py311"]},
-            "mypy": {"overrides": [without_extras]},
             "ruff": {"lint": {"ignore": _STYLE_RULES}},
         },
     }

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator
 
 from promptc.base.words import Piece
+from promptc.check.values import checker_of
 from promptc.diff.requests import compare_models, compare_outputs
 from promptc.diff.rules import Change
 from promptc.diff.texts import Inputs, changed_words
 from promptc.diff.values import Finding, compare_guards, compare_order, compare_values
 from promptc.ir.server import Family, Prompt
 from promptc.runtime.core.errors import listed
+from promptc.runtime.core.output import schema_text
 
 
 def compare_families(old: Family, new: Family) -> Iterator[Change]:
@@ -140,6 +142,9 @@ def _changed_texts(old: Prompt, new: Prompt) -> dict[str, list[Piece]]:
         was, now = bodies.get(variant.name), variant.body
         if (was or now) and (variant.name in bodies or variant.weight):
             pairs[f"variant '{variant.name}'"] = was or old.body, now or new.body
+    if old.output and new.output and old.output_schema and new.output_schema:
+        first, second = (schema_text(checker_of(o)) for o in (old.output, new.output))
+        pairs["the printed output_schema"] = first, second
     inputs = _inputs(old), _inputs(new)
     found = {part: changed_words(*pair, *inputs) for part, pair in pairs.items()}
     return {part: words for part, words in found.items() if words is not None}

@@ -21,6 +21,15 @@ def skills(project):
     return {path.name for path in project.root.glob(".claude/skills/*/")}
 
 
+def test_an_export_beside_the_specs_is_not_read_as_specs(project):
+    own = {"plugins/mine/b.prompt.md": "B"}
+    write_files(project.root, spec(a="{{ 1 if range(2) | list else 2 }}") | own)
+    project.export(*ALL, path=".")
+    assert [*project.root.glob("plugins/demo/**/catalog.json")]
+    assert skills(project) == {"a", "b"}
+    project.export(*ALL, path=".", options=["--check"])
+
+
 def test_check_finds_drift_and_export_mends_it(project):
     project.write(spec(a="A", b="B")).export(*ALL)
     assert "up to date" in project.export(*ALL, options=["--check"]).stdout

@@ -1,6 +1,7 @@
 """Finds the spec files under a path, and the server to which each belongs."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from promptc.spec.parsing import SUFFIXES, parse_spec, read_source
 from promptc.spec.validation import validate
 
 SPEC_FILE = f"{listed(SUFFIXES.values())} file"
+# In the manifest of `export`. Other targets write to hidden folders.
+_PLUGIN = re.compile(r"(\S+)/\.claude-plugin/")
 _ENDINGS = tuple(SUFFIXES.values())
 OTHER_FOLDERS = ("assets", "snapshots")
 # The shared declarations that a prompt asks for by name.
@@ -139,10 +142,18 @@ def _walk(folder: str, files: Files) -> Iterator[tuple[str, Kind]]:
     """In an order that is the same on every system."""
     prefix = "" if folder == os.curdir else os.path.join(folder, "")
     entries, folders = files.entries(folder), []
+    exported = {
+        plugin
+        for name, kind in entries.items()
+        if kind == "file" and name.startswith(".promptc-plugin-")
+        for plugin in _PLUGIN.findall(
+            files.read(prefix + name).decode(errors="replace")
+        )
+    }
     for name in sorted(name for name in entries if not name.startswith(".")):
         path, kind = prefix + name, entries[name]
         if kind == "folder":
-            folders += [] if name in OTHER_FOLDERS else [path]
+            folders += [] if name in OTHER_FOLDERS or name in exported else [path]
         elif name.lower().endswith(_ENDINGS) and (
             kind != "link" or files.kind(path) != "folder"
         ):

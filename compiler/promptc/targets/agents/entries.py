@@ -181,6 +181,8 @@ class _Writer:
             self.note("The script needs uv, for its packages", *script.requirements)
         if has_patterns([*prompt.arguments, *context]):
             self.note("The script does not check a pattern")
+        if prompt.guards.deny_output:
+            self.note("Whoever gets the script can read the phrases of deny_output")
         if context:
             topic = "The script takes context from <PACKAGE>_CONTEXT_<NAME>"
             self.note(topic, *(value.name for value in context))

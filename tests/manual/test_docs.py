@@ -1,19 +1,11 @@
 """The manual's examples are real."""
 
 import re
-import subprocess
-import sys
 
 import pytest
 
+from manual.pages import PAGES, blocks
 from support import REPOSITORY, build, promptc, write_files
-
-PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
-
-
-def blocks(page, language):
-    text = (REPOSITORY / page).read_text(encoding="utf-8")
-    return re.findall(rf"^```{language}\n(.*?)^```$", text, re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.parametrize(
@@ -51,13 +43,38 @@ def test_the_readme_shows_real_code_and_a_real_error(tmp_path):
     assert promptc("build", cwd=tmp_path).stderr.startswith(error)
 
 
-def test_the_library_example_runs(tmp_path):
-    package = build(tmp_path, REPOSITORY / "specs/dev-assistant")
-    command = [sys.executable, "-c", *blocks("docs/library.md", "python")]
-    printed = subprocess.check_output(
-        command, env=package.environment(), cwd=REPOSITORY, encoding="utf-8"
+def test_a_line_is_left_out_whole(tmp_path):
+    (template,) = blocks("docs/templates.md", "jinja")
+    head = "---\narguments: [{ name: focus, required: false }]\n---\n"
+    write_files(tmp_path, {"specs/p.prompt.md": f"{head}A\n{template}B"})
+    assert promptc("render", "p", cwd=tmp_path).stdout == "A\nB\n"
+    focused = promptc("render", "p", "focus=x", cwd=tmp_path)
+    assert focused.stdout == "A\nFocus on x.\nB\n"
+
+
+def test_the_sample_diagnostic_is_real(tmp_path):
+    (spec,), (error,) = blocks("README.md", "toml"), blocks(
+        "docs/diagnostics.md", "text"
     )
-    assert "worst bug" in printed and "user # promptc" in printed
+    misspelt = "\n" * 3 + spec.replace('== "quick"', '== "quik"')
+    write_files(tmp_path, {"specs/review.toml": misspelt})
+    assert promptc("check", cwd=tmp_path).stdout.startswith(error)
+
+
+def test_the_sample_list_is_real():
+    listed = promptc("list", REPOSITORY / "specs/dev-assistant").stdout.splitlines()
+    (sample,) = blocks("docs/commands.md", "text")
+    assert [line for line in sample.splitlines() if line not in listed] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_command_that_a_page_shows_has_its_options(page):
+    text = page.read_text("utf-8")
+    shown = re.findall(r"(?m)(?:`|^|\$ |&& |run: )promptc ([a-z]+)( [^`#\n]*)?", text)
+    for command, rest in shown:
+        if options := set(re.findall(r"(?<![\w-])--[a-z-]+", rest)):
+            known = re.findall(r"--[a-z-]+", promptc(command, "--help").stdout)
+            assert options <= set(known), command + rest
 
 
 def anchors(page):

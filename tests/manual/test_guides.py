@@ -1,0 +1,251 @@
+"""Follows the examples of the pages about users' jobs."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+import yaml
+from mcp import Client, StdioServerParameters
+
+from evals.mock_model import MockModel
+from http_support import TOKEN, free_port, listening, prompt, serving, text_of
+from manual.pages import blocks, calls
+from support import REPOSITORY, build, promptc, read_files, write_files
+
+
+@pytest.fixture(scope="module")
+def assistant(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("manual"), REPOSITORY / "specs/dev-assistant")
+
+
+def run_python(code, package, folder, **variables):
+    return subprocess.check_output(
+        [sys.executable, "-c", code],
+        env=package.environment(**variables),
+        cwd=folder,
+        encoding="utf-8",
+    )
+
+
+def follow(scripts, folder, *more):
+    """Runs each promptc command, which must succeed, and gives what they print."""
+    outcomes = [
+        promptc(*call, *more, cwd=folder) for call in calls("promptc", *scripts)
+    ]
+    assert {outcome.status for outcome in outcomes} == {0}, outcomes
+    return [outcome.stdout for outcome in outcomes]
+
+
+def commit_as_base(git):
+    git("init")
+    git("add", ".")
+    git("commit", "-m", "Base")
+    git("update-ref", "refs/remotes/origin/main", "HEAD")
+
+
+def test_the_readme_s_start(tmp_path):
+    folder = tmp_path / "my-prompts"
+    folder.mkdir()
+    *_, entry = follow(blocks("README.md", "sh"), folder)
+    assert list(json.loads(entry)["mcpServers"]) == ["my-prompts"]
+
+
+def test_importing(tmp_path):
+    page = "docs/importing.md"
+    write_files(tmp_path, {".claude/commands/git/fix.md": blocks(page, "markdown")[0]})
+    follow(blocks(page, "sh"), tmp_path)
+    assert [(tmp_path / "specs/prompts/fix.toml").read_text()] == blocks(page, "toml")
+    assert (tmp_path / "generated/claude_commands/pyproject.toml").exists()
+
+
+def test_testing_and_its_workflow(tmp_path, git):
+    page = "docs/testing.md"
+    (spec,), (case,) = blocks("README.md", "toml"), blocks(page, "toml")
+    full = '[[prompts.tests]]\nname = "full"\narguments = { code = "1" }\n'
+    write_files(tmp_path, {"specs/server.toml": spec + case + full})
+    follow(["promptc test --update && promptc build"], tmp_path)
+    commit_as_base(git)
+    (workflow,) = blocks(page, "yaml")
+    steps = yaml.safe_load(workflow)["jobs"]["prompts"]["steps"]
+    script = "\n".join(step.get("run", "") for step in steps).replace("$BASE", "HEAD")
+    assert len(follow([script + "\n", *blocks(page, "sh")], tmp_path)) == 5
+    assert 'tests="2"' in (tmp_path / "report.xml").read_text()
+
+
+def test_the_sample_golden_file_is_real(tmp_path):
+    spec = """
+[[resources]]
+name = "style"
+uri = "docs://style-guide"
+mime_type = "text/markdown"
+text = "# Style\\n"
+
+[[prompts]]
+name = "code_review"
+version = "2.0.0"
+tests = [{ name = "quick" }]
+messages = [
+  { role = "system", text = "Be brief." },
+  { resource = "docs://style-guide" },
+  { text = "This line ends in a space: \\nThis one does not." },
+]
+"""
+    write_files(tmp_path, {"specs/server.toml": spec})
+    follow(["promptc test --update"], tmp_path)
+    (golden,) = read_files(tmp_path / "specs/snapshots").values()
+    assert golden.decode() == blocks("docs/formats.md", "text")[0]
+
+
+def test_evals(tmp_path, git, monkeypatch):
+    page = "docs/evals.md"
+    (spec,), (check,) = blocks(page, "toml"), blocks(page, "python")
+    spec = spec.replace("rubric =", 'python = "assets/check.py:is_shorter", rubric =')
+    tickets = "ticket,team\nI was charged twice.,billing\n"
+    files = {"assets/tickets.csv": tickets, "assets/check.py": check}
+    write_files(tmp_path / "specs", files | {"server.toml": spec})
+    commit_as_base(git)
+
+    def reply(text, _):
+        judged = re.search(r"<criterion-(\w+)>", text)
+        return f"{judged[1]}: PASS" if judged else "billing"
+
+    monkeypatch.setenv("OPENAI_API_KEY", "dummy")
+    with MockModel() as mock:
+        mock.reply = reply
+        first, _ = follow(blocks(page, "sh"), tmp_path, "--base-url", mock.url)
+    assert "100.0%" in first and len(mock.requests) == 3
+    follow([blocks(page, "yaml")[0].replace("$BASE", "HEAD")], tmp_path)
+
+    def shape(answers):
+        return re.sub(r'(?<=": )(?:"[0-9a-f]+-|[\d.]+)', "", answers)
+
+    recorded = tmp_path / "specs/answers/prompts/route/gpt-5-mini.answers"
+    head, _, sample = shape(blocks("docs/formats.md", "text")[1]).partition("\n\n")
+    assert recorded.read_text().startswith(head)
+    assert sample in shape(recorded.read_text())
+
+
+def test_experiments(tmp_path):
+    page = "docs/experiments.md"
+    package = build(tmp_path, *blocks(page, "toml"))
+    store = str(tmp_path / "store.db")
+    run_python(*blocks(page, "python"), package, tmp_path, PROMPTS_STORE=store)
+    report = promptc("report", "--store", store, cwd=tmp_path).stdout
+    headings = blocks(page, "text")[0].splitlines()[1].split()
+    assert headings in [line.split() for line in report.splitlines()]
+    assert re.search(r"100\.0% .* 840 ms +4\.00", report)
+
+
+@pytest.mark.slow
+def test_calling_a_model(tmp_path):
+    page = "docs/models.md"
+    package = build(tmp_path, *blocks(page, "toml"))
+    write_files(tmp_path, {"invoice.png": b"\x89PNG\r\n\x1a\n"})
+    with MockModel() as mock:
+        mock.reply = lambda *_: '{"vendor": "Acme", "total": 12.5, "note": null}'
+        printed = run_python(
+            *blocks(page, "python"),
+            package,
+            tmp_path,
+            OPENAI_BASE_URL=mock.url,
+            OPENAI_API_KEY="dummy",
+            ANTHROPIC_BASE_URL=mock.url,
+            ANTHROPIC_API_KEY="dummy",
+        )
+    assert printed == "Acme 12.5\n"
+    models = [request["model"] for request in mock.requests]
+    assert models == ["gpt-5-mini", "gpt-5-mini", "claude-sonnet-5"]
+
+
+def test_the_library(assistant):
+    code = blocks("docs/library.md", "python")[0]
+    printed = run_python(code, assistant, REPOSITORY)
+    assert "worst bug" in printed and "user # promptc" in printed
+
+
+def test_a_package_s_own_readme(assistant, tmp_path):
+    (code,) = blocks(assistant.project / "README.md", "python")
+    assert "a value" in run_python(
+        code.replace("...", '"a value"'), assistant, tmp_path
+    )
+
+
+@pytest.mark.anyio
+async def test_mounting(assistant):
+    arguments = ["-c", blocks("docs/library.md", "python")[1]]
+    server = StdioServerParameters(
+        command=sys.executable, args=arguments, env=assistant.environment()
+    )
+    async with Client(server) as client:
+        result = await client.get_prompt("generate_code", {"task": "Sort a list"})
+    assert "Sort a list" in result.messages[-1].content.text
+
+
+@pytest.mark.anyio
+async def test_the_server_s_options(assistant):
+    (options,) = calls("dev-assistant", *blocks("docs/server.md", "sh"))
+    async with assistant.client(*options) as client:
+        result = await client.read_resource("project://README.md")
+    assert result.contents[0].text.startswith("# promptc")
+
+
+def test_connecting_a_client(tmp_path):
+    page = "docs/clients.md"
+    shutil.copytree(REPOSITORY / "specs/writing-zh", tmp_path / "specs")
+    _, portable, *remote = follow(blocks(page, "sh"), tmp_path)
+    assert str(tmp_path) not in portable
+    assert ["AUTH_TOKEN" in entry for entry in remote] == [False, True]
+
+    command, _, shown = blocks(page, "console")[0].partition("\n")
+    outcome = promptc(*shlex.split(command)[2:], cwd=tmp_path)
+    printed = outcome.stdout.replace(str(tmp_path), "/home/me/prompts")
+    printed = re.sub(r'"[^"]*uvx"', '"/usr/local/bin/uvx"', printed)
+    assert shown.startswith(printed)
+    assert set(shown[len(printed) :].splitlines()) <= set(outcome.stderr.splitlines())
+
+
+TASK = prompt("generate_code", task="Sort a list")
+
+
+@pytest.mark.slow
+def test_the_kubernetes_settings_and_the_log(assistant):
+    page = "docs/deployment.md"
+    deployment, service = yaml.safe_load_all(*blocks(page, "yaml"))
+    (container,) = deployment["spec"]["template"]["spec"]["containers"]
+    variables = {item["name"]: item.get("value", TOKEN) for item in container["env"]}
+    with serving(assistant, "--drain-seconds=0", **variables) as server:
+        host = service["metadata"]["name"]
+        assert "Sort a list" in text_of(server.call(*TASK, token=TOKEN, Host=host))
+        assert server.call(*TASK, Host=host).status_code == 401
+        for probe in ("readinessProbe", "livenessProbe"):
+            assert server.client.get(container[probe]["httpGet"]["path"]).is_success
+        server.stop()
+        logged = next(line for line in server.lines() if line.get("name"))
+    assert {*logged, "user"} == set(json.loads(*blocks(page, "json")))
+
+
+@pytest.mark.slow
+def test_another_asgi_server(assistant):
+    (words,) = calls("uvicorn", *blocks("docs/deployment.md", "sh"))
+    port = free_port()
+    command = [sys.executable, "-m", "uvicorn", *words[:-1], str(port)]
+    with listening(command, port, assistant.environment()) as server:
+        assert "Sort a list" in text_of(server.call(*TASK))
+
+
+def test_each_option_of_a_server_is_described(assistant):
+    usage = subprocess.check_output(
+        assistant.command("--help"), env=assistant.environment(), text=True
+    )
+    described = "".join(
+        line
+        for page in ("server", "deployment")
+        for line in (REPOSITORY / f"docs/{page}.md").read_text("utf-8").splitlines()
+        if line.startswith("| `--")
+    )
+    options = re.compile(r"(?<![\w-])--[a-z-]+").findall
+    assert {*options(described), "--help"} == set(options(usage))

@@ -156,8 +156,8 @@ def serve_stdio(server: Server) -> None:
     """Serve until the input ends or a signal comes."""
     descriptor, output = _take_streams()
     # Once glibc has freed such a block, it keeps that much instead of asking the kernel
-    # for fresh pages on each long request. That halves the time for a megabyte.
-    bytes(4_000_000)
+    # for fresh pages on each long request. That halves the time for a large image.
+    bytes(16_000_000)
     # Only variants are chosen by the user, whose name is slow to find.
     has_variants = server.reloadable or "experiments" in server.catalog.features
     session = Session(

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from promptc.base.failure import Failure, WrongCall
+from promptc.runtime.core.errors import UsageError
 
 # Each command is a module of `cli.commands` with `add_arguments(parser)`, `run(args)`
 # and a docstring of examples. Only the one that is called gets imported.
@@ -68,6 +69,9 @@ def run(argv: Sequence[str]) -> int:
     except Failure as failure:
         print(f"promptc: error: {failure}", file=sys.stderr)
         return failure.exit_status
+    except UsageError as error:
+        print(f"promptc: error: {error}", file=sys.stderr)
+        return WrongCall.exit_status
     except BrokenPipeError:
         # Python flushes once more on exit, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -14,7 +14,7 @@ from pathlib import Path
 from promptc.base.failure import WrongCall
 from promptc.cli.common import add_path, add_server, checked_project
 from promptc.clients.table import CLIENTS
-from promptc.runtime.core.errors import UsageError, listed
+from promptc.runtime.core.errors import listed
 from promptc.runtime.core.options import Options
 from promptc.runtime.transports.flags import add_options, options_from
 
@@ -56,10 +56,7 @@ def run(args: argparse.Namespace) -> int:
     from promptc.clients.setup import Local, Remote, Setup
     from promptc.workspace.choosing import one_server
 
-    try:
-        options = options_from(args, _NO_VARIABLES)
-    except UsageError as error:
-        raise WrongCall(str(error)) from None
+    options = options_from(args, _NO_VARIABLES)
     if args.token and not args.url:
         raise WrongCall("--token applies only with --url")
     if args.url and not re.fullmatch(r"https?://[^/\s]\S*", args.url):

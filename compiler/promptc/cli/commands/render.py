@@ -26,7 +26,7 @@ from promptc.cli.common import (
     checked_project,
     wants_colour,
 )
-from promptc.runtime.core.errors import PromptError, UsageError
+from promptc.runtime.core.errors import PromptError
 from promptc.runtime.testing.golden import visible
 from promptc.runtime.transports.flags import FLAGS, add_options, options_from
 from promptc.targets.python.names import variable_prefix
@@ -63,8 +63,6 @@ def run(args: argparse.Namespace) -> int:
         options = options_from(args, variable_prefix(server.name))
         with prints_to_stderr():
             shown = preview(server, args.prompt, arguments, options, args.variant)
-    except UsageError as error:
-        raise WrongCall(str(error)) from None
     except PromptError as error:
         raise Failure(str(error)) from None
     _print_route(shown)

@@ -15,7 +15,6 @@ import sys
 
 from promptc.base.failure import WrongCall
 from promptc.cli.common import add_path, add_server, user_workspace, wants_colour
-from promptc.runtime.core.errors import UsageError
 from promptc.runtime.transports.flags import (
     FLAGS,
     add_options,
@@ -56,8 +55,6 @@ def run(args: argparse.Namespace) -> int:
             LiveServer(builder, build).serve_http(settings)
         else:
             raise WrongCall("serve runs one worker; for more, run a built package")
-    except UsageError as error:
-        raise WrongCall(str(error)) from None
     finally:
         builder.close()
     return 0

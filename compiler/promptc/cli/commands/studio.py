@@ -11,10 +11,8 @@ examples:
 
 import argparse
 
-from promptc.base.failure import WrongCall
 from promptc.cli.common import add_path, progress, user_workspace
 from promptc.cli.model_options import add_model_options, model_options, number
-from promptc.runtime.core.errors import UsageError
 from promptc.runtime.transports.flags import FLAGS, add_options, options_from
 
 
@@ -47,15 +45,12 @@ def run(args: argparse.Namespace) -> int:
     with listen(args.port) as listener:
         analysis = project.analysis(progress=progress)
         heads = [server.head for server in analysis.checked]
-        try:
-            # An error in the specs may hide a declaration, and is mended in the studio.
-            for options in () if analysis.failed else map(project.options_for, heads):
-                context = (value.name for head in heads for value in head.context)
-                by_declared_name("--context", options.context, context)
-                roots = (name for head in heads for name in head.roots)
-                by_declared_name("--root", options.roots, roots)
-        except UsageError as error:
-            raise WrongCall(str(error)) from None
+        # An error in the specs may hide a declaration, and is mended in the studio.
+        for options in () if analysis.failed else map(project.options_for, heads):
+            context = (value.name for head in heads for value in head.context)
+            by_declared_name("--context", options.context, context)
+            roots = (name for head in heads for name in head.roots)
+            by_declared_name("--root", options.roots, roots)
         for server in analysis.checked:
             entries(server)
         serve(project, listener, opens=not args.no_open)

@@ -1,7 +1,7 @@
 """Compares trees with what an output folder holds. It changes nothing."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -50,23 +50,38 @@ def make_plan(out: Path, trees: Sequence[Tree]) -> Plan:
         plan.manifests.add(manifest)
         if not tree.files:
             continue
-        files = {prefix + path: data for path, data in tree.files.items()}
-        files[manifest] = format_manifest(tree.source, tree.files)
-        if twice := files.keys() & wanted.keys():
-            raise Failure(f"{out / min(twice)} would be generated twice")
-        wanted |= files
+        listing = {tree.manifest: format_manifest(tree.source, tree.files)}
+        add_once(wanted, out, prefix, {**tree.files, **listing})
         if not listed >= tree.files.keys():
             plan.interim[manifest] = format_manifest(
                 tree.source, {*listed, *tree.files}
             )
-        if tree.executable is not None and os.name == "posix":
-            modes |= {prefix + path: path in tree.executable for path in tree.files}
+        if tree.executable is not None:
+            modes |= run_bits(tree)
     plan.executable = {path for path, has_bit in modes.items() if has_bit}
     plan.stale = sorted(
         filter(ownership.owns, ownership.folders.keys() - wanted.keys())
     )
     compare(plan, wanted, modes, ownership)
     return plan
+
+
+def add_once(
+    wanted: dict[str, bytes], out: Path, prefix: str, files: Mapping[str, bytes]
+) -> None:
+    """Add a tree's files, and refuse any that another tree has."""
+    added = {prefix + path: data for path, data in files.items()}
+    if twice := added.keys() & wanted.keys():
+        raise Failure(f"{out / min(twice)} would be generated twice")
+    wanted.update(added)
+
+
+def run_bits(tree: Tree) -> dict[str, bool]:
+    """Whether each file is to have the run bit, on a system that has one."""
+    if os.name != "posix":
+        return {}
+    prefix, runnable = tree.prefix, tree.executable or ()
+    return {prefix + path: path in runnable for path in tree.files}
 
 
 class Ownership:

@@ -10,11 +10,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from promptc.base.failure import Failure
 from promptc.base.files import DISK
 from promptc.base.reads import mark_of
 from promptc.output.manifest import format_manifest, read_manifest
-from promptc.output.plan import Ownership, Plan, compare, holds
+from promptc.output.plan import Ownership, Plan, add_once, compare, holds, run_bits
 from promptc.output.tree import Tree
 
 
@@ -62,13 +61,8 @@ def make_sealed_plan(out: Path, trees: Sequence[Tree]) -> SealedPlan:
     modes: dict[str, bool] = {}
     for tree in trees:
         seals.read(tree)
-        files = {tree.prefix + path: data for path, data in tree.files.items()}
-        if twice := files.keys() & wanted.keys():
-            raise Failure(f"{out / min(twice)} would be generated twice")
-        wanted |= files
-        if os.name == "posix":
-            runnable = tree.executable or ()
-            modes |= {tree.prefix + path: path in runnable for path in tree.files}
+        add_once(wanted, out, tree.prefix, tree.files)
+        modes |= run_bits(tree)
     plan.executable = {path for path, has_bit in modes.items() if has_bit}
     unwanted = sorted(seals.digests.keys() - wanted.keys())
     plan.stale = [path for path in unwanted if seals.owns(path)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from packaging.version import Version
 
-from promptc.ir.server import Argument, ServerHead
+from promptc.ir.server import Argument, Rooted, ServerHead
 from promptc.runtime.core.options import variable_name
 from promptc.targets.python.declarations import described
 from promptc.targets.python.names import variable_prefix
@@ -57,7 +57,7 @@ def emit_manifest(server: ServerHead) -> bytes:
 def _settings(server: ServerHead) -> Iterator[tuple[str, dict[str, object]]]:
     for value in server.context:
         yield f"context_{variable_name(value.name).lower()}", _context(value)
-    for root in (r for r in server.resources if r.name in server.roots):
+    for root in (r for r in server.resources if isinstance(r.content, Rooted)):
         about = root.description or f"The folder behind {root.uri}"
         setting = {"type": "directory", "title": root.name, "description": about}
         yield f"root_{variable_name(root.name).lower()}", setting | {"default": ""}

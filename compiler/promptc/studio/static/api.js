@@ -1,6 +1,6 @@
 // Calls the server. The token stays in this origin's storage: a cookie would also go to
 // every other port of this machine.
-import { fill, h } from "./dom.js";
+import { fill, h, live } from "./dom.js";
 
 export class Refusal extends Error {}
 
@@ -24,6 +24,12 @@ export async function api(name, request = {}) {
   complain(reply.status === 401 ? body.error : "");
   if (!reply.ok) throw new Refusal(body.error);
   return body;
+}
+
+// A pane that shows what `draw` makes of one call's answer.
+export function livePane(name, request, draw) {
+  const element = h("div.stack");
+  return { element, refresh: live(element, () => api(name, request), draw) };
 }
 
 // Trades the token in the address for the lasting one, and takes it out of the address.

@@ -1,6 +1,6 @@
 // The shell: its sections, the router, and following the disk.
-import { api, enter, follow } from "./api.js";
-import { badge, button, counted, diagnostics, empty, fileLink, fill, h, live } from "./dom.js";
+import { api, enter, follow, livePane } from "./api.js";
+import { badge, button, counted, diagnostics, empty, fileLink, fill, h } from "./dom.js";
 import { drafts, filesPane, onDraft, restoreDrafts } from "./files.js";
 import { finder } from "./finder.js";
 import { promptPage } from "./prompt.js";
@@ -16,11 +16,6 @@ function titled(title, about, { element, refresh }) {
   return { title, refresh, element: h("div.page", head, h("div.sheet", element)) };
 }
 
-function listing(name, draw) {
-  const element = h("div.stack");
-  return { element, refresh: live(element, () => api(name), draw) };
-}
-
 function homePage() {
   const server = ({ name, title, description, prompts }) =>
     h("section.card.padded", h("h2", title ?? name), h("p.quiet.grow", description),
@@ -31,7 +26,7 @@ function homePage() {
     h("p.row.quiet", keys.map(([key, job]) => h("span", h("kbd", key), ` ${job}`))),
   ];
   const about = "Pick a prompt to try it, edit it or ask a model. Whatever you save goes into the project's files.";
-  return titled("Your prompts", about, listing("project", draw));
+  return titled("Your prompts", about, livePane("project", {}, draw));
 }
 
 function problemsPage() {
@@ -39,7 +34,7 @@ function problemsPage() {
     diagnostics(found) || empty("No problems", "The compiler accepts every file."),
     more > 0 && h("p.quiet", `${more.toLocaleString("en")} more follow once these are mended.`),
   ];
-  return titled("Problems", "What the compiler finds in the saved files.", listing("problems", draw));
+  return titled("Problems", "What the compiler finds in the saved files.", livePane("problems", {}, draw));
 }
 
 function filePage(path) {

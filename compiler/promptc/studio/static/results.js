@@ -1,6 +1,6 @@
 // Evals and A/B experiments, as plots and sentences.
-import { api } from "./api.js";
-import { badge, button, counted, empty, h, live, longText, notice, promptLink, table } from "./dom.js";
+import { api, livePane } from "./api.js";
+import { badge, button, counted, empty, h, longText, notice, promptLink, table } from "./dom.js";
 
 const READING = "The dot is what was measured. The true value very likely lies within the bar, which more data makes shorter.";
 
@@ -27,14 +27,9 @@ function round(each) {
     h("details", h("summary", "The numbers"), table(each.headings, each.rows)));
 }
 
-function part(name, scope, draw) {
-  const element = h("div.stack");
-  return { element, refresh: live(element, () => api(name, scope), draw) };
-}
-
 function experiments(scope) {
   const none = ["No A/B test", "Give a prompt variants, and feedback from its users will show here which does better."];
-  return part("experiments", scope, ({ rounds }) => (rounds.length ? rounds.map(round) : empty(...none)));
+  return livePane("experiments", scope, ({ rounds }) => (rounds.length ? rounds.map(round) : empty(...none)));
 }
 
 const noEvals = () => empty("No eval", "Add ", h("code", "expect"), " to a test case to score a model's answers.");
@@ -46,7 +41,7 @@ function together(...parts) {
 export function resultsPage() {
   const links = (prompts) => h("div.row", prompts.map((each) => h("a", { href: promptLink(each, "results") }, each.name)));
   const draw = ({ evaluated }) => (evaluated.length ? h("section.card.padded", h("h2", "Prompts with evals"), links(evaluated)) : noEvals());
-  return together(experiments({}), part("evaluated", {}, draw));
+  return together(experiments({}), livePane("evaluated", {}, draw));
 }
 
 export function resultsPane(prompt) {
@@ -83,6 +78,6 @@ export function resultsPane(prompt) {
       each.more > 0 && h("p.quiet", `promptc eval --format html shows the other ${counted(each.more, "case")}.`)))];
   }
 
-  const evals = part("evals", prompt, draw);
+  const evals = livePane("evals", prompt, draw);
   return together(evals, experiments(prompt));
 }

@@ -13,8 +13,8 @@ import yaml
 
 from promptc.assist.edits import edited_files
 from promptc.assist.fixes import apply_safe_fixes
-from promptc.base.diagnostics import format_json, format_text
 from promptc.base.files import Memory
+from promptc.base.printing import format_json, format_text
 from promptc.workspace.pipeline import Workspace
 
 ROOT = Path("/specs").absolute()

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from promptc.base.diagnostics import format_json, format_text
 from promptc.base.failure import WrongCall
+from promptc.base.printing import format_json, format_text
 from promptc.targets.python.parts import preview_part
 from promptc.tools.build import formatting
 from promptc.tools.build.packages import packages

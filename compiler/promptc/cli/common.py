@@ -89,7 +89,7 @@ def wants_colour(stream: TextIO) -> bool:
 
 
 def print_diagnostics(diagnostics: Sequence[Diagnostic], stream: TextIO) -> None:
-    from promptc.base.diagnostics import format_text
+    from promptc.base.printing import format_text
 
     for diagnostic in diagnostics:
         print(format_text(diagnostic, wants_colour(stream)), file=stream)
@@ -97,7 +97,7 @@ def print_diagnostics(diagnostics: Sequence[Diagnostic], stream: TextIO) -> None
 
 def print_drift(plan: Plan, command: str) -> int:
     """The answer to `--check`, and its exit status."""
-    from promptc.base.diagnostics import counted
+    from promptc.base.printing import counted
 
     for finding, path in (findings := plan.findings):
         print(f"{finding}: {(plan.out / path).as_posix()}")
@@ -145,7 +145,7 @@ def checked_project(
     Without `warnings`, it minds only what keeps the prompts from rendering. With a
     `server`, it does not mind the errors of others.
     """
-    from promptc.base.diagnostics import summary
+    from promptc.base.printing import summary
     from promptc.workspace.choosing import servers_named
     from promptc.workspace.scope import Scope
 
@@ -195,7 +195,7 @@ def projects_to_write(paths: Sequence[Path], *, prune: bool) -> list[Analysis]:
 
 def checked_side(side: str, other: str | Scope) -> Analysis:
     """One side of a comparison: a path, a git revision or REVISION:PATH."""
-    from promptc.base.diagnostics import summary
+    from promptc.base.printing import summary
     from promptc.workspace.revisions import analyse_at, revision_and_paths
     from promptc.workspace.scope import Scope
 

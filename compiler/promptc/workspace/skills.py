@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
-from promptc.base.diagnostics import Place, Report, format_text, summary
+from promptc.base.diagnostics import Place, Report
 from promptc.base.failure import Failure
 from promptc.base.names import Namespace
+from promptc.base.printing import format_text, summary
 from promptc.ir.server import Family, Prompt
 from promptc.runtime.core.errors import PromptError
 from promptc.targets.agents.entries import Entry, emit_entry, under_old_names

@@ -59,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from promptc.base.diagnostics import counted
+    from promptc.base.printing import counted
     from promptc.tools.build.packages import packages
     from promptc.tools.build.placing import place
 

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from promptc.base.diagnostics import counted, format_github, format_json, summary
+    from promptc.base.printing import counted, format_github, format_json, summary
 
     if args.fix:
         _fix(args)
@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _fix(args: argparse.Namespace) -> None:
     from promptc.assist.fixes import apply_safe_fixes
-    from promptc.base.diagnostics import format_fixed
+    from promptc.base.printing import format_fixed
     from promptc.output.saving import save
 
     fixed = apply_safe_fixes(*map(user_workspace, projects(args.paths)))

@@ -21,8 +21,8 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypeVar
 
-from promptc.base.diagnostics import counted
 from promptc.base.failure import Failure, WrongCall
+from promptc.base.printing import counted
 from promptc.base.terminal import prints_to_stderr
 from promptc.cli.common import (
     add_format,

@@ -85,7 +85,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _export(analysis: Analysis, args: argparse.Namespace) -> int:
-    from promptc.base.diagnostics import Report, counted, summary
+    from promptc.base.diagnostics import Report
+    from promptc.base.printing import counted, summary
     from promptc.output.owners import owner_name
     from promptc.tools.export.placing import place
     from promptc.tools.export.targets import exports
@@ -128,7 +129,7 @@ def _export(analysis: Analysis, args: argparse.Namespace) -> int:
 
 
 def _result(export: Export, plan: Plan) -> str:
-    from promptc.base.diagnostics import counted
+    from promptc.base.printing import counted
     from promptc.tools.export.sections import FILE, file_of
     from promptc.tools.export.targets import NOUNS
 

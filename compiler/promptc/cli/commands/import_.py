@@ -12,8 +12,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from promptc.base.diagnostics import counted
 from promptc.base.failure import Failure
+from promptc.base.printing import counted
 from promptc.base.shell import shell_word
 from promptc.cli.common import progress
 

@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
     from dataclasses import replace
 
     from promptc.assist.rename import target_named
-    from promptc.base.diagnostics import counted
+    from promptc.base.printing import counted
     from promptc.output.saving import save
     from promptc.tools.rename.plan import plan_rename
     from promptc.workspace.scope import Scope, widest_project

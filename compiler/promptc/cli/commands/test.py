@@ -16,7 +16,7 @@ import sys
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from promptc.base.diagnostics import counted
+from promptc.base.printing import counted
 from promptc.base.terminal import Painter, prints_to_stderr
 from promptc.cli.common import (
     add_junit,

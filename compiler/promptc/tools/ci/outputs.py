@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from promptc.base.diagnostics import Report, format_text
+from promptc.base.diagnostics import Report
 from promptc.base.failure import Failure
 from promptc.base.line_ends import with_lf
+from promptc.base.printing import format_text
 from promptc.base.progress import unseen
 from promptc.output.manifest import Manifest, digest, read_manifest
 from promptc.output.owners import owned

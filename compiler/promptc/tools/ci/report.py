@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from promptc.base import markdown
-from promptc.base.diagnostics import Diagnostic, format_github
+from promptc.base.diagnostics import Diagnostic
+from promptc.base.printing import format_github
 from promptc.runtime.core.templating.fences import fence
 from promptc.runtime.testing.golden import visible
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from promptc.base.diagnostics import Diagnostic, Place, counted, format_text, summary
+from promptc.base.diagnostics import Diagnostic, Place
 from promptc.base.failure import Failure
+from promptc.base.printing import counted, format_text, summary
 from promptc.base.terminal import Painter
 from promptc.ir.server import Family
 from promptc.output.plan import Plan

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from promptc.base import markdown
-from promptc.base.diagnostics import counted
+from promptc.base.printing import counted
 from promptc.base.words import Piece, excerpts
 from promptc.runtime.testing.golden import visible
 from promptc.tools.diff.rules import Change

@@ -7,8 +7,8 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
 from promptc.base import markdown
-from promptc.base.diagnostics import counted
 from promptc.base.pages import html_page, text_table
+from promptc.base.printing import counted
 from promptc.runtime.core.reasoning import answer_text
 from promptc.runtime.core.templating.fences import fence
 from promptc.runtime.testing.golden import visible

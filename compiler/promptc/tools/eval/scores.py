@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean, median
 
-from promptc.base.diagnostics import counted
 from promptc.base.evidence import ERROR_RATE, Estimate, Sample, paired_difference
+from promptc.base.printing import counted
 from promptc.runtime.testing.cases import as_typed
 from promptc.tools.eval.plan import Arm, PromptPlan, Rendered
 from promptc.tools.eval.replies import total_cost

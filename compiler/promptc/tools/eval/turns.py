@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 
-from promptc.base.diagnostics import counted
 from promptc.base.failure import Failure
+from promptc.base.printing import counted
 from promptc.ir.evals import EvalCase, ExpectedCall
 from promptc.runtime.core.arguments import Invalid
 from promptc.runtime.core.calls import AnyCall, WrongCall

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from promptc.base.diagnostics import counted
+from promptc.base.printing import counted
 from promptc.tools.import_.library import Library
 from promptc.tools.import_.specs import examples, printable
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from promptc.assist.documents import Document
-from promptc.base.diagnostics import format_text
+from promptc.base.printing import format_text
 from promptc.ir.server import Prompt
 from promptc.tools.test.dry import needs_filters, outcomes, without_code
 from promptc.tools.test.plan import plan

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from promptc.base.diagnostics import counted, format_text, summary
 from promptc.base.failure import Failure
+from promptc.base.printing import counted, format_text, summary
 from promptc.ir.server import Family, ServerHead
 from promptc.runtime.core.catalog import Catalog
 from promptc.runtime.core.errors import UsageError, listed

@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from anyio.to_thread import run_sync
 
-from promptc.base.diagnostics import counted
 from promptc.base.failure import Failure
+from promptc.base.printing import counted
 from promptc.ir.server import Server
 from promptc.tools.eval.plan import PromptPlan, Rendered, make_plan
 from promptc.tools.eval.results import SCORED, UNSCORED, Attempt, PromptResult

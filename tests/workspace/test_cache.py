@@ -9,6 +9,8 @@ import sys
 import pytest
 from platformdirs import user_cache_path
 
+from promptc.base.files import Memory
+from promptc.base.reads import Reads
 from promptc.workspace import cache as caching
 from support import REPOSITORY, promptc, read_files, write_files
 
@@ -138,3 +140,33 @@ def test_builds_at_once_share_it(cache):
     assert [build.wait() for build in builds] == [0, 0, 0]
     assert "black" not in in_a_process("build", "--out", "four")
     assert len({str(read_files(out)) for out in ("one", "two", "three", "four")}) == 1
+
+
+def test_a_rebuild_appends_what_changed_until_much_is_out_of_date(tmp_path):
+    def remembered(texts):
+        """The keys that had to be worked out, and the size of the file."""
+        reads, worked = Reads(Memory(texts)), []
+
+        def work(key):
+            worked.append(key)
+            return {"file": reads.read(key), "text": reads.read(key).decode()}
+
+        found = caching.Cache(tmp_path).remember("s", reads, texts, work)
+        assert found == {k: {"file": t.encode(), "text": t} for k, t in texts.items()}
+        (file,) = tmp_path.iterdir()
+        return worked, file.stat().st_size
+
+    texts = {f"{n:02}": "A" * 500 for n in range(20)}
+    first = remembered(texts)[1]
+    sizes = []
+    for letter in "BCDEFGH":
+        worked, size = remembered(texts := texts | {"07": letter * 500})
+        assert worked == ["07"]
+        sizes.append(size)
+    assert first < sizes[0] < sizes[4] < first * 1.4
+    assert sizes[5] < sizes[0]
+
+    # A record that was cut short costs only its own entries, and only once.
+    (file,) = tmp_path.iterdir()
+    file.write_bytes(file.read_bytes()[:-1])
+    assert [remembered(texts)[0] for _ in range(2)] == [["07"], []]

@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -169,12 +169,13 @@ def read_text(path: Path) -> str:
         raise Failure(f"{path}: {NOT_UTF8}") from None
 
 
-def write_atomically(path: Path, data: bytes | bytearray) -> None:
+def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
     """Readers see the old content or the new, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".promptc-{os.urandom(16).hex()}.tmp")
     try:
-        draft.write_bytes(data)
+        with draft.open("wb") as file:
+            file.writelines([data] if isinstance(data, bytes) else data)
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)

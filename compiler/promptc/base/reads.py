@@ -34,7 +34,7 @@ _RECORDING: ContextVar[Dependencies | None] = ContextVar("dependencies", default
 def digest_of(content: object) -> str:
     """A digest of bytes, or of plain data whose `repr` says all about it."""
     data = (
-        content if isinstance(content, (bytes, bytearray)) else repr(content).encode()
+        content if isinstance(content, bytes | memoryview) else repr(content).encode()
     )
     return hashlib.sha256(data).hexdigest()[:32]
 

@@ -1,16 +1,19 @@
 """Results by section and key, in memory and, between commands, on disk.
 
-A section's file is a checksum and JSON. The checksum also covers the compiler and the
-project, so a file that is damaged or was written for another counts as empty. Files are
-replaced whole, so builds need no lock to share them.
+A section's file is a row of records, each with a checksum and some entries. A rebuild
+appends those that it changed, and writes the file anew when many are out of date.
+The checksum also covers the compiler and the project, so a record that is damaged or was
+written for another counts as absent. Each entry holds what tells whether it still stands,
+so any mix of records is right, and builds need no lock to share them.
 """
 
-import json
+import marshal
 import os
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,18 +21,22 @@ import promptc
 from promptc.base.files import DISK, write_atomically
 from promptc.base.progress import Progress, unseen
 from promptc.base.reads import Reads, digest_of, recording
+from promptc.base.workers import map_on_cores
 
 T = TypeVar("T")
 CacheSection = dict[str, Any]
-# What the work depended on, those digests, the digests of its bytes, and its result.
-_Entry = list[Any]
+# What the work depended on, those digests, the digests of its files, and its result.
+_Entry = tuple[list[str], list[str], list[str], Any]
 
 MAX_BYTES = 500_000_000
 MAX_FILES = 1_000
 
-# Stands for bytes in JSON, with their digest.
-_BYTES = "\0"
-_to_json = json.JSONEncoder(separators=(",", ":")).encode
+# A record starts with its checksum and its size.
+_CHECKSUM, _HEADER = 32, 40
+# So that a large section is never in memory twice.
+_ENTRIES_PER_RECORD = 250
+# With a digest, it stands for the bytes of a file.
+_FILE = "\0"
 
 
 @cache
@@ -72,11 +79,15 @@ class Cache:
         Only a process's first use goes to disk, so that a reload waits for no write.
         """
         is_first = name not in self._sections
-        old = self._load(name) if is_first else self._sections[name]
+        old, room = self._load(name) if is_first else (self._sections[name], 0)
         yield (new := dict(old))
         self._sections[name] = new
-        if is_first and new != old:
-            self._store(name, new)
+        if is_first and self._folder and new != old:
+            changed = {k: v for k, v in new.items() if k not in old or old[k] != v}
+            adds = len(changed) <= room and old.keys() <= new.keys()
+            # A text of another class than `str` cannot be kept, which only costs time.
+            with suppress(OSError, ValueError):
+                self._store(self._folder, name, changed if adds else new, adds)
 
     def remember(
         self,
@@ -89,89 +100,100 @@ class Cache:
     ) -> dict[str, T]:
         """`work(key)` for each key, unless all that it read last time is unchanged.
 
-        Results are JSON. They may hold bytes too, which are kept as a reference to the
-        file that had them.
+        Results are plain data, of the built-in types themselves. The bytes of a file that
+        was read are kept as a reference. Long work may run in another process.
         """
+
+        def entry(key: str) -> _Entry:
+            with recording() as dependencies:
+                result = work(key)
+            files = [d for d in dependencies.values() if d in reads.contents]
+            held: list[str] = []
+
+            def reference(value: object) -> object:
+                if isinstance(value, bytes) and (digest := digest_of(value)) in files:
+                    held.append(digest)
+                    return {_FILE: digest}
+                return value
+
+            result = _with_each(reference, result) if files else result
+            return [*dependencies], [*dependencies.values()], held, result
+
+        def is_fresh(entry: _Entry) -> bool:
+            return entry[1] == [*map(reads.digests.__getitem__, entry[0])]
+
+        def content(value: Any) -> object:
+            is_reference = isinstance(value, dict) and value.keys() == {_FILE}
+            return reads.contents.get(value[_FILE], value) if is_reference else value
+
         with self.section(name) as section:
             for key in section.keys() - keys:
                 del section[key]
-            stale = [key for key in keys if not _is_fresh(section.get(key), reads)]
-            for key in progress(stale, len(stale), label):
-                with recording() as dependencies:
-                    result = work(key)
-                section[key] = [
-                    [*dependencies],
-                    [*dependencies.values()],
-                    *_packed(result, reads),
-                ]
-        return {key: _unpacked(section[key], reads) for key in keys}
+            stale = [k for k in keys if k not in section or not is_fresh(section[k])]
+            # A worker may have seen a file as it was at another moment.
+            entries = map_on_cores(entry, stale, progress, label, holds_here=is_fresh)
+            section.update(zip(stale, entries, strict=True))
+        return {
+            key: _with_each(content, result) if held else result
+            for key in keys
+            for _, _, held, result in [section[key]]
+        }
 
     def _file(self, folder: Path, name: str) -> Path:
         return folder / digest_of((self._project, name))
 
-    def _checksum(self, name: str, body: bytes | bytearray) -> bytes:
+    def _checksum(self, name: str, body: bytes | memoryview) -> bytes:
         return digest_of(
             (compiler_digest(), self._project, name, digest_of(body))
         ).encode()
 
-    def _load(self, name: str) -> CacheSection:
+    def _load(self, name: str) -> tuple[CacheSection, int]:
+        """The section, and how many entries may still be appended to its file."""
         section: CacheSection = {}
         if self._folder:
             with suppress(OSError):
-                file = self._file(self._folder, name)
-                checksum, _, body = DISK.read(file, MAX_BYTES).partition(b"\n")
-                if checksum == self._checksum(name, body):
-                    section = json.loads(body)
-                    os.utime(file)  # it is in use, so others go first
-        return section
+                file, count = self._file(self._folder, name), 0
+                rest = memoryview(DISK.read(file, MAX_BYTES))
+                while rest:
+                    end = _HEADER + int.from_bytes(rest[_CHECKSUM:_HEADER])
+                    if rest[:_CHECKSUM] != self._checksum(name, rest[_HEADER:end]):
+                        return section, 0
+                    section |= (entries := marshal.loads(rest[_HEADER:end]))
+                    rest, count = rest[end:], count + len(entries)
+                os.utime(file)  # it is in use, so others go first
+                return section, len(section) * 5 // 4 - count
+        return section, 0
 
-    def _store(self, name: str, section: CacheSection) -> None:
-        if self._folder:
-            # Entry by entry, so that a large section is in memory only once more.
-            data = bytearray()
-            for key, entry in section.items():
-                data += f"{_to_json(key)}:{_to_json(entry)},".encode()
-            data[-1:] = b"}"
-            data[:0] = b"{"
-            data[:0] = self._checksum(name, data) + b"\n"
-            with suppress(OSError):
-                # It holds the text of prompts.
-                self._folder.mkdir(0o700, parents=True, exist_ok=True)
-                write_atomically(self._file(self._folder, name), data)
-                _trim(self._folder)
+    def _store(
+        self, folder: Path, name: str, entries: CacheSection, adds: bool
+    ) -> None:
+        file, records = self._file(folder, name), self._records(name, entries)
+        # It holds the text of prompts.
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        if adds:
+            with file.open("ab") as log:
+                log.writelines(records)
+        else:
+            write_atomically(file, records)
+        _trim(folder)
 
-
-def _is_fresh(entry: _Entry | None, reads: Reads) -> bool:
-    if entry is None:
-        return False
-    dependencies, digests, files, _ = entry
-    is_same: bool = digests == [*map(reads.digests.__getitem__, dependencies)]
-    return is_same and (not files or reads.contents.keys() >= set(files))
-
-
-def _packed(result: object, reads: Reads) -> tuple[list[str], Any]:
-    """The digests of its bytes, and the result as the disk would give it back."""
-    digests = []
-
-    def reference(data: object) -> dict[str, str]:
-        if not isinstance(data, bytes):
-            raise TypeError(f"the cache cannot hold a {type(data).__name__}")
-        digests.append(digest_of(data))
-        reads.contents[digests[-1]] = data
-        return {_BYTES: digests[-1]}
-
-    return digests, json.loads(json.dumps(result, default=reference))
+    def _records(self, name: str, entries: CacheSection) -> Iterator[bytes]:
+        rest = iter(entries.items())
+        while some := dict(islice(rest, _ENTRIES_PER_RECORD)):
+            body = marshal.dumps(some)
+            size = len(body).to_bytes(_HEADER - _CHECKSUM)
+            yield self._checksum(name, body) + size + body
 
 
-def _unpacked(entry: _Entry, reads: Reads) -> Any:
-    _, _, digests, result = entry
-    if not digests:
-        return result
-
-    def filled(table: dict[str, Any]) -> object:
-        return reads.contents[table[_BYTES]] if table.get(_BYTES) in digests else table
-
-    return json.loads(json.dumps(result), object_hook=filled)
+def _with_each(change: Callable[[Any], object], data: Any) -> Any:
+    """A copy of plain data, in which each value at any depth has gone through `change`."""
+    if (changed := change(data)) is not data:
+        return changed
+    if isinstance(data, dict):
+        return {key: _with_each(change, value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return type(data)([_with_each(change, value) for value in data])
+    return data
 
 
 def _trim(folder: Path) -> None:

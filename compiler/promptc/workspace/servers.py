@@ -153,13 +153,23 @@ class CheckedServer:
         }
         return Server(**fields, families=tuple(families))
 
-    def derive(self, what: str, work: Callable[[Family], T]) -> dict[str, T]:
+    def derive(
+        self, what: str, work: Callable[[Family], T], *, is_last: bool = False
+    ) -> dict[str, T]:
         """`work(family)` by name, for each prompt that is not broken, from the cache.
 
         `what` names the work. That may read `head` and the analysis's `files`, and
-        nothing else that can change. It returns JSON, in which bytes are allowed.
+        nothing else that can change. It returns plain data, as `Cache.remember` says.
+        After work that `is_last`, each IR is let go, so that the results take its room.
         """
-        return self._remember(what, self._usable(), lambda n: work(self.family(n)))
+
+        def result(name: str) -> T:
+            family = self.family(name)
+            if is_last:
+                del self._checked[name]
+            return work(family)
+
+        return self._remember(what, self._usable(), result)
 
     def references(self, names: Collection[str] | None = None) -> list[Reference]:
         """The references in what the prompts share, then in these prompts or in all.

@@ -1,6 +1,5 @@
 """The emitter writes black's style, and black runs only where a line did not fit."""
 
-import concurrent.futures
 import json
 import os
 import random
@@ -10,9 +9,8 @@ import pytest
 from oracle.fuzz import run_batch
 from oracle.surface import changed_by_black
 from promptc.targets.python.parts import emit_part
-from promptc.tools.build import formatting
 from promptc.workspace.pipeline import analyse
-from support import REPOSITORY, build, promptc, write_files
+from support import REPOSITORY, promptc, write_files
 
 WORDS = ["a", "It's", '"', '"""', "\\", "\n", " \n", "\n  ", "提示词", "é", "\x1b", "#"]
 WORDS += ['x = "y"', "w" * 23, "\t", "\u3000", ">>>", "'''"]
@@ -100,27 +98,3 @@ def test_quotes_beside_a_field_with_quotes_stay_valid(tmp_path):
     assert changed_by_black(tmp_path / "specs") == []
     rendered = promptc("render", tmp_path / "specs", "p", "v=abba")
     assert '{bb} "one" "two"' in rendered.stdout
-
-
-@pytest.mark.slow
-def test_a_build_on_many_cores_asks_for_no_more_workers_than_windows_has(
-    tmp_path, monkeypatch
-):
-    asked = []
-
-    class Pool(concurrent.futures.ProcessPoolExecutor):
-        def __init__(self, workers, **options):
-            asked.append(workers)
-            super().__init__(2, **options)
-
-    monkeypatch.setattr(concurrent.futures, "ProcessPoolExecutor", Pool)
-    monkeypatch.setattr(os, "cpu_count", lambda: 128)
-    monkeypatch.setattr(formatting, "_WORTH_A_PROCESS", 1)
-    long_test = " and ".join(f"v != 'choice {n}'" for n in range(12))
-    template = f"{{% if {long_test} %}}{{{{ v }}}}{{% endif %}}"
-    prompts = [
-        {"name": f"p{n}", "arguments": [{"name": "v"}], "template": template}
-        for n in range(64)
-    ]
-    build(tmp_path, {"p.json": json.dumps({"prompts": prompts})})
-    assert asked == [61]

@@ -1,19 +1,12 @@
 """Runs black on the few modules that need it: providers, and those with a long line."""
 
 import ast
-import gc
-import os
-from collections.abc import Iterator, Sequence
 
 from promptc.base.progress import Progress
 from promptc.base.reads import digest_of
-from promptc.runtime.core.processes import end_with_parent
+from promptc.base.workers import map_on_cores
 from promptc.targets.python.package import Emitted
 from promptc.workspace.cache import CacheSection
-
-_WORTH_A_PROCESS = 16
-# Windows cannot wait for more.
-_MAX_WORKERS = 61
 
 
 def _format(source: str) -> str:
@@ -28,30 +21,6 @@ def _format(source: str) -> str:
         return source
 
 
-def _format_all(sources: Sequence[str]) -> Iterator[str]:
-    workers = min(os.cpu_count() or 1, len(sources) // _WORTH_A_PROCESS, _MAX_WORKERS)
-    if workers < 2:
-        yield from map(_format, sources)
-        return
-    from concurrent.futures import ProcessPoolExecutor
-
-    with ProcessPoolExecutor(workers, initializer=_start_worker) as pool:
-        try:
-            yield from pool.map(_format, sources, chunksize=8)
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-def _start_worker() -> None:
-    import signal
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # black's trees are circular, and what the parent made need not be looked at again.
-    gc.freeze()
-    gc.set_threshold(10_000)
-    end_with_parent(lambda: os._exit(1))
-
-
 def formatted_files(
     emitted: Emitted, cached: CacheSection, progress: Progress
 ) -> dict[str, bytes]:
@@ -61,7 +30,9 @@ def formatted_files(
     for digest in cached.keys() - digests.values():
         del cached[digest]
     new = {d: modules[path] for path, d in digests.items() if d not in cached}
-    results = progress(_format_all([*new.values()]), len(new), "Formatting")
+    results = map_on_cores(
+        _format, [*new.values()], progress, "Formatting", worth_a_process=16
+    )
     cached.update(zip(new, results, strict=True))
     modules = modules | {path: cached[digest] for path, digest in digests.items()}
     return emitted.files | {path: text.encode() for path, text in modules.items()}

@@ -39,7 +39,7 @@ def check_folder(out: Path | None) -> None:
 
 def library(server: CheckedServer, progress: Progress) -> Package:
     head = replace(server.head, skills=False)
-    parts = server.derive("emitting a library", library_part)
+    parts = server.derive("emitting a library", library_part, is_last=True)
     emitted, requirements = assemble_library(head, [*parts.values()])
     with server.cache.section(f"formatting the library {head.name}") as cached:
         files = exempt_from_style(formatted_files(emitted, cached, progress))

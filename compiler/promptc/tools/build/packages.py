@@ -65,7 +65,9 @@ def package(
         return None if family.internal else emit(_without_metadata(family))
 
     what, work = ("bundling", emit_public) if for_clients else ("emitting", emit)
-    outputs = [each for each in server.derive(what, work).values() if each]
+    outputs = [
+        each for each in server.derive(what, work, is_last=True).values() if each
+    ]
     tests = shipped_files(head, [each["tests"] for each in outputs], files)
     emitted = assemble(head, [each["code"] for each in outputs], tests)
     name = package_name(head.name)

@@ -61,13 +61,14 @@ def entries(server: CheckedServer) -> dict[str, Entry]:
     return _ENTRIES[server]
 
 
-def _entry(family: Family) -> Entry:
+def _entry(family: Family) -> tuple[object, ...]:
+    """The fields of an `Entry`."""
     prompt, versions = family.shown, family.versions
     about = [prompt.title, prompt.description, prompt.category, *prompt.tags]
     texts = dict.fromkeys(t for version in reversed(versions) for t in _texts(version))
     text = " ".join(" ".join(filter(None, [*about, *texts])).split())
     name, head = _folded(family.name), _folded(" ".join(filter(None, about)))
-    return Entry(
+    return (
         prompt.category or "",
         " ".join((prompt.description or prompt.title or text).split())[:_EXCERPT],
         text,

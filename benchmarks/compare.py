@@ -39,6 +39,7 @@ SECTIONS = {
     "soak": soak.soak,
     "library": library.calls,
     "request": requesting.requests,
+    "conversations": requesting.long_conversations,
     "parse": parsing.answers,
     "build": compiler.build,
     "growth": compiler.growth,

@@ -7,15 +7,12 @@ import timeit
 from functools import partial
 
 from baml_client import b
-from shelf import agent, chat
+from histories import of_text, with_calls
+from shelf import agent8, chat
 
 
 def ours(function, history):
     return function(history=history).to_openai()
-
-
-def theirs(history):
-    return b.request.Chat(history)
 
 
 def texts(messages):
@@ -25,17 +22,23 @@ def texts(messages):
 
 times = {}
 for size in map(int, sys.argv[1:]):
-    history = [
-        {"role": ("assistant", "user")[i % 2], "content": f"Line {i} of our talk." * 5}
-        for i in range(size)
-    ]
-    sent = theirs(history).body.json()["messages"]
+    history, calls = of_text(size), with_calls(size)
+    sent = b.request.Chat(history).body.json()["messages"]
     assert texts(sent) == texts(ours(chat, history)["messages"])
-    runs = partial(ours, chat), partial(ours, agent), theirs
+    # BAML has no tool turns, so it gets them as text.
+    messages = agent8(history=calls).messages[1:]
+    as_text = [{"role": each.role, "content": each.text} for each in messages]
+    assert "Does job 7." in b.request.Agent(as_text).body.text()
+    assert ours(agent8, calls)["messages"][4]["role"] == "tool"
+    runs = [
+        partial(ours, chat, history),
+        partial(b.request.Chat, history),
+        partial(ours, agent8, calls),
+        partial(b.request.Agent, as_text),
+    ]
     number = 20_000 // (size + 20)
     times[size] = [
-        timeit.timeit(partial(run, history), timer=time.process_time, number=number)
-        / number
+        timeit.timeit(run, timer=time.process_time, number=number) / number
         for run in runs
     ]
 print(json.dumps(times))

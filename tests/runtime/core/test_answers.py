@@ -1,7 +1,9 @@
 """`parse` takes a reply that has exactly one reading, and refuses all others."""
 
 import json
+import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from random import Random
 
@@ -172,6 +174,29 @@ def test_any_value_in_any_spelling_is_read_whole_and_never_when_cut(library):
         for end in random.choices(range(len(text)), k=5):
             with pytest.raises(library.OutputError):
                 result.parse(lead + text[:end])
+
+
+def test_prose_and_last_commas_never_change_what_is_read(library):
+    """A comment keeps a reply from the shortcut that such replies take."""
+    random, result = Random(3), library.anything()
+    pieces = [*PIECES, ",]", ", }", "So", "```json\n"]
+
+    def outcome(text):
+        with suppress(library.OutputError):
+            return repr(result.parse(text))
+
+    taken = 0
+    for _ in range(3000):
+        text = json.dumps([any_value(random), random.choice(pieces)])
+        text = re.sub("(?=[]}])", lambda _: random.choice(["", "", ",", ", "]), text)
+        lead, tail = (
+            "".join(random.choices(pieces, k=random.randrange(3))) for _ in "ab"
+        )
+        quick, slow = (f'{lead}{{"it":{gap}{text},}}{tail}' for gap in (" ", "/**/"))
+        if fields := outcome(quick):
+            assert fields == outcome(slow), quick
+            taken += 1
+    assert taken > 500
 
 
 def test_damaged_json_is_read_as_json_reads_it_or_refused_in_words(library):

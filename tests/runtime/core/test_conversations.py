@@ -6,11 +6,15 @@ import json
 import random
 import subprocess
 import sys
+from typing import Literal
 
 import anthropic
+import jsonschema
 import openai
+import pydantic
 import pytest
 from google import genai
+from google.genai.interactions import Interaction
 from langchain_core.messages import (
     AIMessage,
     HumanMessage,
@@ -142,7 +146,6 @@ for api in range(4):
 
 def unused() -> None:
     assert_type(result.parse_partial("{").get("said"), str | None)
-    assert_type(result.partial_parser().add("{").get("said"), str | None)
     whole: Output = result.parse_partial("{")  # type: ignore[assignment]
     more = bare(history=[HumanMessage("Hi"), *history]).with_tools([Tool("now")])
     for other in more.read(None).calls:
@@ -389,6 +392,82 @@ def test_what_langchain_keeps_beside_a_text_is_not_lost(library):
         result.to_anthropic()
 
 
+def test_langchain_s_cache_marks_reach_their_own_api(library, mock):
+    hour = {"cache_control": {"type": "ephemeral", "ttl": "1h"}}
+    point = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+    text, image = {"type": "text", "text": "r"}, {"type": "image_url", "image_url": URL}
+    calls = [{"id": id, "name": "find", "args": {}} for id in "abc"]
+    history = [
+        SystemMessage([text | point]),
+        HumanMessage([image | hour]),
+        AIMessage("", tool_calls=calls),
+        ToolMessage([text | hour], tool_call_id="a"),
+        ToolMessage([text | point], tool_call_id="b"),
+        ToolMessage("r", tool_call_id="c", additional_kwargs=hour),
+    ]
+    for given in (history, messages_to_dict(history)):
+        mock.send("anthropic", library.bare(history=given))
+        question, _, results = (turn["content"] for turn in arrived(mock))
+        assert question[0]["source"]["data"] == PNG
+        marks = [hour.items() <= each.items() for each in (*question, *results)]
+        assert marks == [True, True, False, True]
+        mock.send("chat", library.bare(history=given))
+        contents = [turn["content"] for turn in arrived(mock)]
+        assert [contents[0], *contents[3:]] == [
+            [text | point],
+            "r",
+            [text | point],
+            "r",
+        ]
+        assert "cache_control" not in json.dumps(contents)
+
+
+@pytest.mark.parametrize("role", ["user", "system", "assistant"])
+def test_empty_keys_go_back_to_their_api_alone(library, role):
+    turn = {"role": role, "content": "a"}
+    for keys, own in [({"name": None}, "messages"), ({"status": None}, "input")]:
+        result = library.bare(history=[ASK, turn | keys])
+        request = result.to_openai() | result.to_openai_responses()
+        for key in ("messages", "input"):
+            assert request[key] == [ASK, turn | keys if key == own else turn]
+        assert result.to_anthropic()["messages"] == [ASK, turn]
+    mine = library.bare(history=[ASK | {"note": ""}])
+    assert mine.to_openai()["messages"] == [ASK]
+
+
+def test_google_s_interactions_are_read(library, mock):
+    picture = {"type": "image", "mime_type": "image/png", "data": PNG}
+    asked = {
+        "type": "user_input",
+        "content": [{"type": "text", "text": "A7?"}, picture],
+    }
+    steps = [
+        {"type": "thought", "signature": "c2ln"},
+        {"type": "model_output", "content": [{"type": "text", "text": "Hm"}]},
+        {"type": "function_call", "id": "c", "name": "find", "arguments": {"id": "A7"}},
+    ]
+    data = {"id": "i", "status": "requires_action", "steps": [asked, *steps]}
+    result, raw = library.agent(history=[asked]), Interaction.model_validate(data)
+    reply = result.read(raw)
+    assert reply == result.read(data) and (reply.text, reply.ending) == ("Hm", "calls")
+    assert (reply.calls[0].name, reply.calls[0].arguments) == ("find", {"id": "A7"})
+    answer = {"type": "function_result", "call_id": "c", "result": {"at": "Oslo"}}
+    for history in ([asked, raw], [asked, reply.turn], raw.steps):
+        later = library.bare(history=[*history, answer])
+        for api in APIS:
+            mock.send(api, later, leave_out=["reasoning"])
+            sent = without_alphabet(arrived(mock))
+            assert [sent.count(text) for text in ("A7?", PNG, "Hm", "Oslo")] == [1] * 4
+        with pytest.raises(library.RequestError, match="leave_out"):
+            later.to_openai_responses()
+    done = {"status": "completed", "steps": steps[:2]}
+    assert result.read(done).ending == "done"
+    assert result.read(done | {"status": "incomplete"}).ending == "cut off"
+    for wrong in ({"status": "in_progress"}, {"errors": [{"message": "No."}]}):
+        with pytest.raises(library.OutputError, match="The reply"):
+            result.read(done | wrong)
+
+
 def test_a_role_that_is_a_class_s_default_is_kept(library):
     history = [genai.types.UserContent("a"), genai.types.ModelContent("b")]
     contents = library.bare(history=history).to_google()["contents"]
@@ -588,6 +667,41 @@ def test_tools_that_are_known_at_run_time(library, mock):
     ]:
         with pytest.raises(library.RequestError, match=message):
             wrong()
+
+
+class _Leg(pydantic.BaseModel, extra="forbid"):
+    mode: Literal["air", "sea"]
+    days: int = pydantic.Field(ge=1, le=9)
+
+
+class _Trip(pydantic.BaseModel):
+    legs: list[_Leg] = pydantic.Field(min_length=1)
+    note: str | None = pydantic.Field(None, max_length=3)
+
+
+def test_their_calls_are_judged_as_jsonschema_does(library):
+    schema, rng = _Trip.model_json_schema(), random.Random(0)
+    result = library.bare(history=[ASK]).with_tools([library.Tool("go", None, schema)])
+    validator, names = jsonschema.Draft202012Validator(schema), set()
+
+    def call_with(arguments):
+        use = {"type": "tool_use", "id": "c", "name": "go", "input": arguments}
+        return result.read({"content": [use], "stop_reason": "tool_use"}).calls[0]
+
+    for _ in range(300):
+        leg = {"mode": "air", "days": 2}
+        trip = {"legs": [leg]}
+        table, key = rng.choice([leg, trip]), rng.choice([*leg, "legs", "note", "x"])
+        table[key] = rng.choice([None, True, 0, 2.0, 2.5, 10, "sea", "long", [], {}])
+        if rng.random() < 0.2:
+            del table[key]
+        names.add(name := call_with(trip).name)
+        assert (name == "go") == validator.is_valid(trip), trip
+    assert names == {"go", None}
+    assert call_with({"legs": [{"days": "2"}]}).problem == (
+        "Argument 'legs[0].mode' is required.\n"
+        "Argument 'legs[0].days' takes the type integer, but got '2'."
+    )
 
 
 def test_a_request_is_the_caller_s_to_change(library):

@@ -2,6 +2,7 @@
 
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from langchain_openai import ChatOpenAI
@@ -63,11 +64,43 @@ def test_any_pieces_give_what_a_fresh_reader_does_and_end_as_parse(library, seed
     for start, fields in seen:
         assert fields == library.ask().parse_partial(start)
         assert answer["text"].startswith(fields.get("text", ""))
-    parser, done = result.partial_parser(), 0
-    for start, fields in seen:
-        assert parser.add(start[done:]) == fields
-        done = len(start)
     assert seen[-1][1] == result.parse(text) == answer
+
+
+def _streamed(parse, text):
+    return [parse(text[:end]) for end in (*range(0, len(text), 250), len(text))]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_long_answers_that_differ_in_one_place_are_not_confused(library, threads):
+    texts = ["a" * 60_000 + mark + "b" * 20_000 for mark in "123"]
+    answers = [json.dumps({"text": text}) for text in texts]
+    parse = library.ask().parse_partial
+    ends = range(len('{"text": "'), len(answers[0]), 100)
+    asked = [(n, end) for end in ends for n in range(3)]
+
+    def is_right(n, end):
+        return parse(answers[n][:end]) == {"text": texts[n][: end - ends[0]]}
+
+    with ThreadPoolExecutor(threads) as pool:
+        assert all(pool.map(is_right, *zip(*asked)))
+
+
+def test_a_whole_answer_is_never_taken_for_another(library):
+    first, second = (json.dumps({"text": m + "b" * 80_000}) for m in "12")
+    parse = library.ask().parse_partial
+    _streamed(parse, first[:-3])
+    assert parse(second) == json.loads(second)
+
+
+def test_a_long_list_lags_by_a_thousandth_at_most_and_stays_as_it_was(library):
+    rows = [{"id": "a"}] * 3000
+    parse, text, seen = library.ask().parse_partial, '{"rows": [', []
+    for _ in rows:
+        text += '{"id": "a"},'
+        seen.append(parse(text)["rows"])
+    assert all(n * 0.999 <= len(each) <= n for n, each in enumerate(seen, 1))
+    assert parse(text + "]}") == {"rows": rows}
 
 
 def test_langchain_and_pydantic_ai_get_the_schema_with_its_bounds(library):

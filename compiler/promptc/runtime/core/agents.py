@@ -57,7 +57,7 @@ class AgentResult(Readable, Generic[Calls]):
     """A rendered prompt whose model may call tools."""
 
     def with_tools(self, tools: Tools) -> AgentResult[AnyCall]:
-        """The same, with more tools. Their arguments are not checked."""
+        """The same, with more tools."""
         return cast("AgentResult[AnyCall]", self._with_tools(tools))
 
     def read(self, reply: object) -> Reply[Calls, Mapping[str, Any]]:

@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from .content import Content, Embedded, Labelled, Media, Record
 
@@ -20,7 +20,7 @@ def plain(value: Any) -> object:
         dump = partial(value.model_dump, mode="json", by_alias=True, exclude=own)
         # A default that says something counts too, as the role of Google's `ModelContent`.
         unset = type(value).model_fields.keys() - value.model_fields_set
-        defaults = {name for name in unset if getattr(value, name, None)}
+        defaults = {name for name in unset if vars(value).get(name)}
         return (dump(include=defaults) if defaults else {}) | dump(exclude_unset=True)
     if isinstance(value, Mapping):
         return dict(value)
@@ -31,14 +31,23 @@ def plain(value: Any) -> object:
     raise TypeError(f"a {type(value).__name__} is no JSON")
 
 
+class Pairing(NamedTuple):
+    """A call's place in one history, which its result shares."""
+
+    id: str
+    # The id for all but `apis`, which get the call's message unchanged.
+    alias: str
+    apis: Collection[str]
+    name: str
+    # Among the calls that wait for their results.
+    position: int
+
+
 class Called(Labelled):
     """A call as the model wrote it. Its arguments are an object, or JSON text."""
 
     __match_args__ = ("id", "name", "arguments")
-    # The APIs that get its message unchanged, and the id that all others get.
-    apis: Collection[str] = ()
-    alias = ""
-    position = 0
+    pairing: Pairing
 
     def __init__(self, id: str, name: str, arguments: str | Mapping[str, Any]) -> None:
         self.id, self.name, self.arguments = id, name, arguments
@@ -64,6 +73,15 @@ def chat_call(id: str, call: Called) -> dict[str, Any]:
     return {"id": id, "type": "function", "function": function}
 
 
+def anthropic_call(id: str, call: Called) -> dict[str, Any]:
+    return {
+        "type": "tool_use",
+        "id": id,
+        "name": call.name,
+        "input": arguments_of(call),
+    }
+
+
 class Own(Labelled):
     """What only the API that it came from can take, such as signed reasoning."""
 
@@ -80,7 +98,9 @@ class Returned(Labelled):
     """What a tool gave."""
 
     __match_args__ = ("id", "name", "parts", "error")
-    call: Called | None = None
+    pairing: Pairing | None = None
+    # A caller's cache marks, each under the key that its API has for it.
+    marks: Mapping[str, object] = {}
 
     def __init__(
         self, id: str, name: str, parts: Sequence[Content | Own], error: bool = False

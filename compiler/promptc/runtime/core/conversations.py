@@ -3,12 +3,21 @@
 import marshal
 import re
 from base64 import b64encode
-from collections.abc import Callable, Container, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from copy import copy
+from typing import Any, NamedTuple
 
-from .calls import Called, Own, Returned, arguments_of, chat_call
+from .calls import (
+    Called,
+    Own,
+    Pairing,
+    Returned,
+    anthropic_call,
+    arguments_of,
+    chat_call,
+)
 from .content import Message, Part
-from .dialects import CHAT, GOOGLE, RESPONSES, Dialect, Json, shortest
+from .dialects import ANTHROPIC, CHAT, GOOGLE, RESPONSES, Dialect, Json, shortest
 from .errors import RequestError
 from .multipart import Given
 
@@ -17,28 +26,41 @@ _PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _UNSIGNED = b64encode(b"skip_thought_signature_validator").decode()
 
 
+# Messages that become one turn, each with its number.
+_Group = list[tuple[int, Message]]
+
+
 class Native(Given):
-    """A turn of a history that is more than a role and a text."""
+    """A turn of a history that is more than a role and a text.
+
+    A loop sends it again with every later request, so it keeps how it was last paired and
+    written. It keeps that as bytes, so that each request gets a copy to change.
+    """
 
     # The APIs that take it as it came.
     apis: set[str]
-    # It is kept as bytes, so that each request gets a copy to change.
     packed: bytes
-    has_calls = False
-    has_blank = False
-
-    @property
-    def source(self) -> Json:
-        source: Json = marshal.loads(self.packed)
-        return source
+    calls: Sequence[Called]
+    results: Sequence[Returned]
+    # The members of a `Pairing` for each of its calls and results.
+    pairings: Sequence[Any] = ()
+    paired: "Native | None" = None
+    last_written: list[tuple[object, bytes]]
 
     def writer(
-        self, api: Dialect, messages: Sequence[Message], leave_out: Container[str]
+        self, api: Dialect, messages: Sequence[Message], leave_out: Sequence[str]
     ) -> list[Json]:
-        _demand_pairs(api, messages)
+        groups, way = _groups(api, messages), (api.name, leave_out)
         turns: list[Json] = []
-        for group in _groups(api, messages):
-            turns += _written(api, group, leave_out)
+        for number, message in enumerate(messages, 1):
+            if number in groups:
+                turns += _written(api, groups[number], leave_out)
+            elif not isinstance(message, Native):
+                turns += api.written(message, number, leave_out)
+            elif (last := message.last_written[0])[0] == way and not message.cache:
+                turns += marshal.loads(last[1])
+            else:
+                turns += _written(api, [(number, message)], leave_out)
         return turns
 
 
@@ -47,71 +69,114 @@ def pair(messages: list[Message]) -> None:
 
     Histories share the turns that were read, so each is replaced with a copy.
     """
-    waiting: dict[str, Called] = {}
+    waiting: dict[str, Any] = {}
     taken: set[str] = set()
     for number, message in enumerate(messages):
         if not isinstance(message, Native):
             continue
-        messages[number] = message = message.copy()
-        message.parts = parts = [*message.parts]
-        for index, part in enumerate(parts):
-            if type(part) is Called:
-                parts[index] = call = object.__new__(Called)
-                call.__dict__ = part.__dict__.copy()
-                call.apis, call.position, call.alias = message.apis, len(taken), call.id
-                if call.id in taken or not _PORTABLE_ID.fullmatch(call.id):
-                    call.alias = f"call_{len(taken)}"
-                    while call.alias in taken:
-                        call.alias += "_"
-                taken.add(call.alias)
-                key = call.id
-                if not key or key in waiting:
-                    key = f"#{sum(type(p) is Called for p in parts[:index])}"
-                waiting[key] = call
-            elif type(part) is Returned and (found := _answered(waiting, part)):
-                result = Returned(part.id, found.name, part.parts, part.error)
-                parts[index], result.call = result, found
-                if part.id != found.alias:
-                    message.apis = message.apis & {*found.apis}
+        pairings = []
+        for result in message.results:
+            pairings.append(waiting.pop(result.id, None) or _answered(waiting, result))
+        for call in message.calls:
+            key = alias = call.id
+            if alias in taken or not _PORTABLE_ID.fullmatch(alias):
+                alias = f"call_{len(taken)}"
+                while alias in taken:
+                    alias += "_"
+            taken.add(alias)
+            if not key or key in waiting:
+                key = f"#{len(pairings)}"
+            pairings.append((call.id, alias, message.apis, call.name, len(waiting)))
+            waiting[key] = pairings[-1]
+        paired = message.paired
+        if paired is None or paired.pairings != pairings:
+            paired = message.paired = _paired(message, pairings)
+        messages[number] = paired.copy()
 
 
-def _answered(waiting: dict[str, Called], result: Returned) -> Called | None:
-    if call := waiting.pop(result.id, None):
-        return call
-    for key, call in waiting.items():
+def _answered(waiting: dict[str, Any], result: Returned) -> Any:
+    for key, call in zip(waiting, map(Pairing._make, waiting.values())):
         if call.id == result.id if result.id else call.name == result.name:
             return waiting.pop(key)
     return None
 
 
-def _demand_pairs(api: Dialect, messages: Sequence[Message]) -> None:
-    waiting: dict[int, tuple[int, Called]] = {}
+def _paired(original: Native, pairings: Sequence[Any]) -> Native:
+    message = original.copy()
+    message.pairings, message.paired = pairings, None
+    message.last_written = [(None, b"")]
+    message.parts = parts = [copy(part) for part in original.parts]
+    message.calls = [part for part in parts if type(part) is Called]
+    message.results = [part for part in parts if type(part) is Returned]
+    for result, found in zip(message.results, pairings):
+        result.pairing = call = found and Pairing(*found)
+        if call:
+            result.name = call.name
+            if result.id != call.alias:
+                message.apis = message.apis & {*call.apis}
+    for made, found in zip(message.calls, pairings[len(message.results) :]):
+        made.pairing = Pairing(*found)
+    return message
+
+
+def _groups(api: Dialect, messages: Sequence[Message]) -> dict[int, _Group]:
+    """Each group by the number of its first message, and an empty one for its others.
+
+    It demands on the way that each call has its result, and each result its call.
+    """
+    groups: dict[int, _Group] = {}
+    group: _Group = []
+    waiting: dict[str, tuple[int, Called]] = {}
     # Only Responses lets other messages come between a call and its result.
     is_answering, is_strict = False, api is not RESPONSES
+    last: Message | None = None
+    last_number = 0
     for number, message in enumerate(messages, 1):
-        if not waiting and not isinstance(message, Native):
-            continue
-        for part in message.parts:
-            if type(part) is Returned:
-                # With `previous_response_id`, the call is on OpenAI's side.
-                is_stored = api is RESPONSES and _is_native(api, message)
-                if not waiting.pop(id(part.call), None) and not is_stored:
-                    raise RequestError(
-                        f"Message {number} holds the result {part.id or part.name!r}, but"
-                        " no call of it comes just before. Add the call, or remove it."
-                    )
-                is_answering = bool(waiting)
-            elif (
-                waiting and is_strict and (is_answering or message.role != "assistant")
+        if waiting or isinstance(message, Native):
+            if not message.parts:
+                groups[number] = []
+                continue
+            if (
+                last
+                and last.role == message.role
+                and _joins(api, last, message, waiting)
             ):
-                raise _unanswered(*next(iter(waiting.values())))
-            if type(part) is Called:
-                waiting[id(part)] = number, part
-    for number, call in waiting.values():
-        raise _unanswered(number, call)
+                if last_number not in groups:
+                    group = groups[last_number] = [(last_number, last)]
+                group.append((number, message))
+                groups[number] = []
+            for part in message.parts:
+                if type(part) is Returned:
+                    if not (part.pairing and waiting.pop(part.pairing.alias, None)):
+                        _demand_stored(api, number, message, part)
+                    is_answering = bool(waiting)
+                elif (
+                    waiting
+                    and is_strict
+                    and (is_answering or message.role != "assistant")
+                ):
+                    raise _unanswered(waiting)
+                if type(part) is Called:
+                    waiting[part.pairing.alias] = number, part
+        last, last_number = message, number
+    if waiting:
+        raise _unanswered(waiting)
+    return groups
 
 
-def _unanswered(number: int, call: Called) -> RequestError:
+def _demand_stored(
+    api: Dialect, number: int, message: Message, result: Returned
+) -> None:
+    """With `previous_response_id`, a result's call is on OpenAI's side."""
+    if api is not RESPONSES or not _is_native(api, message):
+        raise RequestError(
+            f"Message {number} holds the result {result.id or result.name!r}, but no call"
+            " of it comes just before. Add the call, or remove it."
+        )
+
+
+def _unanswered(waiting: dict[str, tuple[int, Called]]) -> RequestError:
+    number, call = next(iter(waiting.values()))
     return RequestError(
         f"Message {number} calls {call.name!r}, but no result of it comes next. Add"
         " call.result(...) to the history, or remove the call."
@@ -122,40 +187,22 @@ def _is_native(api: Dialect, message: Message) -> bool:
     return isinstance(message, Native) and api.name in message.apis
 
 
-_Group = list[tuple[int, Message]]
-
-
-def _groups(api: Dialect, messages: Sequence[Message]) -> Iterator[_Group]:
-    """The messages that become one turn: an assistant's with calls, or their results."""
-    group: _Group = []
-    has_calls = False
-    for number, message in enumerate(messages, 1):
-        if not (parts := message.parts):
-            continue
-        calls = isinstance(message, Native) and message.has_calls
-        if group:
-            last = group[-1][1]
-            # Google wants all results in one turn, whoever wrote them.
-            if type(parts[0]) is Returned and type(last.parts[-1]) is Returned:
-                natives = _is_native(api, last) + _is_native(api, message)
-                joins = natives <= (api is GOOGLE)
-            else:
-                joins = (
-                    (has_calls or calls)
-                    and last.role == message.role == "assistant"
-                    and not (_is_native(api, last) or _is_native(api, message))
-                )
-            if not joins:
-                yield group
-                group, has_calls = [], False
-        group.append((number, message))
-        has_calls |= calls
-    yield from [group] * bool(group)
+def _joins(api: Dialect, last: Message, message: Message, waiting: object) -> bool:
+    """An assistant's messages with calls become one turn, and so may their results."""
+    natives = _is_native(api, last) + _is_native(api, message)
+    if message.role == "assistant":
+        return not natives and bool(waiting or getattr(message, "calls", ()))
+    are_results = type(last.parts[-1]) is type(message.parts[0]) is Returned
+    # Google wants all results in one turn, whoever wrote them.
+    return are_results and (
+        natives < 2 if api is GOOGLE else api is ANTHROPIC and not natives
+    )
 
 
 def _flagged(api: Dialect, result: Returned, blocks: list[Json]) -> str | list[Json]:
-    """OpenAI has no flag for an error."""
-    content = shortest(blocks) or ""
+    """OpenAI has no flag for an error, and takes a cache mark only on a block."""
+    marks = {key: result.marks[key] for key in api.mark if key in result.marks}
+    content = shortest(blocks[:-1] + [last | marks for last in blocks[-1:]]) or ""
     if not result.error:
         return content
     if isinstance(content, str):
@@ -206,17 +253,13 @@ _TOOL_TURNS = {
         },
     ),
     "anthropic": _ToolTurns(
-        lambda id, call: {
-            "type": "tool_use",
-            "id": id,
-            "name": call.name,
-            "input": arguments_of(call),
-        },
+        anthropic_call,
         lambda id, result, blocks: _present(
             type="tool_result",
             tool_use_id=id,
             content=shortest(blocks),
             is_error=result.error,
+            cache_control=result.marks.get("cache_control"),
         ),
     ),
     "google": _ToolTurns(
@@ -229,22 +272,27 @@ _TOOL_TURNS = {
 
 
 def _block(
-    api: Dialect, part: Part, role: str, number: int, leave_out: Container[str]
+    api: Dialect, part: Part, role: str, number: int, leave_out: Sequence[str]
 ) -> Json | None:
     if isinstance(part, Called):
-        return _TOOL_TURNS[api.name].call(part.alias, part)
+        return _TOOL_TURNS[api.name].call(part.pairing.alias, part)
     if isinstance(part, Returned):
-        assert part.call
+        call = part.pairing
+        assert call
         # Chat Completions takes only text from a tool.
         inner = "tool" if api is CHAT else "user"
         blocks = [_block(api, each, inner, number, leave_out) for each in part.parts]
-        id = part.call.id if api.name in part.call.apis else part.call.alias
+        id = call.id if api.name in call.apis else call.alias
         return _TOOL_TURNS[api.name].result(id, part, [b for b in blocks if b])
     if not isinstance(part, Own):
         return api.block(part, role, number, leave_out)
     if part.kind in leave_out:
         return None
     raise api.refusal(f"{part.kind!r} in another API's form", number, "some", part.kind)
+
+
+def _is_blank(part: Part) -> bool:
+    return type(part) is str and not part.strip()
 
 
 def _without_blanks(turn: Json) -> list[Json]:
@@ -262,23 +310,26 @@ def _without_blanks(turn: Json) -> list[Json]:
     return [turn] if turn[key] else []
 
 
-def _written(api: Dialect, group: _Group, leave_out: Container[str]) -> list[Json]:
-    number, first = group[0]
-    if len(group) > 1:
-        turns = _translated(api, group, leave_out)
-        return api.marked(turns, leave_out) if any(m.cache for _, m in group) else turns
-    if not isinstance(first, Native):
-        return api.written(first, number, leave_out)
-    if api.name not in first.apis:
-        turns = _translated(api, group, leave_out)
-    elif first.has_blank and not api.takes_blank:
-        turns = _without_blanks(first.source)
+def _written(api: Dialect, group: _Group, leave_out: Sequence[str]) -> list[Json]:
+    natives = [message for _, message in group if isinstance(message, Native)]
+    if not natives or len(natives) < len(group):
+        turns = _translated(api, group, leave_out) if group else []
     else:
-        turns = [first.source]
-    return api.marked(turns, leave_out) if first.cache else turns
+        first, *others = natives
+        way = api.name, leave_out, *[(m.packed, m.pairings) for m in others]
+        if (last := first.last_written[0])[0] != way:
+            if others or api.name not in first.apis:
+                turns = _translated(api, group, leave_out)
+            else:
+                turns = [marshal.loads(first.packed)]
+                if not api.takes_blank and any(map(_is_blank, first.parts)):
+                    turns = _without_blanks(*turns)
+            last = first.last_written[0] = way, marshal.dumps(turns)
+        turns = marshal.loads(last[1])
+    return api.marked(turns, leave_out) if any(m.cache for _, m in group) else turns
 
 
-def _translated(api: Dialect, group: _Group, leave_out: Container[str]) -> list[Json]:
+def _translated(api: Dialect, group: _Group, leave_out: Sequence[str]) -> list[Json]:
     role = group[0][1].role
     said: list[Json] = []
     calls: list[Json] = []
@@ -286,8 +337,8 @@ def _translated(api: Dialect, group: _Group, leave_out: Container[str]) -> list[
     for number, message in group:
         for part in message.parts:
             if block := _block(api, part, role, number, leave_out):
-                if isinstance(part, Returned) and part.call:
-                    numbered.append((part.call.position, block))
+                if isinstance(part, Returned) and part.pairing:
+                    numbered.append((part.pairing.position, block))
                 else:
                     (calls if isinstance(part, Called) else said).append(block)
     if api is GOOGLE:  # where a call has no id, only their order pairs them

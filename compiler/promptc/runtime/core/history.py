@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypedDict, cast, overload
 
 from .arguments import Invalid, String
+from .blocks import texts
 from .calls import Called, Returned
 from .checking import Source
 from .content import ROLES, Content, Embedded, Message, Multipart, Role
@@ -14,7 +15,7 @@ from .conversations import Native, pair
 from .errors import quoted
 from .guards import DEFAULT_GUARDS, Guards, Rule, length_of
 from .multipart import Given
-from .reading import Said, as_json, langchain_extras, said, texts
+from .reading import EMPTY, Said, as_json, langchain_fields, padded, said
 from .structures import Array, Instance, Object, attribute_names, decode
 
 
@@ -24,15 +25,6 @@ class Turn(TypedDict):
 
 
 _FIELDS = {"role", "content"}
-_LANGCHAIN_FIELDS = [
-    "additional_kwargs",
-    "content",
-    "name",
-    "status",
-    "tool_call_id",
-    "tool_calls",
-    "invalid_tool_calls",
-]
 _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4})++|\\[nrt"/]')
 _BACKSLASHES = re.compile(r"\\{2,}")
 # How many bytes of turns are kept in their read form, and what each counts besides.
@@ -45,6 +37,8 @@ class Inserted(Message):
     """A caller's message, which modifiers leave alone."""
 
     __slots__ = ()
+    # A history makes one for each turn, and this halves what that costs.
+    __init__ = object.__init__
 
 
 class _Whole(dict[str, object]):
@@ -57,7 +51,7 @@ class _Whole(dict[str, object]):
 
 
 class _Padded(Native):
-    """An assistant's text with the empty keys that its API wrote beside it."""
+    """A text with the empty keys that its API wrote beside it."""
 
     __match_args__ = Message.__match_args__
 
@@ -69,26 +63,23 @@ def _is_plain(turn: Mapping[Any, object]) -> bool:
         role not in ("tool", "developer")
         and not isinstance(content, list | tuple)
         and not (content is None and role == "assistant")
-        and turn.keys().isdisjoint(("parts", "output"))
-        and all(k in _FIELDS or v in (None, "", [], {}) for k, v in turn.items())
+        and turn.keys().isdisjoint(("parts", "output", "steps"))
+        and all(k in _FIELDS or v in EMPTY for k, v in turn.items())
     )
 
 
 def _fields(value: object) -> object:
-    """An object as a mapping. LangChain's hold more than could be sent."""
+    """An object as a mapping."""
     if hasattr(value, "additional_kwargs"):
-        kind = str(getattr(value, "role", None) or getattr(value, "type", ""))
-        kind = kind.removesuffix("MessageChunk").lower()
-        names = {"user": "human", "assistant": "ai"}
-        fields = {name: getattr(value, name, None) for name in _LANGCHAIN_FIELDS}
-        fields["additional_kwargs"] = langchain_extras(fields)
-        return fields | {"type": names.get(kind, kind)}
+        return langchain_fields(value)
     if isinstance(value, Message):
         is_plain = type(value.content) is str and not isinstance(value, Multipart)
         return {"role": value.role, "content": value.content} if is_plain else value
     if (names_of := attribute_names(value)) is None:
         return value
-    own = {name: getattr(value, name) for name in names_of}
+    # Unlike `getattr`, this does not warn of a field that its SDK has deprecated.
+    stored = getattr(value, "__dict__", {})
+    own = {k: stored[k] if k in stored else getattr(value, k) for k in names_of}
     if not _is_plain(own):
         return as_json(value)
     # Only an SDK's object has empty keys that an API knows.
@@ -117,8 +108,8 @@ def _native(one: Said, kind: type[Native] = Native) -> Native:
     message = kind(one.role, one.parts)
     message.apis, message.texts = one.apis, [*_every_text(one)]
     message.packed, message.length = marshal.dumps(one.source), length_of(message)
-    message.has_calls = any(type(part) is Called for part in one.parts)
-    message.has_blank = any(type(p) is str and not p.strip() for p in one.parts)
+    message.calls = [part for part in one.parts if type(part) is Called]
+    message.results = [part for part in one.parts if type(part) is Returned]
     return message
 
 
@@ -127,7 +118,11 @@ def _whole(messages: Sequence[Multipart]) -> _Whole:
     whole = _Whole(role=messages[0].role if messages else "assistant", content=text)
     whole.messages, whole.size, whole.texts = messages, 0, []
     for message in messages:
-        own = texts(message.source) if isinstance(message, Native) else message.texts
+        own = (
+            texts(marshal.loads(message.packed))
+            if isinstance(message, Native)
+            else message.texts
+        )
         whole.size += sum(map(len, own)) or 1
         # Joined, as a phrase may run from one part into the next.
         parts = [part for part in message.parts if isinstance(part, str)]
@@ -158,11 +153,9 @@ def _read(value: object) -> object:
         return value
     if not _is_plain(value):
         return _whole([_native(one) for one in said(as_json(value))])
-    text = value.get("content")
-    if value.get("role") == "assistant" and type(text) is str and len(value) > 2:
-        apis, source = said(as_json(value))[0][2:]
-        own = apis & {"responses"} if source.keys() & {"phase", "status"} else {"chat"}
-        return _whole([_native(Said("assistant", [text], own, source), _Padded)])
+    is_text = value.get("role") in ROLES and type(value.get("content")) is str
+    if is_text and len(value) > 2 and (one := padded(as_json(value))):
+        return _whole([_native(one, _Padded)])
     return value
 
 
@@ -172,6 +165,7 @@ class _Kept(dict[bytes, _Whole]):
     size = 0
 
     def read(self, value: Any) -> object:
+        """A `_Whole`, or else what `Object` is to check as a role and a text."""
         try:
             key = marshal.dumps(value, 2)
         except ValueError:  # an object, which may have changed
@@ -190,6 +184,13 @@ class _Kept(dict[bytes, _Whole]):
 _KEPT = _Kept()
 
 
+def _guard(turn: _Whole, rules: Sequence[Rule]) -> None:
+    for rule in rules:
+        for text in turn.texts:
+            if why := rule.objection(text):
+                raise Invalid(why)
+
+
 class _Turn(Object):
     def keywords(self) -> dict[str, Any]:
         native = {
@@ -198,15 +199,6 @@ class _Turn(Object):
             "additionalProperties": True,
         }
         return {"anyOf": [super().keywords(), native]}
-
-    def read(self, value: object, rules: Sequence[Rule]) -> object:
-        """A `_Whole`, or else what `Object` is to check as a role and a text."""
-        turn = _KEPT.read(value)
-        for rule in rules:
-            for text in turn.texts if type(turn) is _Whole else ():
-                if why := rule.objection(text):
-                    raise Invalid(why)
-        return turn
 
     def write(self, value: str, guards: Guards, code: Source) -> None:
         rules = self.fields[1].rules_under(guards)
@@ -219,15 +211,21 @@ class _Turn(Object):
             code.add("pass")
             code.count("size", f"len({value}['role']) + (len({value}['content']) or 1)")
         with code.block("else"):
-            read = f"{code.constant(self)}.read({value}, {code.constant(rules)})"
+            read = f"{code.constant(_KEPT)}.read({value})"
             code.add(f"if not ({is_bare}): {value} = {read}")
             with code.block(f"if type({value}) is not {code.constant(_Whole)}"):
                 super().write(value, guards, code)
-            code.count("size", f"getattr({value}, 'size', 0)")
+            with code.block("else"):
+                code.add(
+                    f"{code.constant(_guard)}({value}, {code.constant(rules)})"
+                    if rules
+                    else "pass"
+                )
+                code.count("size", f"{value}.size")
 
     def unknown_fields(self, given: Mapping[object, object]) -> tuple[()]:
         for key, value in given.items():
-            if key not in _FIELDS and value not in (None, "", [], {}):
+            if key not in _FIELDS and value not in EMPTY:
                 raise Invalid(
                     f"has {quoted(key)}, so it must be an object, not JSON text"
                 )
@@ -279,7 +277,9 @@ def inserted(history: Sequence[Turn] | None) -> list[Message]:
             messages += turn.messages
             has_more = True
         else:
-            messages.append(Inserted(turn["role"], turn["content"]))
+            message = Inserted()
+            message.role, message.content = turn["role"], turn["content"]
+            messages.append(message)
     if has_more:
         pair(messages)
     return messages

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .agents import Readable, Tools
@@ -21,7 +21,6 @@ from .schemas import shaped
 from .structures import Object
 
 if TYPE_CHECKING:
-    from .partial import Stream
     from .replies import Reply
 
 __all__ = ["StructuredPrompt", "StructuredResult", "TypedDict", "schema_text"]
@@ -34,6 +33,9 @@ MAX_ANSWER_LENGTH = 10_000_000
 _GUARDS = Guards(max_input_length=MAX_ANSWER_LENGTH)
 _decode = json.JSONDecoder().raw_decode
 _KEY_END = re.compile(r'"\s*+:')
+# Words and fences, with nothing that could be a tag or a piece of JSON.
+_PROSE = re.compile(r'(?!\s*+,)[^][{}<◁"]*+')
+_LAST_COMMA = re.compile(r",(?<![\s\[{],)(?=\s*+[]}])")
 
 
 def schema_text(output: Argument) -> str:
@@ -52,13 +54,25 @@ def _counting_check(output: Object) -> Callable[[object], tuple[Any, int]]:
     return check
 
 
+def _tidied(text: str) -> str:
+    """A reply without its prose and its last commas, which are most of what models add.
+
+    Each such comma becomes a line break. JSON has none inside a string, so the decoder
+    refuses the text if the comma was in one.
+    """
+    start, end = text.find("{"), text.rfind("}") + 1
+    if _PROSE.fullmatch(text, 0, start) and _PROSE.fullmatch(text, end):
+        return _LAST_COMMA.sub("\n", text[start:end])
+    return ""
+
+
 def _read_quickly(output: Object, text: str) -> Any:
-    """The fields of a reply that is only JSON, or `None` if there is any doubt.
+    """The fields of a text that is only JSON, or `None` if there is any doubt.
 
     Without hooks, the decoder is three times as fast, but lets half of a surrogate pair
     pass, and keeps the last of two equal keys. Then the text has more keys than the value.
     """
-    if text[0] != "{" or ("\\" in text and "\\u" in text):
+    if text[:1] != "{" or ("\\" in text and "\\u" in text):
         return None
     try:
         value, end = _decode(text)
@@ -73,33 +87,25 @@ class StructuredResult(Readable, Generic[Fields, Partial]):
     """A rendered prompt whose answer can be parsed."""
 
     output: Object
-    _stream: Stream[Partial] | None = None
     _shaped = staticmethod(shaped)
 
     def with_tools(self, tools: Tools) -> StructuredResult[Fields, Partial]:
-        """The same, with more tools. Their arguments are not checked."""
+        """The same, with more tools."""
         return self._with_tools(tools)
 
     def read(self, reply: object) -> Reply[AnyCall, Fields]:
         """What the model said, from an SDK's reply or its JSON."""
         return self._read(reply)
 
-    def partial_parser(self) -> Stream[Partial]:
-        """Takes an answer's pieces, and costs the same for each however long it gets."""
-        from .partial import Stream
+    @cached_property
+    def _read_on(self) -> Callable[[str], Partial]:
+        from .partial import Streams
 
-        return Stream(self.output, _GUARDS)
+        return Streams(self.output, _GUARDS).read
 
     def parse_partial(self, text: str | None) -> Partial:
         """The fields that have arrived in the start of an answer. Any may be missing."""
-        text = text or ""
-        # It is taken away while in use, so that two threads never share it.
-        stream: Stream[Partial] | None = vars(self).pop("_stream", None)
-        if stream is None or not text.startswith(stream.text):
-            stream = self.partial_parser()
-        stream.add(text[len(stream.text) :])
-        fields, self._stream = stream.snapshot(), stream
-        return fields
+        return self._read_on(text or "")
 
     def parse(self, text: str | None) -> Fields:
         """The model's answer as checked fields, or `OutputError`."""
@@ -109,6 +115,8 @@ class StructuredResult(Readable, Generic[Fields, Partial]):
             if len(text) > MAX_ANSWER_LENGTH:
                 raise too_long(len(text), MAX_ANSWER_LENGTH)
             fields: Fields | None = _read_quickly(self.output, text.strip())
+            if fields is None:
+                fields = _read_quickly(self.output, _tidied(text))
             if fields is None:
                 # Its patterns take long to compile, and clean JSON needs none of them.
                 from .answers import read_answer

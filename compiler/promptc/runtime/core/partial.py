@@ -3,20 +3,23 @@
 A field is given once it is whole and has passed its rules. Before that, a list shows its
 whole items, and a text without rules shows its start. What is wrong is only left out:
 it may be a draft in the model's reasoning, and `parse` has the last word.
+
+Each call brings the whole text so far, and gets fields that never change. Comparing that
+text, or copying a long field, for every piece would cost the square of its length. So
+each of those is done only as often as its growth pays for.
 """
 
 import re
 from contextlib import suppress
 from itertools import islice
-from typing import Any, Generic, TypeVar, cast
+from threading import Lock
+from typing import Any
 
 from .answers import TEXT_START, Reader, text_of
 from .arguments import Argument, Invalid, String
 from .guards import Guards
 from .reasoning import TAGS
 from .structures import Array, Object
-
-Fields_co = TypeVar("Fields_co", covariant=True)
 
 _OPENING = "|".join(map(re.escape, TAGS))
 _CLOSING = re.compile("|".join(map(re.escape, TAGS.values())))
@@ -27,6 +30,10 @@ _OVERLAP = 200
 # Whole characters and escapes. The first half of a surrogate pair waits for its second.
 _ESCAPE = r"\\[^u]|\\u(?![dD][89abAB])\w{4}|\\u\w{4}\\u\w{4}"
 _INSIDE = {q: re.compile(rf"(?:[^{q}\\]++|{_ESCAPE})*+") for q in "\"'"}
+_MOST_STREAMS = 100
+# Up to this length, a text is compared in full on every call. Later, its end is.
+_SHORT, _END = 50_000, 4000
+_LOCK = Lock()
 
 
 class _Text:
@@ -35,26 +42,46 @@ class _Text:
     def __init__(self, key: str | None, quote: str, start: int) -> None:
         self.key = text_of(key) if key and key[0] in "\"'" else key
         self.quote, self.position, self.value = quote, start, ""
+        # The value before the last, and the piece that it lacks.
+        self._spare = self._lacking = ""
 
     def has_ended(self, text: str) -> bool:
         inside = _INSIDE[self.quote].match(text, self.position)
         assert inside
-        # Python extends a text in place if only one local name holds it.
-        value, self.value = self.value, ""
-        value += text_of(f"{self.quote}{inside[0]}{self.quote}")
-        self.value = value
+        piece = text_of(f"{self.quote}{inside[0]}{self.quote}")
+        # Python extends a text in place if only one local name holds it. The caller
+        # still has the last value, but seldom the one before.
+        value, self._spare = self._spare, self.value
+        value += self._lacking + piece
+        self.value, self._lacking = value, piece
         self.position = inside.end()
         return text.startswith(self.quote, self.position)
 
 
-class Stream(Generic[Fields_co]):
+class Stream:
     """Reads one answer, piece by piece."""
 
     def __init__(self, output: Object, guards: Guards) -> None:
         self._declared = {field.name: field for field in output.fields}
         self._guards = guards
         self.text = ""
+        # The length at which all of the text was last compared.
+        self._compared = 0
         self._restart(0)
+
+    @property
+    def is_done(self) -> bool:
+        return self._reader is not None and self._reader.is_done
+
+    def is_continued_by(self, text: str, is_alone: bool) -> bool:
+        """A long text that has no rival is compared in full for each hundredth."""
+        known, length = len(self.text), len(text)
+        is_recent = (length - self._compared) * 100 < length - _SHORT
+        if is_alone and is_recent and known <= length:
+            return text.startswith(self.text[-_END:], known - _END)
+        if is_continued := text.startswith(self.text):
+            self._compared = known
+        return is_continued
 
     def _restart(self, position: int) -> None:
         # Where to read on, and up to where nothing that was looked for can start.
@@ -68,11 +95,10 @@ class Stream(Generic[Fields_co]):
         self._started = ""
         self._copy: tuple[list[object], list[object]] = [], []
 
-    def add(self, piece: str | None) -> Fields_co:
-        """The fields that have arrived. A later piece may change this very dict."""
+    def add(self, piece: str) -> None:
         self._fields.pop(self._started, None)
         text, self.text, self._started = self.text, "", ""
-        text += (piece or "")[: self._guards.max_input_length - len(text)]
+        text += piece[: self._guards.max_input_length - len(text)]
         self.text = text
         while True:
             try:
@@ -86,17 +112,17 @@ class Stream(Generic[Fields_co]):
             self._restart(tag.end())
         self._searched = max(self._searched, len(text) - _OVERLAP)
         self._note_arrivals()
-        return cast(Fields_co, self._fields)
 
-    def snapshot(self) -> Fields_co:
+    def snapshot(self) -> dict[str, Any]:
         """The fields, in a form that later pieces leave as it is."""
         fields = dict(self._fields)
         if fields and type(items := fields[last := next(reversed(fields))]) is list:
             original, copy = self._copy
-            if original is not items or len(copy) != len(items):
+            # A list of thousands grows by a thousandth at a time.
+            if original is not items or abs(len(items) - len(copy)) > len(copy) // 1000:
                 self._copy = items, (copy := items.copy())
             fields[last] = copy
-        return cast(Fields_co, fields)
+        return fields
 
     def _read(self) -> None:
         text = self.text
@@ -154,3 +180,29 @@ class Stream(Generic[Fields_co]):
         new = [self._checked(array.items, x) for x in items[self._items_seen : whole]]
         self._fields.setdefault(array.name, []).extend(x for x in new if x is not None)
         self._items_seen = whole
+
+
+class Streams:
+    """The answers to one result that are on their way."""
+
+    def __init__(self, output: Object, guards: Guards) -> None:
+        self._output, self._guards = output, guards
+        self._streams: list[Stream] = []
+
+    def read(self, text: str) -> Any:
+        """The fields in `text`. The longest stream that it continues reads on."""
+        with _LOCK:
+            stream, is_alone = None, len(self._streams) == 1
+            for each in self._streams:
+                is_longer = not stream or len(each.text) > len(stream.text)
+                if is_longer and each.is_continued_by(text, is_alone):
+                    stream = each
+            if stream:
+                stream.add(text[len(stream.text) :])
+            # A whole answer never rests on a comparison in part.
+            if not stream or (stream.is_done and not text.startswith(stream.text)):
+                stream = Stream(self._output, self._guards)
+                stream.add(text)
+                running = [each for each in self._streams if not each.is_done]
+                self._streams = [stream, *running][:_MOST_STREAMS]
+            return stream.snapshot()

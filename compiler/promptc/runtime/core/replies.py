@@ -5,10 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, Generic, Literal, TypeVar
 
 from .arguments import Invalid
+from .blocks import as_list
 from .calls import AnyCall, Call, Called, WrongCall
+from .conformity import misfits
 from .content import Record, Tool
+from .dialects import Json
 from .errors import OutputError, did_you_mean, listed, quoted
-from .reading import Json, as_json, said, turn_of
+from .reading import as_json, said, turn_of
 from .reasoning import answer_text
 from .structures import decode
 
@@ -20,9 +23,9 @@ Output_co = TypeVar("Output_co", covariant=True)
 _REASONS: dict[Ending, str] = {
     # Together and Text Generation Inference have "eos" for the model's own end.
     "done": "stop end_turn stop_sequence completed STOP eos eos_token",
-    "calls": "tool_calls tool_use",
+    "calls": "tool_calls tool_use requires_action",
     "cut off": "length max_tokens max_output_tokens MAX_TOKENS model_length"
-    " model_context_window_exceeded content_filter pause_turn",
+    " model_context_window_exceeded content_filter pause_turn budget_exceeded",
     "refused": "refusal SAFETY RECITATION BLOCKLIST PROHIBITED_CONTENT SPII",
 }
 _ENDINGS = {word: end for end, words in _REASONS.items() for word in words.split()}
@@ -50,6 +53,11 @@ def _reason(reply: object) -> str:
                 case {"incomplete_details": {"reason": str(reason)}}:
                     return reason
             return str(rest.get("status"))
+        case {"steps": list(steps), "status": status, **rest}:
+            errors = [step.get("error") for step in steps if isinstance(step, dict)]
+            for error in filter(None, [*as_list(rest.get("errors")), *errors]):
+                return _reason({"error": error})
+            return "max_tokens" if status == "incomplete" else str(status)
         case {"content": list(), "stop_reason": reason}:
             return str(reason)
         case {"candidates": [dict(first), *_]}:
@@ -125,7 +133,10 @@ def _checked(
         advice = did_you_mean(call.name, tools) or f" You can call {listed(tools)}."
         return WrongCall(call, f"There is no tool {quoted(call.name)}.{advice}")
     try:
-        return Call(call, call.name, tool.checked(_arguments(call)))
+        arguments = _arguments(call)
+        if type(tool) is Tool and (problems := misfits(arguments, tool.parameters)):
+            return WrongCall(call, "\n".join(problems))
+        return Call(call, call.name, tool.checked(arguments))
     except Invalid as invalid:
         return WrongCall(call, f"The text of the arguments {invalid.problems[0][1]}.")
     except ValueError as error:

@@ -158,7 +158,7 @@ def _check(api: _Api, settings: Json) -> None:
 
 def _tools(api: _Api, definitions: Sequence[str], choice: str | None) -> Json:
     tools, (name, title) = {}, api.dialect[:2]
-    for tool, given in map(json.loads, definitions):
+    for tool, given in json.loads(f"[{','.join(definitions)}]"):
         if (key := tool["name"]) in tools or not _TOOL_NAME.fullmatch(key):
             raise RequestError(
                 f"A tool cannot be called {key!r}. Each needs a name of its own, of at"

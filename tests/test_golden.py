@@ -18,7 +18,7 @@ ERROR_CASES = sorted((GOLDEN / "errors").iterdir())
 UPDATING = bool(os.getenv("UPDATE_GOLDENS"))
 # The rest is the same in every package, and `generated/` shows it.
 PARTICULAR = re.compile(
-    r"pyproject.toml|src/\w+/(_catalog.py|catalog.json|__init__.py.?|prompts/(?!__).*)"
+    r"pyproject.toml|src/\w+/(_catalog.py|(catalog|listing).json|__init__.py.?|prompts/(?!__).*)"
 )
 
 

@@ -2,7 +2,6 @@
 
 import importlib
 import itertools
-import json
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -46,7 +45,7 @@ def imported(server_name: str, files: Mapping[str, bytes]) -> Iterator[ModuleTyp
     sys.meta_path.insert(0, importer)
     try:
         module = importlib.import_module(f"{importer.name}._catalog")
-        module.CATALOG.index = json.loads(files["catalog.json"])
+        module.CATALOG.read = files.__getitem__
         yield module
     finally:
         # A new list, as another thread may be going through the old one.

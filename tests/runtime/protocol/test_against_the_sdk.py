@@ -10,6 +10,7 @@ import pytest
 from mcp import stdio_server
 from mcp.server import Server
 
+from promptc.runtime.protocol.content import Page
 from promptc.runtime.transports.mount import MountedService
 from runtime.protocol.direct import Direct, damaged, request
 from runtime.protocol.raw import MODERN, REVISIONS, Script
@@ -28,6 +29,8 @@ def on_the_sdk(service):
 
     async def handle(context, params):
         result = await guest.call(context.method, context.params or {}, context)
+        if isinstance(result, Page):
+            result = {result.key.decode(): json.loads(result.encoded_items), **result}
         # The SDK drops what a revision lacks from the results of the methods it knows.
         is_known = not context.method.startswith("prompts/get_")
         return DEFAULTS | result if is_known else dict(result)

@@ -95,7 +95,8 @@ def test_a_client_without_a_place_gets_a_note_and_no_file(project):
 def test_no_server_offers_them_but_they_have_golden_files(tmp_path):
     package = build(tmp_path, SPEC)
     index = json.loads((package.project / "src/team/catalog.json").read_bytes())
-    assert list(index["prompts"]) == [p["name"] for p in index["listing"]] == ["ask"]
+    listing = json.loads((package.project / "src/team/listing.json").read_bytes())
+    assert list(index["prompts"]) == [p["name"] for p in listing] == ["ask"]
     assert promptc("test", "--update", cwd=tmp_path).status == 0
     golden = tmp_path / "specs/snapshots/team/style@1.0.0/default.golden"
     assert "| Be brief." in golden.read_text()

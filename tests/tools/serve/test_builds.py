@@ -24,7 +24,7 @@ def save(tmp_path):
         write_files(tmp_path, files)
         builder.next() if builder.current else builder.first()
         catalog = builder.current.catalog
-        names = [row["name"] for row in catalog.index["listing"]]
+        names = [*catalog.listing]
         return {n: catalog.render(catalog.find(n), Call()).text for n in names}
 
     with closing(builder):

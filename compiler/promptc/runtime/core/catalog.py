@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from .aliases import renamed
 from .arguments import is_blank
@@ -19,6 +19,7 @@ from .errors import (
     quoted,
 )
 from .feature import Call, Feature, OfferedResource, OfferedTool, by_declared_name
+from .guards import DEFAULT_GUARDS
 from .installation import OPENAPI, build_digest, pin_build, pinned_checksums, read_asset
 from .messages import Result
 from .options import Options, library_options, variable_name
@@ -35,7 +36,6 @@ class ServerInfo(TypedDict):
     instructions: NotRequired[str]
     tools: NotRequired[bool]
     page_size: NotRequired[int]
-    # The largest of any prompt, from which the transports take their limits.
     max_input_length: NotRequired[int]
 
 
@@ -51,8 +51,6 @@ class Index(TypedDict):
     """The content of `catalog.json`."""
 
     server: ServerInfo
-    # As `prompts/list` gives them in the newest revision.
-    listing: list[dict[str, object]]
     prompts: dict[str, Versions]
     # Listed names of older versions, with the prompt and version that each means.
     aliases: dict[str, list[str]]
@@ -96,11 +94,30 @@ class Catalog:
         self._entries: dict[str, Entry] = {}
         self._internal_entries: dict[str, Entry] = {}
 
+    def read(self, name: str) -> bytes:
+        with open(os.path.join(self.folder, name), "rb") as file:
+            return file.read()
+
     @cached_property
     def index(self) -> Index:
-        with open(os.path.join(self.folder, "catalog.json"), "rb") as file:
-            index: Index = json.load(file)
+        index: Index = json.loads(self.read("catalog.json"))
         return index
+
+    @cached_property
+    def listing_json(self) -> bytes:
+        """The prompts as the newest revision lists them. Most servers never parse it."""
+        return self.read("listing.json").replace(b"\r", b"").replace(b"\n", b"")
+
+    @cached_property
+    def listing(self) -> dict[str, dict[str, Any]]:
+        """The same by name."""
+        return {listed["name"]: listed for listed in json.loads(self.listing_json)}
+
+    @property
+    def max_input_length(self) -> int:
+        """The largest of any prompt, from which the transports take their limits."""
+        usual = DEFAULT_GUARDS.max_input_length
+        return self.index["server"].get("max_input_length", usual)
 
     @cached_property
     def openapi(self) -> bytes:
@@ -213,15 +230,17 @@ class Catalog:
 
     def render(self, entry: Entry, call: Call) -> Result:
         """Call a prompt with the arguments as a client sent them."""
-        given, parameters = call.arguments, entry.parameters
-        if (parameters or call.is_typed) and not given.keys() <= parameters.keys():
-            given = renamed(given, entry.prompt.aliases)
-            _refuse_unknown(entry, given, call.is_typed)
+        given, parameters, is_typed = call.arguments, entry.parameters, call.is_typed
+        for name in given:
+            if name not in parameters and (parameters or is_typed):
+                given = renamed(given, entry.prompt.aliases)
+                _refuse_unknown(entry, given, is_typed)
+                break
         values = {}
         for argument in entry.prompt.arguments:
             value = given.get(name := argument.name)
             values[parameters[name]] = (
-                value if call.is_typed else argument.from_client(value)
+                value if is_typed else argument.from_client(value)
             )
         if call.meta:
             self._refuse_stray_meta(entry, call.meta)

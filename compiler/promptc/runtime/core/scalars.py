@@ -10,6 +10,7 @@ from .guards import Guards
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,300}")
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_INF = float("inf")
 _TRUE = ("true", "yes", "on", "1")
 _FALSE = ("false", "no", "off", "0")
 
@@ -23,14 +24,25 @@ class _Numeric(Argument):
         return {**super().keywords(), "minimum": self.min, "maximum": self.max}
 
     def write(self, value: str, guards: Guards, code: Source) -> None:
-        code.add(f"given = {value}")
-        super().write(value, guards, code)
-        tests = code.between(value, self.min, self.max)
+        low, high, tests = self.min, self.max, []
         if float in self.native_types:
-            tests.append(f"{value} - {value} == 0")  # it is finite
+            low, high = _as_float(low), _as_float(high)
+            if not all(
+                limit is not None and abs(limit) < _INF for limit in (low, high)
+            ):
+                tests.append(f"{value} - {value} == 0")  # it is finite
+        tests += code.between(value, low, high)
         if self.choices:
             tests.append(f"{value} in {code.constant(self.choices)}")
+        if tests:
+            code.add(f"given = {value}")
+        super().write(value, guards, code)
         code.demand(tests, f"{code.constant(self)}.refusal(given)")
+
+
+def _as_float(limit: float | None) -> float | None:
+    """Two floats compare several times as fast as a float and an integer."""
+    return float(limit) if limit is not None and abs(limit) < 2**53 else limit
 
 
 class Integer(_Numeric):

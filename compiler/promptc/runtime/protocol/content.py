@@ -1,14 +1,39 @@
-"""Values on the wire, in the form that one protocol revision understands."""
+"""Results and values on the wire, in the form that one protocol revision understands."""
 
 import json
 from binascii import b2a_base64
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 
 from ..core.content import NO_MODEL, separated
 from ..core.errors import PromptError
 from ..core.messages import Content, Embedded, Link, Message, Result
 from .jsonrpc import Json, present
 from .revisions import Revision
+
+
+class Blocking:
+    """Work that may wait for a disk or a provider, so it needs a thread."""
+
+    def __init__(self, owner: str, work: Callable[[], Json]) -> None:
+        """Threads are rationed by `owner`."""
+        self.owner, self.work = owner, work
+
+
+class Page(Json):
+    """A part of a list. The member with its items never changes, so it is kept as JSON."""
+
+    key: bytes
+    encoded_items: bytes
+
+
+class InputRequired(Json):
+    """A result that asks for input. The request comes again, with `inputResponses`."""
+
+
+def for_revision(revision: Revision, item: Json) -> Json:
+    """The item without the members that the revision lacks."""
+    lacks = revision.lacks
+    return {key: item[key] for key in item if key not in lacks} if lacks else item
 
 
 def _base64(data: bytes) -> str:
@@ -61,7 +86,22 @@ def wire_role(message: Message) -> str:
     return "assistant" if message.role == "assistant" else "user"
 
 
-def result_meta(result: Result, *, with_roles: bool = False) -> Json:
+def prompt_result(
+    result: Result, revision: Revision, adapted: Sequence[Message] | None = None
+) -> Json:
+    """The result of `prompts/get`. `adapted` are the messages as a client needs them."""
+    meta, blocks, has_system = result_meta(result), [], False
+    for message in (messages := result.messages if adapted is None else adapted):
+        has_system = has_system or message.role == "system"
+        content = block(message.content, revision)
+        blocks.append({"role": wire_role(message), "content": content})
+    # Roles would mislead once messages have been merged.
+    if has_system and messages is result.messages:
+        meta["promptc/roles"] = [message.role for message in messages]
+    return {"_meta": meta, "messages": blocks}
+
+
+def result_meta(result: Result) -> Json:
     meta: Json = {"promptc/version": result.version}
     if result.deprecated:
         meta["promptc/deprecated"] = result.deprecated
@@ -69,7 +109,7 @@ def result_meta(result: Result, *, with_roles: bool = False) -> Json:
         meta["promptc/variant"] = result.variant
     if result.exposure is not None:
         meta["promptc/exposure"] = result.exposure
-    if result.model != NO_MODEL:
+    if result.model is not NO_MODEL and result.model != NO_MODEL:
         meta["promptc/model"] = result.model.settings()
     if result.schema_text:
         meta["promptc/output_schema"] = result.output_schema
@@ -78,10 +118,6 @@ def result_meta(result: Result, *, with_roles: bool = False) -> Json:
             present(name=t.name, description=t.description, parameters=t.parameters)
             for t in result.tools
         ]
-    for message in result.messages if with_roles else ():
-        if message.role == "system":
-            meta["promptc/roles"] = [each.role for each in result.messages]
-            break
     return meta
 
 

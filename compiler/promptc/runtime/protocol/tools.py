@@ -1,17 +1,22 @@
-"""The prompts as read-only tools, for clients that have no prompts."""
+"""A server's tools: those of its features, and its prompts for clients without prompts."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import groupby
+from typing import TypeVar
 
 from ..core.arguments import is_blank
-from ..core.errors import PromptError, did_you_mean, quoted
-from ..core.messages import Content, Embedded, Result
-from .clients import Adapter
-from .content import as_typed, block, result_meta, wire_role
-from .jsonrpc import Json, parse
-from .revisions import Revision
+from ..core.errors import PromptError, ResourceNotFound, did_you_mean, quoted
+from ..core.feature import Call
+from ..core.messages import Content, Result
+from .clients import Adapter, Client, flatten
+from .content import Blocking, as_typed, block, result_meta, wire_role
+from .jsonrpc import Json, optional, parse, required
+from .prompts import Prompts
+
+T = TypeVar("T")
 
 MAX_LISTED = 100
 _LIST_PARAMETERS: Json = {
@@ -32,8 +37,8 @@ _GET_PARAMETERS: Json = {
 _FILE_PARAMETERS: Json = {"uri": {"type": "string", "description": "The file's URI"}}
 
 
-def _tool(name: str, description: str, parameters: Json, *required: str) -> Json:
-    schema = {"type": "object", "properties": parameters, "required": list(required)}
+def _tool(name: str, description: str, parameters: Json, *needed: str) -> Json:
+    schema = {"type": "object", "properties": parameters, "required": list(needed)}
     return {
         "name": name,
         "description": description,
@@ -42,7 +47,7 @@ def _tool(name: str, description: str, parameters: Json, *required: str) -> Json
     }
 
 
-LISTED = (
+_FOR_PROMPTS = (
     _tool(
         "list_prompts",
         "List this server's prompts and their arguments. Use get_prompt to get one.",
@@ -55,7 +60,7 @@ LISTED = (
         "name",
     ),
 )
-READ_FILE = _tool(
+_READ_FILE = _tool(
     "read_prompt_file",
     "Read one of the files that go with a prompt of this server.",
     _FILE_PARAMETERS,
@@ -63,35 +68,90 @@ READ_FILE = _tool(
 )
 
 
-def list_prompts(listing: Sequence[Json], given: Json) -> str:
-    _refuse_unknown(given, _LIST_PARAMETERS)
-    return json.dumps(_search(listing, as_typed(given)), ensure_ascii=False)
+class Tools:
+    def __init__(self, prompts: Prompts) -> None:
+        self._prompts = prompts
+        self._offered = {tool.name: tool for tool in prompts.catalog.tools()}
+
+    def listed(self) -> list[Json]:
+        own = [*_FOR_PROMPTS, *[_READ_FILE] * bool(self._prompts.files)]
+        return own * self._prompts.are_tools + [
+            {
+                "name": tool.name,
+                "title": tool.title,
+                "description": tool.description,
+                "inputSchema": tool.input_schema,
+                "annotations": tool.hints,
+            }
+            for tool in self._offered.values()
+        ]
+
+    def call(self, params: Json, client: Client) -> Json | Blocking:
+        name, given = required(params, "name", str), optional(params, "arguments", dict)
+        names = [tool["name"] for tool in self.listed()]
+        if name not in names:
+            hint = did_you_mean(name, names)
+            raise PromptError(f"There is no tool {quoted(name)}.{hint}")
+        if offered := self._offered.get(name):
+            return _in_thread(f"tool {name}", lambda: _text(offered.call(given)))
+        if name == "list_prompts":
+            return _or_error(partial(self._list_prompts, given))
+        if name == "get_prompt":
+            return _or_error(partial(self._get_prompt, given, params, client))
+        return _or_error(partial(self._read_file, given, client))
+
+    def _list_prompts(self, given: Json) -> Json:
+        _refuse_unknown(given, _LIST_PARAMETERS)
+        found = _search(self._prompts.catalog.listing.values(), as_typed(given))
+        return _text(json.dumps(found, ensure_ascii=False))
+
+    def _get_prompt(self, given: Json, params: Json, client: Client) -> Json | Blocking:
+        _refuse_unknown(given, _GET_PARAMETERS)
+        if not isinstance(name := given.get("name"), str):
+            raise PromptError("'name' is required, and takes the name of a prompt.")
+        values, meta = _arguments(given), optional(params, "_meta", dict)
+        prompts = self._prompts
+        entry = prompts.find(name, meta.get("promptc/version"))
+        call = Call(as_typed(values, entry.prompt.json_arguments), meta, client.user)
+        adapt = flatten if prompts.options.flatten else client.needs.tools
+
+        def get() -> Json:
+            result = prompts.rendered(entry, call)
+            blocks = [block(each, client.revision) for each in _contents(result, adapt)]
+            return {"content": blocks, "isError": False, "_meta": result_meta(result)}
+
+        owner = f"prompt {entry.prompt.name}"
+        return _in_thread(owner, get) if entry.prompt.blocking else get()
+
+    def _read_file(self, given: Json, client: Client) -> Json:
+        """Text goes as text, since some clients show the model a resource as JSON."""
+        _refuse_unknown(given, _FILE_PARAMETERS)
+        if not isinstance(uri := given.get("uri"), str):
+            raise PromptError(
+                "'uri' is required, and takes the URI of a prompt's file."
+            )
+        files = self._prompts.files
+        if not (resource := files and files.resource_at(uri)):
+            raise ResourceNotFound(uri)
+        file = resource.read(uri)
+        content = file.data if isinstance(file.data, str) else file
+        return {"content": [block(content, client.revision)], "isError": False}
 
 
-def wanted_prompt(given: Json) -> tuple[str, Json]:
-    """The name and the arguments in a call of `get_prompt`."""
-    _refuse_unknown(given, _GET_PARAMETERS)
-    if not isinstance(name := given.get("name"), str):
-        raise PromptError("'name' is required, and takes the name of a prompt.")
-    return name, _arguments(given)
+def _text(text: str, *, is_error: bool = False) -> Json:
+    return {"content": [{"type": "text", "text": text}], "isError": is_error}
 
 
-def wanted_file(given: Json) -> str:
-    _refuse_unknown(given, _FILE_PARAMETERS)
-    if not isinstance(uri := given.get("uri"), str):
-        raise PromptError("'uri' is required, and takes the URI of a prompt's file.")
-    return uri
+def _or_error(work: Callable[[], T]) -> T | Json:
+    """A tool's `PromptError` is a result, so that the model can read it."""
+    try:
+        return work()
+    except PromptError as error:
+        return _text(str(error), is_error=True)
 
 
-def file_result(file: Embedded, revision: Revision) -> Json:
-    """Text goes as text, since some clients show the model a resource as JSON."""
-    content = file.data if isinstance(file.data, str) else file
-    return {"content": [block(content, revision)], "isError": False}
-
-
-def tool_result(result: Result, revision: Revision, adapt: Adapter | None) -> Json:
-    blocks = [block(content, revision) for content in _contents(result, adapt)]
-    return {"content": blocks, "isError": False, "_meta": result_meta(result)}
+def _in_thread(owner: str, work: Callable[[], Json]) -> Blocking:
+    return Blocking(owner, lambda: _or_error(work))
 
 
 def _refuse_unknown(given: Json, parameters: Json) -> None:
@@ -104,7 +164,7 @@ def _refuse_unknown(given: Json, parameters: Json) -> None:
             )
 
 
-def _search(listing: Sequence[Json], given: Mapping[str, str]) -> Json:
+def _search(listing: Iterable[Json], given: Mapping[str, str]) -> Json:
     offset = given.get("offset", "").strip() or "0"
     if not re.fullmatch(r"\+?[0-9]{1,300}", offset):
         raise PromptError(

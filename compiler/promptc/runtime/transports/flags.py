@@ -1,7 +1,5 @@
 """Options of the command line, each of which is also a `<PACKAGE>_<OPTION>` variable."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..core.errors import UsageError
 from ..core.options import Options, assignments, library_options, variable_name
 
+# Only these annotations are quoted: a `NamedTuple` takes long to compile quoted ones.
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
@@ -40,7 +39,7 @@ FLAGS = (
 )
 
 
-def add_options(parser: ArgumentParser, flags: Iterable[Flag] = FLAGS) -> None:
+def add_options(parser: "ArgumentParser", flags: Iterable[Flag] = FLAGS) -> None:
     for flag in flags:
         name = f"--{flag.name}"
         if flag.metavar is None:
@@ -53,7 +52,7 @@ def add_options(parser: ArgumentParser, flags: Iterable[Flag] = FLAGS) -> None:
 
 
 def given_values(
-    flags: Iterable[Flag], namespace: Namespace | None, prefix: str
+    flags: Iterable[Flag], namespace: "Namespace | None", prefix: str
 ) -> dict[str, str]:
     """The text of each flag that is set, on the command line or else as a variable.
 
@@ -80,7 +79,7 @@ def _is_on(variable: str) -> bool:
     return text in _ON
 
 
-def options_from(namespace: Namespace | None, prefix: str) -> Options:
+def options_from(namespace: "Namespace | None", prefix: str) -> Options:
     """The options in the environment, with those of the command line on top."""
     options = library_options(prefix)
     given = given_values(FLAGS, namespace, prefix)

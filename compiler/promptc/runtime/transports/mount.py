@@ -19,10 +19,11 @@ from ..core.catalog import Catalog
 from ..core.errors import UsageError, listed
 from ..core.options import Options
 from ..protocol.clients import Client, local_user
+from ..protocol.content import Blocking, InputRequired
 from ..protocol.jsonrpc import Json, as_rpc_error
 from ..protocol.revisions import NEWEST, REVISIONS
 from ..protocol.server import THREADS_EACH
-from ..protocol.service import Blocking, InputRequired, Service
+from ..protocol.service import Service
 
 
 class MountedService:
@@ -31,7 +32,6 @@ class MountedService:
     def __init__(self, service: Service) -> None:
         self.service = service
         self.catalog = catalog = service.catalog
-        self.prompts = {str(p["name"]): p for p in catalog.index["listing"]}
         self.resources = {resource.uri: resource for resource in catalog.resources()}
         self._local_user = local_user()
         self._limiters: dict[str, anyio.CapacityLimiter] = defaultdict(
@@ -198,7 +198,7 @@ def mount(catalog: Catalog, server: MCPServer[Any]) -> None:
             return [ReadResourceContents(*await mounted.read(str(uri), context))]
         return await read_own(uri, context)
 
-    prompts = map(types.Prompt.model_validate, mounted.prompts.values())
+    prompts = map(types.Prompt.model_validate, catalog.listing.values())
     fixed = map(types.Resource.model_validate, mounted.service.listed_resources(False))
     templates = mounted.service.listed_resources(True)
     vars(server).update(

@@ -166,8 +166,7 @@ def serve_stdio(server: Server) -> None:
         user=local_user() if has_variants else None,
         wait_for_capacity=output.wait_for_capacity,
     )
-    usual = DEFAULT_GUARDS.max_input_length
-    longest = server.catalog.index["server"].get("max_input_length", usual)
+    longest, usual = server.catalog.max_input_length, DEFAULT_GUARDS.max_input_length
     limit = max(LINE_LIMIT, LINE_LIMIT * longest // usual)
     try:
         signal.signal(signal.SIGINT, _stop)

@@ -1,4 +1,4 @@
-"""`catalog.json`, with a line for each prompt so that its diffs stay small."""
+"""`catalog.json` and `listing.json`, with a line for each prompt to keep diffs small."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -10,6 +10,8 @@ from promptc.targets.python.names import named_versions
 
 _SERVER_KEYS = "name version title description instructions tools page_size"
 _dump = json.JSONEncoder(ensure_ascii=False).encode
+# The listing is sent as it stands.
+_compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class IndexRows(TypedDict):
@@ -34,7 +36,7 @@ def index_rows(family: Family) -> IndexRows:
     if family.internal:
         listed = {}
     return IndexRows(
-        listing=[_dump(_listed(prompt, name)) for name, prompt in listed.items()],
+        listing=[_compact(_listed(prompt, name)) for name, prompt in listed.items()],
         versions=_member(family.name, versions),
         internal=family.internal,
         aliases=[_member(a, [family.name, v]) for a, v in family.version_names.items()],
@@ -50,33 +52,35 @@ def _longest_input(prompt: Prompt) -> int:
     return max(guards.max_input_length, guards.max_output_length // 4 * has_images)
 
 
-def emit_index(server: ServerHead, families: Sequence[IndexRows]) -> str:
+def emit_index(server: ServerHead, families: Sequence[IndexRows]) -> dict[str, bytes]:
     info = {k: value for k in _SERVER_KEYS.split() if (value := getattr(server, k))}
     if families:
         info["max_input_length"] = max(f["max_input_length"] for f in families)
     sections = [
-        _section("server", "{}", (_member(*pair) for pair in info.items())),
-        _section("listing", "[]", (row for f in families for row in f["listing"])),
-        _section(
-            "prompts", "{}", (f["versions"] for f in families if not f["internal"])
-        ),
-        _section("aliases", "{}", (row for f in families for row in f["aliases"])),
+        _section("server", (_member(*pair) for pair in info.items())),
+        _section("prompts", (f["versions"] for f in families if not f["internal"])),
+        _section("aliases", (row for f in families for row in f["aliases"])),
     ]
     if renamed := [row for f in families for row in f["renamed"]]:
-        sections.append(_section("renamed", "{}", renamed))
+        sections.append(_section("renamed", renamed))
     if internal := [f["versions"] for f in families if f["internal"]]:
-        sections.append(_section("internal", "{}", internal))
-    return "{\n" + ",\n".join(sections) + "\n}\n"
+        sections.append(_section("internal", internal))
+    index = ",\n".join(sections)
+    listing = ",\n".join(row for f in families for row in f["listing"])
+    return {
+        "catalog.json": f"{{\n{index}\n}}\n".encode(),
+        "listing.json": f"[\n{listing}\n]\n".encode(),
+    }
 
 
 def _member(key: str, value: object) -> str:
     return f"{_dump(key)}: {_dump(value)}"
 
 
-def _section(key: str, brackets: str, rows: Iterable[str]) -> str:
+def _section(key: str, rows: Iterable[str]) -> str:
     joined = ",\n    ".join(rows)
     inside = f"\n    {joined}\n  " if joined else ""
-    return f'  "{key}": {brackets[0]}{inside}{brackets[1]}'
+    return f'  "{key}": {{{inside}}}'
 
 
 def listed_description(prompt: Prompt) -> str | None:

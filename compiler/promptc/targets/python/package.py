@@ -86,7 +86,7 @@ def emit_core(
         modules |= catalog.copied
         unformatted += [*["_catalog.py"] * catalog.needs_black, *catalog.copied]
     if not library:
-        files["catalog.json"] = emit_index(server, [p["index"] for p in parts]).encode()
+        files |= emit_index(server, [p["index"] for p in parts])
     files["prompts/__init__.py"] = f"{header()}\n".encode()
     for resource in server.resources:
         if isinstance(provided := resource.content, Provided):

@@ -51,12 +51,12 @@ class FunctionWriter(Locals):
         self,
         module: Module,
         parameters: Mapping[Variable, str],
-        guard: str | None = None,
+        prompt: str | None = None,
         trace: tuple[str, dict[Branch, int]] | None = None,
     ) -> None:
-        """`guard` has a `check_length`. `trace` numbers the branches of a prompt."""
+        """`prompt` names the `Prompt`, if there is one. `trace` numbers its branches."""
         super().__init__(module, parameters)
-        self._guard, self._trace = guard, trace
+        self._prompt, self._trace = prompt, trace
         self.branches = trace and trace[1]
         self.expressions = ExpressionWriter(
             self, self.macro, self._coverage_probe if trace else None
@@ -107,7 +107,7 @@ class FunctionWriter(Locals):
     def macro(self, function: code.Function) -> str:
         """The name of a module-level function. Calls that need the same code share it."""
         module = self.module
-        writer = FunctionWriter(module, {}, self._guard, self._trace)
+        writer = FunctionWriter(module, {}, self._prompt, self._trace)
         parameters = [
             prefixed(f"{writer.bind(parameter)}: ", annotation(parameter.type, module))
             for parameter in function.parameters
@@ -228,10 +228,15 @@ class FunctionWriter(Locals):
             with self.block(f"for {names} in {items}", step.branch):
                 self._statements(step.body, target)
                 if _writes(step.body):
-                    guard = self._guard or self.module.use(
-                        ".core.guards", "DEFAULT_GUARDS"
-                    )
-                    self.add(f"{guard}.check_length({target})")
+                    self._check_length(target)
+
+    def _check_length(self, text: str) -> None:
+        """In line, as a call would cost as much as the rest of a short loop."""
+        guards = f"{self._prompt}.guards"
+        if not self._prompt:
+            guards = self.module.use(".core.guards", "DEFAULT_GUARDS")
+        with self.block(f"if len({text}) > {guards}.max_output_length"):
+            self.add(f"raise {guards}.too_long()")
 
     def _loop_name(self, variable: Variable) -> str:
         if variable not in self._read:

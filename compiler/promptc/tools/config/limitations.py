@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from promptc.ir.server import Prompt, Server
-from promptc.runtime.core.catalog import Index
+from promptc.runtime.core.catalog import Catalog
 from promptc.tools.config.table import Client
 
 
@@ -16,8 +16,10 @@ class Limitation:
     hides: bool
 
 
-def find_limitations(client: Client, server: Server, index: Index) -> list[Limitation]:
-    listed = _listed_versions(server, index)
+def find_limitations(
+    client: Client, server: Server, catalog: Catalog
+) -> list[Limitation]:
+    listed = _listed_versions(server, catalog)
     return [
         limitation
         for limitation in _limitations(client, listed, server.page_size)
@@ -25,11 +27,11 @@ def find_limitations(client: Client, server: Server, index: Index) -> list[Limit
     ]
 
 
-def _listed_versions(server: Server, index: Index) -> dict[str, Prompt]:
+def _listed_versions(server: Server, catalog: Catalog) -> dict[str, Prompt]:
     """The version behind each name of `prompts/list`, in that list's order."""
     versions = {(prompt.name, prompt.version): prompt for prompt in server.prompts}
-    listed = {}
-    for name in (str(entry["name"]) for entry in index["listing"]):
+    listed, index = {}, catalog.index
+    for name in catalog.listing:
         bare, version = index["aliases"].get(name) or (
             name,
             index["prompts"][name]["default"],

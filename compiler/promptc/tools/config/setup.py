@@ -55,7 +55,7 @@ class Setup:
 
     def add(self, server: Server, target: Local | Remote) -> None:
         with load(server) as loaded:
-            limitations = find_limitations(self.client, server, loaded.catalog.index)
+            limitations = find_limitations(self.client, server, loaded.catalog)
             if isinstance(target, Local):
                 _check_context(server, loaded.catalog, target.options)
         for limitation in limitations:

@@ -113,17 +113,8 @@ def preview(
 
 def as_reply(result: Result) -> dict[str, object]:
     """The result as clients of the newest revision get it."""
-    from promptc.runtime.protocol.content import (
-        block,
-        in_single_parts,
-        result_meta,
-        wire_role,
-    )
+    from promptc.runtime.protocol.content import in_single_parts, prompt_result
     from promptc.runtime.protocol.revisions import NEWEST
 
-    result = in_single_parts(copy(result))
-    messages = [
-        {"role": wire_role(message), "content": block(message.content, NEWEST)}
-        for message in result.messages
-    ]
-    return {"messages": messages, "_meta": result_meta(result, with_roles=True)}
+    reply = prompt_result(in_single_parts(copy(result)), NEWEST)
+    return {"messages": reply["messages"], "_meta": reply["_meta"]}

@@ -36,9 +36,9 @@ from ...protocol.jsonrpc import (
     present,
     refuse_constant,
 )
+from ...protocol.prompts import Prompts
 from ...protocol.revisions import NEWEST
 from ...protocol.server import Server
-from ...protocol.service import Service
 from . import headers, logs
 from .exchange import JSON, Exchange, Refused, demand_method
 
@@ -151,18 +151,18 @@ class Rest:
         return self._server.catalog.openapi
 
     def _list(self, *_: object) -> bytes:
-        return encode({"prompts": self._server.catalog.index["listing"]})
+        return b'{"prompts":%s}' % self._server.catalog.listing_json
 
     def _render(
         self, name: str, body: Json, user: str | None
     ) -> bytes | Awaitable[bytes]:
-        service = self._server.service
-        entry = _found(service.find, name, body)
+        prompts = self._server.service.prompts
+        entry = _found(prompts.find, name, body)
         call = _call(body, user)
         if entry.prompt.blocking:
-            work = partial(_rendered, service, entry, call, body)
+            work = partial(_rendered, prompts, entry, call, body)
             return self._in_thread(f"prompt {entry.prompt.name}", work)
-        return _rendered(service, entry, call, body)
+        return _rendered(prompts, entry, call, body)
 
     def _parse(self, name: str, body: Json, user: str | None) -> bytes:
         entry = _found(self._server.catalog.find, name, body)
@@ -270,15 +270,15 @@ def _call(body: Json, user: str | None) -> Call:
     return Call(body.get("arguments") or {}, meta, user, True)
 
 
-def _rendered(service: Service, entry: Entry, call: Call, body: Json) -> bytes:
+def _rendered(prompts: Prompts, entry: Entry, call: Call, body: Json) -> bytes:
     if not body.get("api"):
-        return service.render(entry, call, _with_messages)
+        return prompts.render(entry, call, _with_messages)
     if "variant" not in entry.keywords:
-        return service.render(entry, call, partial(_with_request, body, lambda: None))
+        return prompts.render(entry, call, partial(_with_request, body, lambda: None))
     # A variant that the API refuses has reached nobody, so it must not count as seen.
-    experiments: Any = service.catalog.features["experiments"]
+    experiments: Any = prompts.catalog.features["experiments"]
     with experiments.withholding() as expose:
-        return service.render(entry, call, partial(_with_request, body, expose))
+        return prompts.render(entry, call, partial(_with_request, body, expose))
 
 
 @lru_cache(maxsize=1024)

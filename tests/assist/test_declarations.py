@@ -64,8 +64,7 @@ def entry(path):
 
 
 def after(path, function, *arguments):
-    edit = function(entry(path), *arguments)
-    document = entry(path).document.edited(*edit.place.offsets, edit.text)
+    document = function(entry(path), *arguments)
     assert "# kept" in document.text
     return document.data["prompts"][0]
 

@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jinja2 import Environment, TemplateSyntaxError
 
+from promptc.assist.declarations import Entry, add_case
+from promptc.assist.documents import Document
 from promptc.base.diagnostics import Source
-from promptc.spec.markdown_writing import with_case
 from promptc.spec.parsing import parse_spec
 from support import REPOSITORY, promptc, read_files, write_files
 
@@ -150,6 +151,7 @@ def test_convert_refuses_and_writes_nothing(tmp_path, files, out, message):
         "---\n# Why\ntitle: T\n---\n",
         "---\ntests:\ntitle: T\n---\n",
         "---\ntests: []\n---\n",
+        "---\ntests:\n  -\n    name: a\n---\n",
         "---\ntests: [{name: a},\n  ]  # Why\n---\n",
         "---\ntests:\n- {name: a}  # Why\n\n# More\ntitle: T\n---\n",
         "---\ntests:\n    - name: a\n      error: |\n        # x\n\ntitle: T\n---\n",
@@ -158,7 +160,8 @@ def test_convert_refuses_and_writes_nothing(tmp_path, files, out, message):
 def test_a_case_is_added_and_nothing_else_changes(front):
     case = {"name": "new", "arguments": {"code": "a\n\n  b\n\n", "n": "007"}}
     text = f"{front}Hi\n"
-    edited = with_case(text, case)
+    entry = Entry(Document("p.prompt.md", text, True), ("prompts", 0))
+    edited = add_case(entry, case).text
     old, new = (
         parse_spec(Source("p.prompt.md", t))["prompts"][0] for t in (text, edited)
     )

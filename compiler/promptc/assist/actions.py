@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from promptc.assist.documents import Document
-from promptc.assist.insertions import insertion
+from promptc.assist.structure import insertion
 from promptc.base.diagnostics import Diagnostic, Fix
 from promptc.ir.server import Prompt
 from promptc.spec.models import NAME_PATTERN

@@ -285,9 +285,7 @@ def _sights(
     else:
         edit = Edit(place.inside(tag.start, tag.end), probe)
     name = document.get((*keys[:2], "name")) if keys[:1] == ("prompts",) else None
-    for each in edit.spelled():
-        document = document.edited(*each.place.offsets, each.text)
-    servers = _servers(check(document.text), document.path)
+    servers = _servers(check(document.with_edit(edit).text), document.path)
     with probing() as sights:
         for server in servers:
             server.references([str(name)] if name in server.names else server.names)

@@ -1,4 +1,4 @@
-"""Adds, changes and removes a prompt's arguments, and removes a prompt.
+"""Adds, changes and removes a prompt's arguments, adds a case, and removes a prompt.
 
 Settings are as a form has them: text, with a list of texts for `choices` and a boolean
 for `required`. A blank one is left out, and keys that are not named stay as they are.
@@ -10,13 +10,13 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from promptc.assist.documents import Document, in_library
-from promptc.assist.edits import edited_files
-from promptc.assist.insertions import insertion
-from promptc.assist.removals import without
-from promptc.base.diagnostics import Edit, KeyPath, Place
+from promptc.assist.edits import rewritten
+from promptc.assist.structure import insertion, without
+from promptc.base.diagnostics import Edit, KeyPath
 from promptc.base.failure import Failure
 from promptc.check.names import variable_name
 from promptc.runtime.testing.cases import as_typed
+from promptc.spec.conversion import portable
 from promptc.spec.parsing import is_markdown
 from promptc.workspace.pipeline import Analysis
 from promptc.workspace.servers import CheckedServer
@@ -24,6 +24,7 @@ from promptc.workspace.servers import CheckedServer
 Settings = Mapping[str, Any]
 
 _TEXTS = ("description", "type", "default", "example")
+_WRITTEN_AS_TEXT = ("string", "date", "image", "document")
 
 
 class Entry(NamedTuple):
@@ -56,7 +57,9 @@ def settings_of(entry: Entry, name: str) -> dict[str, Any] | None:
     }
 
 
-def add_argument(entry: Entry, name: str, settings: Settings, is_used: bool) -> Edit:
+def add_argument(
+    entry: Entry, name: str, settings: Settings, is_used: bool
+) -> Document:
     """With `is_used`, the prompt's last text also gets a line that prints it."""
     if any(each.get("name") == name for each in entry.arguments):
         raise Failure(f"This prompt has an argument {name!r} already.")
@@ -65,12 +68,10 @@ def add_argument(entry: Entry, name: str, settings: Settings, is_used: bool) -> 
     required = [i for i, each in enumerate(entry.arguments, 1) if _is_required(each)]
     index = max(required, default=0) if _is_required(table) else len(entry.arguments)
     document = _with(entry.document, (*entry.keys, "arguments", index), table)
-    if is_used:
-        document = _with_use(Entry(document, entry.keys), table)
-    return _whole(entry.document, document)
+    return _with_use(Entry(document, entry.keys), table) if is_used else document
 
 
-def change_argument(entry: Entry, name: str, settings: Settings) -> Edit:
+def change_argument(entry: Entry, name: str, settings: Settings) -> Document:
     document, keys = entry.document, entry.keys_of(name)
     if (shown := settings_of(entry, name)) is None:
         raise Failure(f"{name!r} is shared by several prompts; change it where it is.")
@@ -83,17 +84,27 @@ def change_argument(entry: Entry, name: str, settings: Settings) -> Edit:
                 document = _with(document, (*keys, key), new[key])
     if "default" in new and document.get((*keys, "required")):
         document = _without(document, (*keys, "required"))
-    return _whole(entry.document, document)
+    return document
 
 
-def remove_argument(entry: Entry, name: str) -> Edit:
+def remove_argument(entry: Entry, name: str) -> Document:
     """Also its values in the prompt's cases. Its uses in the text stay, as errors."""
     document = _without(entry.document, entry.keys_of(name))
     for index in range(len(document.get((*entry.keys, "tests")) or ())):
         keys = (*entry.keys, "tests", index, "arguments")
         if name in (document.get(keys) or ()):
             document = _without(document, (*keys, name))
-    return _whole(entry.document, document)
+    return document
+
+
+def add_case(entry: Entry, case: Mapping[str, Any]) -> Document:
+    document, keys = entry.document, (*entry.keys, "tests")
+    keys = (*keys, len(document.get(keys) or ()))
+    if not (edit := insertion(document, keys, portable(case), as_block=True)):
+        raise Failure(
+            "The case cannot be added as this file is written. Add it by hand."
+        )
+    return document.with_edit(edit)
 
 
 def without_prompt(
@@ -115,7 +126,7 @@ def without_prompt(
             continue
         for keys in sorted(own, reverse=True):
             new = _without(new, keys)
-        contents |= edited_files([_whole(old, new)], analysis.files)
+        contents[path] = rewritten(analysis.files.read(path), new.text)
     return contents
 
 
@@ -127,12 +138,7 @@ def _written(settings: Settings) -> dict[str, Any]:
     """The keys that a spec needs for them, each in its own type."""
 
     def typed(text: str) -> object:
-        if settings.get("type", "string") not in (
-            "string",
-            "date",
-            "image",
-            "document",
-        ):
+        if settings.get("type", "string") not in _WRITTEN_AS_TEXT:
             with suppress(ValueError):
                 return json.loads(text)
         return text
@@ -166,17 +172,13 @@ def _with_use(entry: Entry, table: Settings) -> Document:
     if table.get("required") is False:
         line = f"{{% if {variable} is defined %}}\n{line}\n{{% endif %}}"
     end = len(text.rstrip("\n"))
-    for edit in reversed(
-        Edit(document.place(keys).inside(end, end), f"\n{line}").spelled()
-    ):
-        document = document.edited(*edit.place.offsets, edit.text)
-    return document
+    return document.with_edit(Edit(document.place(keys).inside(end, end), f"\n{line}"))
 
 
 def _with(document: Document, keys: KeyPath, value: object) -> Document:
     if not (edit := insertion(document, keys, value)):
         raise _unchangeable(document)
-    return document.edited(*edit.place.offsets, edit.text)
+    return document.with_edit(edit)
 
 
 def _without(document: Document, keys: KeyPath) -> Document:
@@ -189,14 +191,3 @@ def _unchangeable(document: Document) -> Failure:
     return Failure(
         f"As {document.path} is written, this must be changed in the editor."
     )
-
-
-def _whole(old: Document, new: Document) -> Edit:
-    """One edit, of the stretch in which they differ."""
-    pairs = zip(old.text, new.text)
-    most = min(len(old.text), len(new.text))
-    start = next((i for i, (a, b) in enumerate(pairs) if a != b), most)
-    pairs = zip(old.text[start:][::-1], new.text[start:][::-1])
-    same = next((i for i, (a, b) in enumerate(pairs) if a != b), most - start)
-    place = Place(old.source).inside(start, len(old.text) - same)
-    return Edit(place, new.text[start : len(new.text) - same])

@@ -9,10 +9,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from promptc.assist.shapes import holds_template
-from promptc.base.diagnostics import KeyPath, Place, Source, SpecError
+from promptc.base.diagnostics import Edit, KeyPath, Place, Source, SpecError
 from promptc.base.scanner import Tag, scan, scan_expression
 from promptc.spec.limits import MAX_FILE_BYTES
 from promptc.spec.parsing import decode, format_of, parse_spec
+from promptc.spec.positions import walk
 from promptc.workspace.pipeline import Analysis
 from promptc.workspace.scope import absolute
 from promptc.workspace.servers import CheckedServer
@@ -39,6 +40,12 @@ class Document:
         changed = self.text[:start] + text + self.text[end:]
         return Document(self.path, changed, self.is_spec)
 
+    def with_edit(self, edit: Edit) -> "Document":
+        document = self
+        for each in reversed(edit.spelled()):
+            document = document.edited(*each.place.offsets, each.text)
+        return document
+
     @cached_property
     def data(self) -> dict[str, Any] | None:
         """`None` if it is no spec, or does not parse."""
@@ -50,6 +57,10 @@ class Document:
         _ = self.data  # parsing gives the source its layout
         return Place(self.source, keys, on_key=on_key)
 
+    def end_of(self, keys: KeyPath) -> int:
+        """A table under a header ends only with its last key."""
+        return max(self.place(at).offsets[1] for at, _ in walk(self.get(keys), keys))
+
     def get(self, keys: KeyPath) -> Any:
         value: Any = self.data
         for key in keys:
@@ -60,7 +71,7 @@ class Document:
         return value
 
     def values(self) -> Iterator[tuple[KeyPath, object]]:
-        return _walk((), self.data or {})
+        return walk(self.data or {})
 
     def templates(self) -> Iterator[tuple[KeyPath, str]]:
         """Without data, that is all of the text."""
@@ -86,10 +97,3 @@ def in_library(servers: Iterable[CheckedServer], path: str) -> bool:
 
 def tags_of(keys: KeyPath, text: str) -> list[Tag]:
     return [scan_expression(text)] if keys[-1:] == ("when",) else list(scan(text))
-
-
-def _walk(keys: KeyPath, value: object) -> Iterator[tuple[KeyPath, object]]:
-    yield keys, value
-    if isinstance(value, dict | list):
-        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _walk((*keys, key), each)

@@ -13,9 +13,9 @@ from typing import Literal, NamedTuple
 
 from promptc.assist.documents import Document, Span, in_library
 from promptc.assist.edits import edited_files
-from promptc.assist.insertions import insertion
 from promptc.assist.navigation import references_at, span_of, symbols
 from promptc.assist.shapes import holds_template
+from promptc.assist.structure import insertion
 from promptc.base.diagnostics import Edit, KeyPath, Place
 from promptc.base.failure import Failure, WrongCall
 from promptc.base.files import Files, Memory

@@ -1,4 +1,4 @@
-"""Two texts compared word by word, as data that any format can show."""
+"""Two texts compared by words or by lines, as data that any format can show."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 # Aligning can take quadratic time. What this many steps leave open counts as replaced.
 MAX_STEPS = 500_000
 _NOWHERE = -2, -2
+_LINE = re.compile(r".*\n|.+")
 
 # ASCII punctuation ends a word. Scripts without spaces go by the character.
 _WORD = re.compile(
@@ -20,9 +21,17 @@ class Piece(NamedTuple):
     text: str
 
 
+class Change(NamedTuple):
+    """This stretch of the old text becomes `text`."""
+
+    start: int
+    end: int
+    text: str
+
+
 def compare_words(old: str, new: str) -> list[Piece]:
     """Without its added pieces this is `old`, and without its removed ones `new`."""
-    aligner = Aligner()
+    aligner = _Aligner()
     pairs: list[tuple[str, str]] = []
     for was, now in aligner.pairs(old.splitlines(True), new.splitlines(True)):
         if was == now:
@@ -41,6 +50,14 @@ def compare_words(old: str, new: str) -> list[Piece]:
         changed = [Piece("removed", was), Piece("added", now)]
         pieces += [Piece("same", was)] if is_same else changed
     return [piece for piece in pieces if piece.text]
+
+
+def changed_lines(old: str, new: str) -> Iterator[Change]:
+    end = 0
+    for was, now in _Aligner().pairs(_LINE.findall(old), _LINE.findall(new)):
+        start, end = end, end + len(was)
+        if was != now:
+            yield Change(start, end, now)
 
 
 def excerpts(pieces: Sequence[Piece], context: int = 40) -> list[list[Piece]]:
@@ -66,7 +83,7 @@ def _runs(pairs: list[tuple[bool, str, str]]) -> list[tuple[bool, str, str]]:
     ]
 
 
-class Aligner:
+class _Aligner:
     def __init__(self) -> None:
         self._steps_left = MAX_STEPS
 

@@ -12,6 +12,7 @@ import tomli_w
 
 from promptc.base.diagnostics import KeyPath
 from promptc.base.failure import Failure
+from promptc.spec.positions import walk
 from promptc.spec.spelling import respelled
 
 _SCHEMA_HINT = re.compile(r"\s*#:schema[ \t]+(\S[^\n]*)")
@@ -57,14 +58,9 @@ def toml_key(key: str) -> str:
     return tomli_w.dumps({key: 0}).removesuffix(" = 0\n")
 
 
-def nulls(value: object, *path: str | int) -> Iterator[KeyPath]:
+def nulls(value: object) -> Iterator[KeyPath]:
     """The path of each `None`, which TOML cannot hold."""
-    if value is None:
-        yield path
-    elif isinstance(value, dict | list):
-        members = value.items() if isinstance(value, dict) else enumerate(value)
-        for key, member in members:
-            yield from nulls(member, *path, key)
+    return (keys for keys, each in walk(value) if each is None)
 
 
 def is_in_basic_form(toml: str) -> bool:

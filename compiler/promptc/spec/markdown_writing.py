@@ -2,7 +2,6 @@
 
 import json
 import re
-import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -14,11 +13,10 @@ from promptc.base.diagnostics import Source, SpecError
 from promptc.base.failure import Failure
 from promptc.spec.conversion import portable, to_toml
 from promptc.spec.headings import ATTACHMENTS, trimmed
-from promptc.spec.markdown import PROMPT, front_matter, parse_markdown
+from promptc.spec.markdown import parse_markdown
 from promptc.spec.models import NAME_PATTERN
 from promptc.spec.parsing import MARKDOWN
 from promptc.spec.scalars import is_always_text
-from promptc.spec.yaml_text import Yaml
 
 _LONGEST_INLINE = 90
 _RESOLVER: Any = yaml.resolver.Resolver()
@@ -185,34 +183,3 @@ def _section(message: Mapping[str, Any]) -> str:
     heading = " ".join(filter(None, [*words, "cache" * ("cache" in head)]))
     parts = [_section({**part, "role": "and"}) for part in more]
     return "\n".join([f"{heading}\n{head.get('text', '')}", *parts])
-
-
-def with_case(text: str, case: Mapping[str, Any]) -> str:
-    """A Markdown prompt with one more test case. All else stays as it was typed."""
-    case = portable(case)
-    before = parse_markdown(Source("", text), "")["prompts"][0]
-    if (front := front_matter(text)) is None:
-        return with_case(f"---\n---\n{text}", case)
-    document = Yaml(Source("", text), front.start, front.end, PROMPT)
-    tests, item = document.values.get((*PROMPT, "tests")), to_yaml([case])
-    if tests is None:
-        at, added = front.end, f"tests:\n{item}"
-    elif tests.style == "[":
-        at = len(text[: tests.end - 1].rstrip())
-        added = ", " * (text[at - 1] not in "[,") + json.dumps(case, ensure_ascii=False)
-    else:
-        at = text.index("\n", tests.end - 1) + 1
-        first = document.values.get((*PROMPT, "tests", 0), tests).start
-        line = text[text.rfind("\n", 0, text.rfind("-", 0, first) + 1) + 1 : first]
-        margin = " " * (len(line) - len(line.lstrip(" "))) * bool(before.get("tests"))
-        added = textwrap.indent(item, margin, lambda line: line != "\n")
-    edited = text[:at] + added + text[at:]
-    with suppress(SpecError):
-        after = parse_markdown(Source("", edited), "")["prompts"][0]
-        *earlier, last = after.get("tests", [{}])
-        is_kept = after | {"tests": earlier} == {"tests": []} | before
-        if is_kept and last.get("name") == case.get("name"):
-            return edited
-    raise Failure(
-        "the case cannot be added to 'tests' as that is written; add it by hand"
-    )

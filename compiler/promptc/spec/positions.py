@@ -67,6 +67,14 @@ def edited(value: str, edit: Edit) -> str:
     return value[:start] + edit.text + value[end:]
 
 
+def walk(value: object, keys: KeyPath = ()) -> Iterator[tuple[KeyPath, object]]:
+    """The value and all that it holds, each with its path."""
+    yield keys, value
+    if isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from walk(each, (*keys, key))
+
+
 def nearest(keys: KeyPath, written: Container[KeyPath]) -> KeyPath:
     """The path itself or, if the file lacks it, that of the nearest table around it."""
     while keys and keys not in written:

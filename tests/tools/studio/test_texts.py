@@ -5,8 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from promptc.assist.declarations import Entry, add_case
+from promptc.assist.documents import Document
+from promptc.assist.edits import rewritten
 from promptc.spec.parsing import decode
-from promptc.tools.studio.texts import merged, rewritten, with_case
+from promptc.tools.studio.merging import merged
 
 ENDS = st.sampled_from(["\n", "\r\n", "\r"])
 LINES = st.lists(st.tuples(st.sampled_from(["", "a", "b", "\u2028\f"]), ENDS))
@@ -76,9 +79,8 @@ def test_a_merge_loses_no_new_line_and_without_a_clash_no_deletion(edits):
 @given(arguments=st.dictionaries(st.sampled_from(["x", "a.b"]), VALUES))
 def test_a_case_is_only_inserted(text, arguments):
     is_json, case = text[0] == "{", {"name": "new", "arguments": arguments}
-    read, edited = json.loads if is_json else tomllib.loads, with_case(
-        text, is_json, 0, case
-    )
+    read, name = (json.loads, "a.json") if is_json else (tomllib.loads, "a.toml")
+    edited = add_case(Entry(Document(name, text, True), ("prompts", 0)), case).text
     wanted = read(text)
     wanted["prompts"][0].setdefault("tests", []).append(case)
     assert read(edited) == wanted

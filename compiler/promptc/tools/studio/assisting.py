@@ -5,12 +5,9 @@ written at once, and can be undone.
 """
 
 import os
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from typing import Any
-
-from pydantic import Field
 
 from promptc.assist import declarations
 from promptc.assist.actions import quick_fixes
@@ -18,13 +15,19 @@ from promptc.assist.completion import completions
 from promptc.assist.documents import Document
 from promptc.assist.edits import edited_files
 from promptc.assist.rename import target_named
-from promptc.base.diagnostics import Diagnostic, Edit
+from promptc.base.diagnostics import Diagnostic
 from promptc.base.failure import Failure
 from promptc.base.files import Memory
 from promptc.spec.parsing import decode
 from promptc.tools.rename.plan import plan_rename
-from promptc.tools.studio.describing import Version
-from promptc.tools.studio.project import Json, Named, Project, Request, version_of
+from promptc.tools.studio.project import (
+    Drafted,
+    Json,
+    Project,
+    Request,
+    Version,
+    version_of,
+)
 from promptc.tools.test.names import SUFFIX, prompt_folder, server_folder
 from promptc.workspace.pipeline import Analysis
 
@@ -56,15 +59,10 @@ class Declare(Declared):
     is_used: bool = False
 
 
-class Rename(Named):
+class Rename(Drafted):
     argument: str | None = None
     new: str
     alias: bool = False
-    drafts: dict[str, str] = Field(default={})
-
-
-class Delete(Named):
-    drafts: dict[str, str] = Field(default={})
 
 
 def check(project: Project, request: Check) -> Json:
@@ -96,15 +94,12 @@ def fix(project: Project, request: Fix) -> Json:
         if (at["path"], at["line"], found.message) == wanted:
             for each in quick_fixes(analysis, found):
                 if each.title == request.title:
-                    return _as_texts(project, analysis, each.edits)
+                    files = edited_files(each.edits, analysis.files)
+                    texts = {project.shown(p): decode(d) for p, d in files.items()}
+                    for name in texts:
+                        project.editable(name)
+                    return {"texts": texts}
     raise Failure("The text has changed since this was offered.")
-
-
-def _as_texts(project: Project, analysis: Analysis, edits: Iterable[Edit]) -> Json:
-    files = edited_files(edits, analysis.files)
-    for path in files:
-        project.editable(project.shown(path))
-    return {"texts": {project.shown(p): decode(data) for p, data in files.items()}}
 
 
 def complete(project: Project, request: Complete) -> Json:
@@ -141,19 +136,18 @@ def declare(project: Project, request: Declare) -> Json:
     """Refuses a declaration that is itself wrong. Its uses are the writer's to mend."""
     entry, name = _entry(project, request), request.argument
     if request.settings is None:
-        edit = declarations.remove_argument(entry, name)
+        new = declarations.remove_argument(entry, name)
     elif request.is_new:
-        edit = declarations.add_argument(entry, name, request.settings, request.is_used)
+        new = declarations.add_argument(entry, name, request.settings, request.is_used)
     else:
-        edit = declarations.change_argument(entry, name, request.settings)
-    before = project.analysis(request.drafts)
-    reply = _as_texts(project, before, [edit])
-    known = {each.message for each in before.diagnostics}
-    for each in project.analysis(request.drafts | reply["texts"]).diagnostics:
+        new = declarations.change_argument(entry, name, request.settings)
+    texts = {project.shown(new.path): new.text}
+    known = {each.message for each in project.analysis(request.drafts).diagnostics}
+    for each in project.analysis(request.drafts | texts).diagnostics:
         is_own = each.severity == "error" and each.place.keys[2:3] == ("arguments",)
         if is_own and each.message not in known:
             raise Failure(f"{each.message}; {each.hint}")
-    return reply
+    return {"texts": texts}
 
 
 def rename(project: Project, request: Rename) -> Json:
@@ -166,7 +160,7 @@ def rename(project: Project, request: Rename) -> Json:
     return {"undo": project.change(files, "renamed", analysis.files), "notes": notes}
 
 
-def delete(project: Project, request: Delete) -> Json:
+def delete(project: Project, request: Drafted) -> Json:
     """With its golden files. Recorded answers were paid for, so they stay."""
     project.refuse_drafts(request.drafts)
     analysis, server = project.analysis(), project.server(request)

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from urllib.parse import unquote
 
-from pydantic import Field
-
 from promptc.assist.documents import Document
 from promptc.base.diagnostics import Diagnostic, Place
 from promptc.base.failure import Failure
@@ -14,17 +12,18 @@ from promptc.ir.server import Family, Prompt
 from promptc.runtime.core.options import variable_name
 from promptc.runtime.testing.cases import as_typed
 from promptc.tools.studio.forms import control, form_values
-from promptc.tools.studio.project import Json, Named, Project, is_usable, version_of
+from promptc.tools.studio.project import (
+    Json,
+    Project,
+    Version,
+    is_usable,
+    version_of,
+)
 from promptc.workspace.pipeline import Analysis
 from promptc.workspace.servers import CheckedServer
 
 _TABS = 3
 _MEDIA = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".wav", ".mp3", ".ogg", ".pdf")
-
-
-class Version(Named):
-    version: str | None = None
-    drafts: dict[str, str] = Field(default={})
 
 
 def describe(project: Project, request: Version) -> Json:

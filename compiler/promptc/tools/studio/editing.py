@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from promptc.assist.edits import rewritten
 from promptc.base.failure import Failure
 from promptc.base.files import DISK, NOT_UTF8, TooLarge, is_utf8
 from promptc.base.names import is_device
@@ -11,8 +12,8 @@ from promptc.base.reads import digest_of
 from promptc.base.words import compare_words
 from promptc.spec.models import NAME_PATTERN
 from promptc.spec.parsing import decode
+from promptc.tools.studio.merging import MINE, THEIRS, merged
 from promptc.tools.studio.project import Json, Named, Project, Request
-from promptc.tools.studio.texts import MINE, THEIRS, merged, rewritten
 
 # A browser's text area stalls on more.
 MAX_EDITED_BYTES = 2_000_000

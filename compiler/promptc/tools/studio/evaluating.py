@@ -18,7 +18,6 @@ from promptc.tools.eval.results import SCORED, UNSCORED, Attempt, PromptResult
 from promptc.tools.eval.running import Run
 from promptc.tools.report.formats import rate_plot
 from promptc.tools.studio.committed import committed
-from promptc.tools.studio.describing import Version
 from promptc.tools.studio.finding import entries
 from promptc.tools.studio.jobs import Job, in_plain_words
 from promptc.tools.studio.project import (
@@ -26,6 +25,7 @@ from promptc.tools.studio.project import (
     Project,
     Request,
     Scope,
+    Version,
     is_usable,
     untestable,
     version_of,

@@ -6,6 +6,9 @@ from pathlib import Path
 
 from pydantic import Field
 
+from promptc.assist import documents
+from promptc.assist.declarations import Entry, add_case
+from promptc.assist.edits import rewritten
 from promptc.base.failure import Failure
 from promptc.base.files import DISK
 from promptc.base.reads import digest_of
@@ -15,14 +18,12 @@ from promptc.runtime.core.content import PDF
 from promptc.runtime.core.guards import DEFAULT_GUARDS
 from promptc.runtime.core.images import Document, Image, image_type, is_url
 from promptc.runtime.testing.golden import SIGNATURE, read_golden
-from promptc.spec import markdown_writing
 from promptc.spec.conversion import nulls
-from promptc.spec.parsing import decode, is_markdown
+from promptc.spec.parsing import decode
 from promptc.tools.studio.editing import check_replaceable
 from promptc.tools.studio.forms import as_sent, typed
 from promptc.tools.studio.project import Json, Project
 from promptc.tools.studio.reviewing import verdicts_of
-from promptc.tools.studio.texts import rewritten, with_case
 from promptc.tools.studio.trying import Form, Rendered, render
 from promptc.tools.test.names import server_folder
 from promptc.tools.test.plan import plan
@@ -45,14 +46,10 @@ def keep(project: Project, request: Keep) -> Json:
     if decode(old) != done.prompt.place.source.text:
         raise Failure(f"{spec.name} has just changed on disk. Try again.")
     files: dict[str, bytes | None] = {}
-    text = decode(old)
+    document = documents.Document(spec.as_posix(), decode(old), is_spec=True)
     for case in _cases(project, request, done, spec, files):
-        if is_markdown(spec):
-            text = markdown_writing.with_case(text, case)
-        else:
-            is_json, index = spec.suffix.lower() == ".json", done.prompt.place.keys[1]
-            text = with_case(text, is_json, int(index), case)
-    files[str(spec)] = rewritten(old, text)
+        document = add_case(Entry(document, done.prompt.place.keys), case)
+    files[str(spec)] = rewritten(old, document.text)
     after = project.rehearse(files).checked
     checked = next(each for each in after if each.head.name == request.server)
     server = checked.whole([request.name])

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from promptc.base.diagnostics import Diagnostic, Place
 from promptc.base.failure import Failure
@@ -49,6 +49,14 @@ class Request(BaseModel):
 class Named(Request):
     server: str
     name: str
+
+
+class Drafted(Named):
+    drafts: dict[str, str] = Field(default={})
+
+
+class Version(Drafted):
+    version: str | None = None
 
 
 class Scope(Request):
@@ -193,8 +201,6 @@ class Project:
             for folder in self.workspace.library_folders:
                 if Path(os.path.abspath(path)).is_relative_to(os.path.abspath(folder)):
                     raise Failure(f"{name} belongs to a library. Change it there.")
-            if any(map(Path(path).is_relative_to, self.workspace.library_folders)):
-                raise Failure(f"{quoted(name)} belongs to a library; edit it there.")
             raise Failure(
                 f"The studio does not open {quoted(name)}: it edits only the specs and"
                 " the texts that the saved specs use, and no Python or hidden file."

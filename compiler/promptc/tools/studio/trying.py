@@ -27,9 +27,8 @@ from promptc.runtime.testing.cases import as_typed
 from promptc.runtime.testing.golden import format_golden
 from promptc.tools.eval.calls import adapted, own_model
 from promptc.tools.render.preview import as_reply, preview
-from promptc.tools.studio.describing import Version
 from promptc.tools.studio.forms import as_sent
-from promptc.tools.studio.project import Json, Project, Request, version_of
+from promptc.tools.studio.project import Json, Project, Request, Version, version_of
 from promptc.tools.studio.snippets import python_call
 from promptc.tools.test.samples import sample, samples
 

@@ -26,7 +26,7 @@ test-clients: $(READY)
 vsix:
 	.ci/vsix
 
-# Real VS Code and Neovim, with no network. Needs micromamba, Chromium, unshare and ip.
+# Real VS Code, with no network. Needs micromamba, Chromium, unshare and ip.
 test-editors: $(READY) vsix
 	.ci/editor-tools
 	PROMPTC_REQUIRE_CLIENTS=1 $(BIN)/pytest --quiet --tb=short tests/editors/check_editors.py

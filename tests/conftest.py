@@ -1,11 +1,12 @@
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support import write_files
+from support import REPOSITORY, write_files
 
 pytest_plugins = ["windows"] if os.name == "nt" else []
 
@@ -45,6 +46,20 @@ def git(tmp_path, monkeypatch):
         return subprocess.check_output(command, cwd=tmp_path, text=True)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def checkout(tmp_path_factory):
+    """The working tree as a repository of its own, so uncommitted work is tested."""
+    folder = tmp_path_factory.mktemp("checkout")
+    ignore = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(REPOSITORY / "compiler", folder / "compiler", ignore=ignore)
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml"):
+        shutil.copy(REPOSITORY / name, folder)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Copy"]):
+        subprocess.run([*git, *step], cwd=folder, check=True, capture_output=True)
+    return folder
 
 
 CLOCK = """\

@@ -44,7 +44,7 @@ def edited(text, edits):
 
 
 class Editor:
-    def __init__(self):
+    def __init__(self, python=sys.executable):
         self.texts, self.published, self._version = {}, {}, 0
         self.publications = self._seen = 0
         self._folder = tempfile.TemporaryDirectory()
@@ -61,7 +61,7 @@ class Editor:
         def shown(params):
             pass
 
-        self._run(client.start_io(sys.executable, "-c", _START, str(self._log)))
+        self._run(client.start_io(str(python), "-c", _START, str(self._log)))
         edits = types.WorkspaceEditClientCapabilities(True, ["rename"])
         able = types.WorkspaceClientCapabilities(workspace_edit=edits)
         params = types.InitializeParams(types.ClientCapabilities(workspace=able))

@@ -24,9 +24,6 @@ SKIPS = {
     "Windows lacks resource limits": [
         "workspace/test_cache.py::test_a_full_disk_leaves_nothing_in_the_cache",
     ],
-    "Windows lacks the POSIX paths of the manual's example": [
-        "manual/test_guides.py::test_connecting_a_client",
-    ],
     "Windows lacks file names with < or a line end": [
         "tools/import_/test_copilot_gemini_fabric.py::test_a_line_end_in_a_gemini_file",
         "runtime/experiments/test_report.py::test_the_page_is_self_contained",

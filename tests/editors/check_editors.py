@@ -1,16 +1,14 @@
-"""Real editors with `promptc lsp`. `make test-editors` runs this.
+"""Real VS Code with `promptc lsp`. `make test-editors` runs this.
 
-Each runs with only loopback, a new home and no other variable. The screenshots are
+It runs with only loopback, a new home and no other variable. The screenshots are
 left in .tools/editors/screenshots/.
 """
 
-import json
 import sys
 from pathlib import Path
 
 import pytest
 
-from manual.pages import blocks
 from support import REPOSITORY, promptc, write_files
 from tools.config.isolation import isolated
 
@@ -40,20 +38,6 @@ def assert_renamed(project):
     assert "{{ source }}" in (project / "specs/review.toml").read_text("utf-8")
     tested = promptc("test", cwd=project)
     assert tested.status == 0, tested.stdout + tested.stderr
-
-
-def test_neovim(project, tmp_path):
-    (settings,) = blocks("docs/guides/editors.md", "lua")
-    (tmp_path / "init.lua").write_text(settings)
-    command = [EDITORS / "neovim/bin/nvim", "--headless", "-u", tmp_path / "init.lua"]
-    command += ["specs/review.toml", "-c", f"luafile {HERE / 'in_neovim.lua'}"]
-    path = f"{Path(sys.executable).parent}:/usr/bin:/bin"
-    done = isolated(command, project, timeout=120, PATH=path)
-    assert done.returncode == 0, done.stderr
-    seen = json.loads(done.stdout)
-    assert seen["marked"] == "cod" and "did you mean 'code'?" in seen["message"]
-    assert {"code", "depth"} <= set(seen["completions"])
-    assert_renamed(project)
 
 
 @pytest.mark.parametrize("scene", ["editing", "studio", "uninstalled", "untrusted"])

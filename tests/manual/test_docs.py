@@ -1,71 +1,81 @@
-"""The manual's examples are real."""
+"""Every example of the manual has a test, and its links and lists are true."""
 
 import re
 import runpy
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-from manual.pages import PAGES, blocks
+from manual.pages import GUIDE, NOT_RUN, PAGES, blocks, fences, name_of
 from support import REPOSITORY, build, promptc, write_files
 
 
-@pytest.mark.parametrize(
-    "spec",
-    [
-        b
-        for p in ("spec", "templates", "models", "agents")
-        for b in blocks(f"docs/guides/{p}.md", "toml")
-    ],
-    ids=lambda spec: re.findall('name = "(.*?)"', spec)[0],
-)
-def test_each_example_builds_without_a_warning(spec, tmp_path):
-    # A Python block starts with a comment that names its file.
-    sources = blocks("docs/guides/spec.md", "python") + blocks(
-        "docs/guides/templates.md", "python"
+def test_each_page_with_an_example_has_a_test():
+    """That test fails if it leaves an example out, as `conftest.py` says."""
+    tests = "".join(
+        f.read_text("utf-8") for f in Path(__file__).parent.glob("test_*.py")
     )
-    files = {code.split()[1]: code for code in sources}
-    build(tmp_path, files | {"server.toml": spec})
-    assert promptc("check", "--strict", cwd=tmp_path).status == 0
+    tested = re.findall(r"(?m)^def test_(\w+)\(page[,)]", tests)
+    assert sorted(tested) == sorted(name_of(p) for p in [*PAGES, GUIDE] if fences(p))
 
 
-def test_the_markdown_examples_pass(tmp_path):
-    examples = enumerate(blocks("docs/guides/markdown.md", "markdown"))
-    build(tmp_path, {f"p{number}.prompt.md": text for number, text in examples})
-    assert promptc("check", "--strict", cwd=tmp_path).status == 0
-    assert promptc("test", "--update", cwd=tmp_path).status == 0
+def test_only_commands_of_the_manual_are_excused():
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    assert [start for start in NOT_RUN if f"\n{start}" not in manual] == []
 
 
-def test_the_readme_shows_real_code_and_a_real_error(tmp_path):
-    (spec,), (function,), (error,) = (
-        blocks("README.md", k) for k in ("toml", "python", "text")
+def test_architecture(page, tmp_path):
+    source = REPOSITORY / "compiler/promptc"
+    pipeline, protocol = page.take("text"), page.take("text")
+    layers = re.findall(r"(?:-> |with |_ )([a-z]+)", pipeline)
+    assert len(layers) == 7 and all((source / layer).is_dir() for layer in layers)
+    runtime = "".join(f.read_text("utf-8") for f in source.glob("runtime/**/*.py"))
+    for file in re.findall(r"\w+/[\w.]*|\w+\.py", protocol.replace("I/O", "")):
+        assert (source / "runtime/transports" / file).exists()
+    for name in re.findall(r"- ([A-Za-z]+) ", protocol.replace("\n", " ")):
+        assert re.search(rf"(class|def) {name}\b", runtime)
+
+    write_files(tmp_path, {"specs/joke.prompt.md": "Tell a joke."})
+    names = {"path": tmp_path / "specs/joke.prompt.md"}
+    exec(page.take("python"), names)  # noqa: S102
+    assert names["server"].family("joke")
+
+
+@pytest.mark.slow
+def test_performance(page):
+    usage = subprocess.check_output(
+        [sys.executable, REPOSITORY / "benchmarks/compare.py", "--help"], text=True
     )
-    module = build(tmp_path, spec).project / "src/prompts/prompts/review.py"
-    assert module.read_text().endswith(function)
-    write_files(
-        tmp_path, {"specs/server.toml": spec.replace('== "quick"', '== "quik"')}
+    for command in page.commands():
+        page.excuse(command)
+        assert set(command.partition("#")[0].split()[2:]) <= {
+            *re.split(r"[\s,]+", usage)
+        }
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("manual"), REPOSITORY / "specs/dev-assistant")
+
+
+def test_a_package_s_own_readme(package, tmp_path):
+    (code,) = blocks(package.project / "README.md", "python")
+    command = [sys.executable, "-c", code.replace("...", '"a value"')]
+    environment = package.environment(PYTHONIOENCODING="utf-8")
+    assert b"a value" in subprocess.check_output(command, env=environment, cwd=tmp_path)
+
+
+def test_each_option_of_a_server_is_described(package):
+    usage = subprocess.check_output(
+        package.command("--help"), env=package.environment(), text=True
     )
-    assert promptc("build", cwd=tmp_path).stderr.startswith(error)
-
-
-def test_a_line_is_left_out_whole(tmp_path):
-    (template,) = blocks("docs/guides/templates.md", "jinja")
-    head = "---\narguments: [{ name: focus, required: false }]\n---\n"
-    write_files(tmp_path, {"specs/p.prompt.md": f"{head}A\n{template}B"})
-    assert promptc("render", "p", cwd=tmp_path).stdout == "A\nB\n"
-    focused = promptc("render", "p", "focus=x", cwd=tmp_path)
-    assert focused.stdout == "A\nFocus on x.\nB\n"
-
-
-def test_the_sample_diagnostic_is_real(tmp_path):
-    (spec,) = blocks("README.md", "toml")
-    error, fixed = blocks("docs/reference/diagnostics.md", "text")
-    misspelt = "\n" * 3 + spec.replace('== "quick"', '== "quik"')
-    write_files(tmp_path, {"specs/review.toml": misspelt})
-    assert promptc("check", cwd=tmp_path).stdout.startswith(error)
-    misspelt = "\n" + spec.replace("description", "descripton", 1)
-    write_files(tmp_path, {"specs/review.toml": misspelt})
-    printed = promptc("check", "--fix", cwd=tmp_path).stdout
-    assert fixed == f"$ promptc check --fix\n{printed}"
+    reference = (REPOSITORY / "docs/reference/commands.md").read_text("utf-8")
+    section = reference.partition("## serve")[2].partition("\n## ")[0]
+    described = " ".join(re.findall(r"(?m)^\| `(.*?)`", section))
+    options = re.compile(r"(?<![\w-])--[a-z-]+").findall
+    assert {*options(described), "--help", "--version"} == {*options(usage), "--server"}
 
 
 def test_the_generated_pages_are_current():
@@ -82,9 +92,9 @@ def test_the_help_groups_every_command_by_its_job():
     assert {m.stem.rstrip("_") for m in modules} <= set().union(*listed.values())
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_each_command_that_a_page_shows_has_its_options(page):
-    text = page.read_text("utf-8")
+@pytest.mark.parametrize("file", PAGES, ids=lambda file: file.name)
+def test_each_command_that_a_page_shows_has_its_options(file):
+    text = file.read_text("utf-8")
     shown = re.findall(r"(?m)(?:`|^|\$ |&& |run: )promptc ([a-z]+)( [^`#\n]*)?", text)
     for command, rest in shown:
         if options := set(re.findall(r"(?<![\w-])--[a-z-]+", rest)):
@@ -97,12 +107,12 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
+@pytest.mark.parametrize("file", PAGES, ids=lambda file: file.name)
+def test_links_lead_somewhere(file):
     for path, anchor in re.findall(
-        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", file.read_text("utf-8")
     ):
-        target = page.parent / path if path else page
+        target = file.parent / path if path else file
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 

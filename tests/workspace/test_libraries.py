@@ -6,7 +6,6 @@ from pathlib import Path
 import anyio
 import pytest
 
-from manual.pages import blocks
 from promptc.workspace.pipeline import Workspace
 from support import Package, promptc, write_files
 
@@ -335,10 +334,3 @@ async def test_a_save_in_a_library_is_noticed(project):
                 break
             workspace.analyse()
             edit(project / "house/review.toml", "Other", "Other!")
-
-
-def test_the_guides_example(tmp_path):
-    named = blocks("docs/guides/sharing.md", "toml")[:2]
-    write_files(tmp_path, {block.split()[1]: block for block in named})
-    rendered = promptc("render", "review", "code=x", cwd=tmp_path)
-    assert rendered.stdout == "Review this code: x\n\nBe brief and concrete.\n"

@@ -9,8 +9,10 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
+from editor import Editor
 from runtime.protocol.raw import REVISIONS, Script, encode
 from support import REPOSITORY
+from tools.studio.running import Studio
 
 pytestmark = pytest.mark.slow
 
@@ -45,28 +47,42 @@ def raw_result(program, revision):
     return json.loads(replies.splitlines()[-1])["result"]
 
 
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def origin(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def checkout(tmp_path_factory):
-    """The working tree as a repository of its own, so uncommitted work is tested."""
-    folder = tmp_path_factory.mktemp("checkout")
-    ignore = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(REPOSITORY / "compiler", folder / "compiler", ignore=ignore)
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(REPOSITORY / name, folder)
-    run("git", "init", cwd=folder)
-    run("git", "add", ".", cwd=folder)
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-    run("git", *identity, "commit", "--no-gpg-sign", "-m", "Copy", cwd=folder)
-    return folder
+def compiler(checkout, origin, tmp_path_factory):
+    """The `bin` folder of promptc, with no extra."""
+    folder = tmp_path_factory.mktemp(origin)
+    source = f"git+{checkout.as_uri()}"
+    if origin == "wheel":
+        source = wheel_of(checkout, folder / "dist")
+    return environment_with(source, folder / "compiler")
+
+
+def test_a_new_project_builds_and_opens_in_an_editor_and_the_studio(compiler, tmp_path):
+    run(compiler / "promptc", "init", "--name=shop", cwd=tmp_path)
+    run(compiler / "promptc", "build", cwd=tmp_path)
+    assert (tmp_path / "generated/shop/pyproject.toml").exists()
+    assert "## A prompt" in run(compiler / "promptc", "guide")
+
+    spec, editor = tmp_path / "specs/server.toml", Editor(compiler / "python")
+    editor.type(spec, spec.read_text().replace("{{ language }}", "{{ langage }}"))
+    found = [diagnostic.message for diagnostic in editor.diagnostics(spec)]
+    editor.quit()
+    assert "did you mean 'language'?" in found[0]
+
+    with Studio(tmp_path, python=compiler / "python") as studio:
+        assert "Review this" in studio.call("read", path="server.toml")["text"]
+        for file in (REPOSITORY / "compiler/promptc/tools/studio/static").iterdir():
+            served = "/" if file.name == "index.html" else f"/{file.name}"
+            assert studio.send("GET", served).text == file.read_text("utf-8")
 
 
 @pytest.mark.anyio
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-async def test_from_an_install_to_an_answer(checkout, tmp_path, origin):
-    source = f"git+{checkout.as_uri()}"
-    if origin == "wheel":
-        source = wheel_of(checkout, tmp_path / "compiler-dist")
-    compiler = environment_with(source, tmp_path / "compiler")
+async def test_from_an_install_to_an_answer(compiler, origin, tmp_path):
     run(compiler / "promptc", "build", SPECS, cwd=tmp_path)
     wheel = wheel_of(tmp_path / "generated/embedding", tmp_path / "server-dist")
     server = environment_with(wheel, tmp_path / "server")

@@ -7,7 +7,6 @@ import sys
 
 import pytest
 
-from manual.pages import blocks
 from support import REPOSITORY, build, promptc, read_files, write_files
 
 CASES = REPOSITORY / "tests/golden/code"
@@ -64,15 +63,6 @@ def test_any_name_and_depth(app, out):
     name = out.removeprefix("src/").replace("/", ".")
     code = f"from {name} import joke; assert joke().text == 'Tell a joke.'"
     python("-S", "-c", code)
-
-
-def test_the_manual_s_example(app):
-    write_files("specs", {"p.toml": blocks("README.md", "toml")[0]})
-    assert library().status == 0
-    (code,) = [
-        b for b in blocks("docs/guides/library.md", "python") if "shop.prompts" in b
-    ]
-    assert "1 / 0" in python("-c", code)
 
 
 def test_its_prompts_are_those_of_the_package(app):

@@ -1,24 +1,6 @@
-"""The guide's examples are one project, on which its own commands succeed."""
+"""The skill that leads to the guide. `tests/manual/` runs the page's examples."""
 
-import re
-import shlex
-
-import pytest
-
-from support import promptc, read_files, write_files
-
-
-@pytest.mark.slow
-def test_the_examples_pass(tmp_path):
-    page = promptc("guide").stdout
-    files = dict(re.findall(r"(?ms)^`(\S+)`\n\n```\w+\n(.*?)^```", page))
-    (commands,) = re.findall(r"(?ms)^```sh\n(.*?)^```", page)
-    assert len(files) + 1 == page.count("\n```\n")
-    write_files(tmp_path, files)
-    assert promptc("check", "--strict", cwd=tmp_path).status == 0
-    for line in [*commands.splitlines(), "promptc build", "promptc export --to claude"]:
-        done = promptc(*shlex.split(line, comments=True)[1:], cwd=tmp_path)
-        assert done.status == 0, line + done.stdout + done.stderr
+from support import promptc, read_files
 
 
 def test_init_offers_the_skill_and_writes_it_when_asked(tmp_path):

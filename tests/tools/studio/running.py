@@ -20,8 +20,8 @@ PNG = bytes.fromhex(
 
 
 class Studio:
-    def __init__(self, cwd, *options, opens=False, **variables):
-        command = [sys.executable, "-m", "promptc", "studio", "--port=0", *options]
+    def __init__(self, cwd, *options, opens=False, python=sys.executable, **variables):
+        command = [python, "-m", "promptc", "studio", "--port=0", *options]
         inherited = {
             name: value
             for name, value in os.environ.items()

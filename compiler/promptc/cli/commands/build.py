@@ -6,7 +6,7 @@ examples:
   promptc build specs/
   promptc build specs/ --out dist/servers
   promptc build specs/ --library --out src/shop/prompts
-  promptc build specs/ --check --prune    in CI: fail if generated/ is out of date
+  promptc build specs/ --check --prune  # in CI: fail if generated/ is out of date
 """
 
 import argparse

@@ -13,8 +13,8 @@ targets:
 examples:
   promptc export --to claude --to skills
   promptc export --to claude --only tag:python --only 'review*'
-  promptc export            the same targets and selection again
-  promptc export --check    in CI: fail if they are out of date
+  promptc export          # the same targets and selection again
+  promptc export --check  # in CI: fail if they are out of date
 """
 
 from __future__ import annotations

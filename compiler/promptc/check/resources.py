@@ -1,10 +1,7 @@
 """Resource declarations."""
 
-from __future__ import annotations
-
 import re
 from hashlib import sha256
-from typing import TYPE_CHECKING
 
 from promptc.base.diagnostics import Fix, Place, SpecError, replacement
 from promptc.base.names import Namespace
@@ -22,10 +19,13 @@ from promptc.template.compiler import compile_template, digest, new_scope
 from promptc.template.flow import ALWAYS
 from promptc.template.parsing import TemplateSource
 
-if TYPE_CHECKING:
-    from mcp.shared.uri_template import UriTemplate
-
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:\S*")
+# Templates of these shapes are valid if no name repeats: a://{b}/{+c}{?d,e}.
+_USUAL_TEMPLATE = re.compile(
+    r"[^{}?#]*(?:\{\w+\}[^{}?#]+)*(?:\{\+?\w+\}[^{}?#]*)?(?:\{\?(\w+(?:,\w+)*)\})?",
+    re.ASCII,
+)
+_USUAL_LENGTH = 500
 _URI_KEYS = {
     "text": ("uri",),
     "file": ("uri",),
@@ -55,12 +55,17 @@ def check_resources(library: Library) -> tuple[tuple[Resource, ...], bool]:
     return tuple(resources), library.complete and len(resources) == count
 
 
-def parse_uri_template(text: str, place: Place) -> UriTemplate:
-    # Importing the SDK is slow, so only specs with URI templates do.
+def uri_variables(text: str, place: Place) -> tuple[list[str], frozenset[str]]:
+    """The variables of a URI template, and those of them that may be left out."""
+    if len(text) <= _USUAL_LENGTH and (usual := _USUAL_TEMPLATE.fullmatch(text)):
+        names = re.findall(r"\w+", " ".join(re.findall(r"\{.*?\}", text)))
+        if len(names) == len(set(names)):
+            return names, frozenset(usual[1].split(",") if usual[1] else ())
+    # The SDK is the judge, as it must be able to mount them, but takes long to import.
     from mcp.shared.uri_template import InvalidUriTemplate, UriTemplate
 
     try:
-        return UriTemplate.parse(text)
+        template = UriTemplate.parse(text)
     except InvalidUriTemplate as error:
         if error.position is not None:
             place = place.inside(error.position, error.position + 1)
@@ -68,6 +73,11 @@ def parse_uri_template(text: str, place: Place) -> UriTemplate:
         raise SpecError(
             "invalid-uri", f"invalid URI template: {error}", place, hint
         ) from None
+    if spread := next((v.name for v in template.variables if v.explode), None):
+        message = "a variable with * is not supported"
+        hint = f"write {{+{spread}}}, which matches slashes too"
+        raise SpecError("invalid-uri", message, place, hint)
+    return template.variable_names, frozenset(template.query_variable_names)
 
 
 def _kinds_for(key: str) -> str:
@@ -127,17 +137,9 @@ def _check(
     model: models.Resource, library: Library, file: SpecFile, place: Place
 ) -> Resource:
     kind, uri, uri_place = _kind_and_uri(model, place)
-    names: list[str] = []
-    optional: frozenset[str] = frozenset()
-    if model.uri_template:
-        template = parse_uri_template(uri, uri_place)
-        names, optional = template.variable_names, frozenset(
-            template.query_variable_names
-        )
-        if spread := next((v.name for v in template.variables if v.explode), None):
-            message = "a variable with * is not supported"
-            hint = f"write {{+{spread}}}, which matches slashes too"
-            raise SpecError("invalid-uri", message, uri_place, hint)
+    names, optional = (
+        uri_variables(uri, uri_place) if model.uri_template else ([], frozenset())
+    )
     declared = [
         models.Argument.model_construct(name=name, required=name not in optional)
         for name in names

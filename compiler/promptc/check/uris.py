@@ -1,13 +1,14 @@
 """The URIs in a prompt's messages: they must be declared, and values in them stay data."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from promptc.base.diagnostics import Place, SpecError
 from promptc.base.reads import WatchedList
 from promptc.base.typos import respellings
-from promptc.check.resources import parse_uri_template
 from promptc.check.values import checker_of
 from promptc.ir import code, references
 from promptc.ir.code import Const, Expression, Statement, Template, Write
@@ -16,34 +17,65 @@ from promptc.ir.server import Resource
 from promptc.runtime.core.arguments import Invalid
 from promptc.runtime.core.errors import closest
 from promptc.runtime.core.guards import DEFAULT_GUARDS
-from promptc.runtime.core.resources.registry import precedence
+from promptc.runtime.core.resources.registry import ByStart
+from promptc.runtime.core.resources.uris import UriPattern
 from promptc.template.values import advice
 
 
-def _index(resources: Sequence[Resource]) -> tuple[dict[str, Resource], list[Resource]]:
-    """The fixed resources by their URIs, and the templates in the order of matching."""
-    fixed = {r.uri: r for r in resources if "{" not in r.uri}
-    templates = (r for r in resources if "{" in r.uri)
-    return fixed, sorted(templates, key=lambda r: precedence(r.uri))
+class _Index:
+    """A server's resources, so that no prompt has to go through all of them."""
+
+    def __init__(self, resources: Sequence[Resource]) -> None:
+        self._all = resources
+        self._by_uri = {r.uri: r for r in resources}
+        self._patterns = {r.uri: UriPattern(r.uri) for r in resources if "{" in r.uri}
+        self._templates = ByStart(
+            [self._patterns[r.uri].starts if "{" in r.uri else () for r in resources]
+        )
+        self._sorted = sorted((_start(r), n) for n, r in enumerate(resources))
+        self.beginning = cache(self._beginning)
+
+    def find(self, uri: str) -> tuple[Resource, Mapping[str, object]] | None:
+        own = [self._by_uri[uri]] if uri in self._by_uri else []
+        if own and "{" not in uri:
+            return own[0], {}
+        for resource in own + [self._all[n] for n in self._templates.indexes(uri)]:
+            if (values := self._patterns[resource.uri].match(uri)) is not None:
+                return resource, values
+        return None
+
+    def _beginning(self, lead: str) -> tuple[list[Resource], "_Encoder"]:
+        """The resources whose URIs may begin so, and the encoder that suits them."""
+        first, last = (
+            bisect(self._sorted, lead, key=lambda each: each[0][: len(lead)])
+            for bisect in (bisect_left, bisect_right)
+        )
+        found = {n for _, n in self._sorted[first:last]}
+        for n in self._templates.indexes(lead):
+            if lead.startswith(_start(self._all[n])):
+                found.add(n)
+        possible = [self._all[n] for n in sorted(found)]
+        return possible, _Encoder(possible)
+
+
+def _start(resource: Resource) -> str:
+    return resource.uri.partition("{")[0]
+
+
+def _index(resources: Sequence[Resource]) -> _Index:
+    if isinstance(resources, WatchedList):
+        return resources.derive(_Index)
+    return _Index(resources)
 
 
 def declared_at(
     uri: str, resources: Sequence[Resource], place: Place
 ) -> tuple[Resource, Mapping[str, object]]:
     """The resource that a fixed URI names, and the values of its variables."""
-    fixed, templates = (
-        resources.derive(_index)
-        if isinstance(resources, WatchedList)
-        else _index(resources)
-    )
-    if uri in fixed:
-        note_resource(fixed[uri], place)
-        return fixed[uri], {}
-    for resource in sorted(templates, key=lambda r: r.uri != uri):
-        if (values := parse_uri_template(resource.uri, place).match(uri)) is not None:
-            note_resource(resource, place)
-            return resource, values
-    raise _undeclared(uri, resources, place)
+    if (found := _index(resources).find(uri)) is None:
+        raise _undeclared(uri, resources, place)
+    note_resource(found[0], place)
+    return found
 
 
 def note_resource(resource: Resource, place: Place) -> None:
@@ -67,11 +99,10 @@ def _check_query(
     template: Template, resources: Sequence[Resource], place: Place
 ) -> None:
     """Matching ignores a query key that it does not know, so a typo would go unseen."""
-    known = [word for r in resources for word in re.findall(r"[\w.]+", r.uri)]
     for part in code.walk(template.body):
         text = str(part.value) if isinstance(part, Const) else ""
         for key in re.findall(r"[?&]([\w.]+)=", text):
-            if key not in known:
+            if not any(key in re.findall(r"[\w.]+", r.uri) for r in resources):
                 names = [v.name for resource in resources for v in resource.variables]
                 message = f"this resource has no variable '{key}'"
                 hint, *fixes = advice(place, key, names, "" if names else "remove it")
@@ -112,20 +143,15 @@ def check_uri(
             pass
         case _:
             lead = ""
-    possible = [
-        resource
-        for resource in resources
-        if (fixed := resource.uri.partition("{")[0]).startswith(lead)
-        or (lead.startswith(fixed) and fixed != resource.uri)
-    ]
+    possible, encoder = _index(resources).beginning(lead)
     if not possible:
         raise _undeclared(f"{lead}...", resources, place)
-    for resource in possible if lead else ():
+    for resource in possible if lead and references.are_wanted() else ():
         note_resource(resource, place)
     _check_query(template, possible, place)
     if is_one_expression:
         return template, possible
-    body, _ = _Encoder(possible).block(template.body, "", is_last=True)
+    body, _ = encoder.block(template.body, "", is_last=True)
     return replace(template, body=body), possible
 
 

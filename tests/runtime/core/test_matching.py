@@ -6,7 +6,10 @@ import pytest
 from mcp.shared.uri_template import InvalidUriTemplate, UriTemplate
 from pathspec import GitIgnoreSpec
 
+from promptc.base.diagnostics import Place, Source, SpecError
+from promptc.check.resources import uri_variables
 from promptc.runtime.core.resources.globs import globs
+from promptc.runtime.core.resources.registry import ByStart
 from promptc.runtime.core.resources.uris import UriPattern
 
 TEXTS = ["", "", "/", "-", ".", "x", "/x/", ".md", "é", "?q=1", "#", "--", "NAME"]
@@ -46,6 +49,38 @@ def test_uris_match_as_in_the_sdk():
             matched += values is not None
             refused += values is None
     assert min(matched, refused) > 2000
+
+
+def test_templates_are_valid_as_in_the_sdk():
+    rng, valid = random.Random(3), 0
+    pieces = [*TEXTS, "{a}", "{b}", "{c}/", "{+a}", "{+d}", "{?e,f}", "{?a}", *"{}"]
+    for _ in range(4000):
+        text = "s://" + "".join(rng.choices([*pieces, "{é}"], k=rng.randint(1, 5)))
+        place = Place(Source("", text))
+        try:
+            theirs = UriTemplate.parse(text)
+        except InvalidUriTemplate:
+            with pytest.raises(SpecError):
+                uri_variables(text, place)
+            continue
+        expected = theirs.variable_names, theirs.query_variable_names
+        assert uri_variables(text, place) == expected, text
+        valid += bool(expected[0])
+    assert valid > 1000
+
+
+def test_the_index_finds_each_template_that_matches_the_most_specific_first():
+    rng, matched = random.Random(4), 0
+    starts = ["s://" + "".join(rng.choices(TEXTS, k=2)) for _ in range(40)]
+    patterns = [UriPattern(f"{start}{{+a}}") for start in starts]
+    index = ByStart([pattern.starts for pattern in patterns])
+    ordered = sorted(range(40), key=lambda n: -len(starts[n]))
+    for _ in range(200):
+        uri = "s://" + "".join(rng.choices([*TEXTS, "%C3%A9"], k=3))
+        expected = [n for n in ordered if patterns[n].match(uri)]
+        assert [n for n in index.indexes(uri) if patterns[n].match(uri)] == expected
+        matched += len(expected) > 2
+    assert matched > 20
 
 
 def test_a_long_uri_that_nearly_matches_takes_one_pass():

@@ -58,19 +58,25 @@ def compiler_digest() -> str:
 
 
 class Cache:
-    def __init__(self, folder: Path | None = None, project: str = "") -> None:
-        """Without a folder, it lives in memory alone."""
-        self._folder, self._project = folder, project
+    def __init__(
+        self, folder: Path | None = None, project: str = "", seed: "Cache | None" = None
+    ) -> None:
+        """Without a folder, it lives in memory alone. A new section starts as the seed's."""
+        self._folder, self._project, self._seed = folder, project, seed
         self._sections: dict[str, CacheSection] = {}
 
     @staticmethod
-    def of_user(path: Path) -> "Cache":
-        """The one that commands share for the specs at `path`."""
+    def of_user(path: Path, start: Path = Path()) -> "Cache":
+        """The one that commands in the folder `start` share for the specs at `path`."""
         from platformdirs import user_cache_path
 
         # Beside it lie folders named for packages, which have no hyphen.
         folder = user_cache_path("promptc") / "build-cache"
-        return Cache(folder, f"{os.path.abspath(path)} {path}")
+        return Cache(folder, f"{os.path.abspath(start / path)} {path}")
+
+    def for_revisions(self) -> "Cache":
+        """For earlier states of the same specs. It leaves this one as it is."""
+        return Cache(self._folder, f"{self._project} in git", seed=self)
 
     @contextmanager
     def section(self, name: str) -> Iterator[CacheSection]:
@@ -162,7 +168,7 @@ class Cache:
                     rest, count = rest[end:], count + len(entries)
                 os.utime(file)  # it is in use, so others go first
                 return section, len(section) * 5 // 4 - count
-        return section, 0
+        return self._seed._load(name)[0] if self._seed else section, 0
 
     def _store(
         self, folder: Path, name: str, entries: CacheSection, adds: bool

@@ -17,6 +17,7 @@ from promptc.spec.discovery import Project
 from promptc.targets.python.checks import check_heads
 from promptc.workspace.cache import Cache
 from promptc.workspace.findings import findings_of, report_of
+from promptc.workspace.libraries import Loader
 from promptc.workspace.outlines import SpecFiles
 from promptc.workspace.references import Reference
 from promptc.workspace.scope import absolute
@@ -180,6 +181,16 @@ class Workspace:
             specs=specs,
             libraries=_libraries(servers, served),
         )
+
+    def find_libraries(self, files: Files) -> set[Path]:
+        """What `library_folders` would be after an analysis, with no prompt checked."""
+        reads = Reads(files)
+        specs, folders = SpecFiles(self.path, reads, self.cache), set[Path]()
+        for paths in specs.groups(Report()):
+            if paths.files:
+                (loader := Loader(reads, self.cache, Report())).home(paths, specs)
+                folders |= loader.folders
+        return folders
 
     @property
     def root(self) -> Path:

@@ -3,18 +3,22 @@
 They are checked out into a temporary folder, through an index of our own. That treats
 links, line ends and large files as the working tree's checkout did, and leaves the
 repository as it is. A submodule's files are added to that index at the commit that the
-revision names, so nothing of today's working tree takes part.
+revision names, so nothing of today's working tree takes part. The files pass for the
+repository's own, so the cache has the result of each prompt whose files are the same.
 """
 
 import os
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import chdir, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from promptc.base.failure import Failure, WrongCall
+from promptc.base.files import DISK, Files, Kind
 from promptc.base.progress import Progress, unseen
 from promptc.spec.parsing import format_of
+from promptc.workspace.cache import Cache
 from promptc.workspace.git import LINK, SUBMODULE, run_git
 from promptc.workspace.pipeline import Analysis, Workspace
 from promptc.workspace.scope import (
@@ -59,15 +63,47 @@ def analyse_at(
             checkout.add(scope.path)
             # What lies beside the paths decides whether a file stands alone.
             scope = find_projects(copies)[0]
-            workspace, added = Workspace(scope.path, parts=scope.parts), set[Path]()
-            # Only an analysis tells which libraries it needs, and each may need more.
-            while True:
-                analysis = workspace.analyse(progress=progress)
-                wanted = workspace.library_folders - added
-                added |= wanted
-                outside = [f for f in wanted if not f.is_relative_to(scope.path)]
-                if not [folder for folder in outside if checkout.add(folder)]:
-                    return analysis
+        cache = Cache.of_user(scope.path, checkout.repository).for_revisions()
+        workspace, added = Workspace(scope.path, cache, scope.parts), set[Path]()
+        files = _InPlaceOf(checkout.repository, checkout.top)
+        # Each library may need more.
+        while wanted := workspace.find_libraries(files) - added:
+            added |= wanted
+            outside = [f for f in wanted if not f.is_relative_to(scope.path)]
+            if not [folder for folder in outside if checkout.add(folder)]:
+                break
+        with chdir(checkout.top):
+            return workspace.analyse(files, progress)
+
+
+class _InPlaceOf(Files):
+    """The disk as if a checkout and its repository had changed places, seen from there."""
+
+    def __init__(self, repository: Path, checkout: Path) -> None:
+        self._checkout = ours = os.path.join(checkout, "")
+        theirs = os.path.join(repository, "")
+        self._swaps = (ours, theirs), (theirs, ours)
+
+    def read(self, path: str | Path, limit: int = sys.maxsize) -> bytes:
+        return DISK.read(self._swapped(path), limit)
+
+    def kind(self, path: str | Path) -> Kind | None:
+        return DISK.kind(self._swapped(path))
+
+    def entries(self, folder: str | Path) -> Mapping[str, Kind]:
+        return DISK.entries(self._swapped(folder))
+
+    def real(self, path: str | Path) -> str:
+        return self._swapped(DISK.real(self._swapped(path)))
+
+    def can_run(self, path: str | Path) -> bool:
+        return DISK.can_run(self._swapped(path))
+
+    def _swapped(self, path: str | Path) -> str:
+        for old, new in self._swaps:
+            if (name := f"{path}{os.sep}").startswith(old):
+                return (new + name.removeprefix(old))[:-1]
+        return os.path.join(self._checkout, path)
 
 
 def _prefix(folder: Path) -> str:
@@ -86,7 +122,7 @@ class _Checkout:
         self._followed: set[Path] = set()
         unknown = f"{revision} is neither a path nor a git revision"
         try:
-            self._repository = self._repository_of(absolute(path))
+            self.repository = self._repository_of(absolute(path))
         except Failure as failure:
             raise WrongCall(f"{unknown} ({failure})") from None
         try:
@@ -166,9 +202,9 @@ class _Checkout:
         """Links in the repository stay, as they may have led elsewhere at the revision."""
         path = absolute(path)
         for step in reversed((path, *path.parents)):
-            if (real := step.resolve()).is_relative_to(self._repository):
-                return real.relative_to(self._repository) / path.relative_to(step)
-        raise WrongCall(f"{path} is not in the repository {self._repository}")
+            if (real := step.resolve()).is_relative_to(self.repository):
+                return real.relative_to(self.repository) / path.relative_to(step)
+        raise WrongCall(f"{path} is not in the repository {self.repository}")
 
     def _list(self) -> None:
         lines = self._git("ls-files", "-z", "--stage").split("\0")
@@ -179,13 +215,13 @@ class _Checkout:
     def _graft(self, submodules: Iterable[str]) -> None:
         """Put each submodule's files in the place of its entry."""
         # That of a submodule which has since been moved or removed is kept in here.
-        common = self._repository / self._git("rev-parse", "--git-common-dir")
+        common = self.repository / self._git("rev-parse", "--git-common-dir")
         for parent, folders, _ in os.walk(common / "modules"):
             if "objects" in folders:
                 self._objects.append(os.path.join(parent, "objects"))
                 folders.remove("objects")
         for name in submodules:
-            commit, folder = self._entries[name][1], self._repository / name
+            commit, folder = self._entries[name][1], self.repository / name
             if (folder / ".git").exists():
                 with suppress(Failure):
                     own = self._git("rev-parse", "--git-path", "objects", cwd=folder)
@@ -226,6 +262,6 @@ class _Checkout:
             "--literal-pathspecs",
             *settings,
             *arguments,
-        ), cwd or self._repository
+        ), cwd or self.repository
         printed = run_git(*command, cwd=cwd, stdin=stdin, variables=variables)
         return os.fsdecode(printed).rstrip("\n")

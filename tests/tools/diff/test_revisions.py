@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from promptc.check.server import ServerChecker
 from support import promptc, write_files
 
 pytestmark = pytest.mark.slow
@@ -128,3 +129,50 @@ def test_a_pointer_of_git_lfs_is_not_taken_for_its_file(git, tmp_path, diff):
     write_files(app, {"specs/a.prompt.md": "Hi"})
     outcome = diff("HEAD")
     assert (outcome.status, "pointer of Git LFS" in outcome.stderr) == (1, True)
+
+
+def from_a_file(name):
+    return {
+        f"specs/{name}.toml": f'[[prompts]]\nname = "{name}"\ntemplate_file = "{name}.txt"',
+        f"specs/{name}.txt": 'Then {% include "house/bye" %}',
+    }
+
+
+def test_a_revision_costs_only_the_prompts_that_differ(
+    git, tmp_path, diff, monkeypatch
+):
+    files = {
+        "specs/server.toml": SERVER + '[[libraries]]\npath = "../house"\n',
+        "house/library.toml": '[library]\nname = "house"\n[partials]\nbye = "Bye"\n',
+    }
+    write_files(tmp_path / "app", files | from_a_file("a") | from_a_file("b"))
+    git("-C", "app", "init", "-q")
+    commit(git, "-C", "app")
+    checked, family = [], ServerChecker.family
+
+    def noted(self, entries, *rest):
+        checked.append(entries[0][0].path.stem)
+        return family(self, entries, *rest)
+
+    monkeypatch.setattr(ServerChecker, "family", noted)
+    write_files(tmp_path / "app", {"specs/b.txt": "Now"})
+    for expected in ("abb", "bb"):
+        checked.clear()
+        outcome = diff("HEAD")
+        assert "text-changed" in outcome.stdout, outcome.stderr
+        assert "".join(sorted(checked)) == expected
+    commit(git, "-C", "app")
+    assert diff("HEAD").stdout.startswith("No changes")
+    library = files["house/library.toml"].replace("Bye", "Farewell")
+    write_files(tmp_path / "app", {"house/library.toml": library})
+    assert "text-changed" in diff("HEAD").stdout
+
+
+def test_a_link_of_the_revision_does_not_lead_to_todays_file(git, tmp_path, diff):
+    specs = write_files(tmp_path / "app", {"specs/now.txt": "Now"}) / "specs"
+    (specs / "p.toml").write_text('[[prompts]]\nname = "p"\ntemplate_file = "p.txt"')
+    (specs / "p.txt").symlink_to(specs / "now.txt")
+    git("-C", "app", "init", "-q")
+    commit(git, "-C", "app")
+    outcome = diff("HEAD")
+    assert (outcome.status, "outside-folder" in outcome.stderr) == (1, True)

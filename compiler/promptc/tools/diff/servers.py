@@ -23,7 +23,8 @@ def differing(old: Analysis, new: Analysis) -> tuple[list[Server], list[Server]]
     same: dict[str, set[str]] = {}
     for server in new.checked:
         if earlier := before.get(server.head.name):
-            shared = fingerprints(earlier).items() & fingerprints(server).items()
+            # The new side first, as a revision starts from what the cache has of that.
+            shared = fingerprints(server).items() & fingerprints(earlier).items()
             same[server.head.name] = {name for name, _ in shared}
     was, now = (
         [

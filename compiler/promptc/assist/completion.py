@@ -12,11 +12,11 @@ from itertools import product
 from pathlib import Path
 
 from promptc.assist.documents import Document, tags_of
-from promptc.assist.shapes import holds_template, keys_of, values_of
 from promptc.base.diagnostics import Edit, KeyPath
 from promptc.base.scanner import Tag, Token, end_of
 from promptc.ir.server import Argument
 from promptc.ir.types import Type
+from promptc.spec.keys import holds_template, keys_of, values_of
 from promptc.spec.parsing import format_of
 from promptc.template.filters.table import FILTERS
 from promptc.template.predicates import TESTS

@@ -8,9 +8,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from promptc.assist.shapes import holds_template
 from promptc.base.diagnostics import Edit, KeyPath, Place, Source, SpecError
 from promptc.base.scanner import Tag, scan, scan_expression
+from promptc.spec.keys import holds_template
 from promptc.spec.limits import MAX_FILE_BYTES
 from promptc.spec.parsing import decode, format_of, parse_spec
 from promptc.spec.positions import walk

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from promptc.assist.documents import Document, Span
-from promptc.assist.shapes import keys_of
 from promptc.base.diagnostics import KeyPath
+from promptc.spec.keys import keys_of
 from promptc.workspace.pipeline import Analysis
 from promptc.workspace.references import Location, Reference
 

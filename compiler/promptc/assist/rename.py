@@ -14,7 +14,6 @@ from typing import Literal, NamedTuple
 from promptc.assist.documents import Document, Span, in_library
 from promptc.assist.edits import edited_files
 from promptc.assist.navigation import references_at, span_of, symbols
-from promptc.assist.shapes import holds_template
 from promptc.assist.structure import insertion
 from promptc.base.diagnostics import Edit, KeyPath, Place
 from promptc.base.failure import Failure, WrongCall
@@ -23,6 +22,7 @@ from promptc.base.tables import plain_heading
 from promptc.check.names import variable_name
 from promptc.ir.server import Prompt
 from promptc.runtime.core.errors import did_you_mean
+from promptc.spec.keys import holds_template
 from promptc.spec.models import NAME_PATTERN
 from promptc.spec.parsing import MARKDOWN
 from promptc.workspace.pipeline import Analysis

@@ -9,17 +9,12 @@ from functools import cache
 from promptc.base.diagnostics import Edit, Fix, Place, Report
 from promptc.base.scanner import scan
 from promptc.spec.discovery import SpecFile
+from promptc.spec.keys import holds_template
 from promptc.spec.positions import Locator, basic_strings, string_value
 
-_BODY = r"prompts/\d+/(?:(?:conditions|variants|modifiers)/\d+/)?(?:messages/\d+/(?:parts/\d+/)?)?"
-_TEMPLATE = re.compile(
-    rf"partials/.*|resources/\d+/template|modifiers/\d+/content|{_BODY}(?:template|text|content|resource|link)",
-    re.DOTALL,
-)
-_EXPRESSION = re.compile(rf"(?:{_BODY}|modifiers/\d+/)when")
 _SERVED = re.compile(
     r"server/instructions|resources/\d+/text"
-    rf"|(?:{_BODY})?tools/\d+/(?:.*/)?description"
+    r"|(?:prompts/\d+/(?:(?:conditions|variants)/\d+/)?)?tools/\d+/(?:.*/)?description"
     r"|(?:prompts/\d+/)?(?:arguments|context)/\d+/(?:.*/)?default(?:/.*)?"
 )
 _DOUBTFUL = re.compile(r'\\[bf]|\A""".*?\\[ntr"]', re.DOTALL)
@@ -62,11 +57,10 @@ def _surprising_escapes(
 ) -> Iterator[tuple[str, int]]:
     """Each escape that changes the text by surprise, with its offset in the file."""
     text, path = string.string, locator.paths.get(string.span(), ())
-    keys = "/".join(map(str, path))
-    if not path or _EXPRESSION.fullmatch(keys):
+    is_template = holds_template(path)
+    if not path or (is_template and path[-1] == "when" and path[0] != "partials"):
         return
-    is_template = bool(_TEMPLATE.fullmatch(keys))
-    is_served = is_template or bool(_SERVED.fullmatch(keys))
+    is_served = is_template or bool(_SERVED.fullmatch("/".join(map(str, path))))
     is_block = is_served and string[0].startswith('"""')
     # `import` copies descriptions and defaults, and writes no template in this form.
     if text.startswith("# Imported from ") and not (is_template or is_block):

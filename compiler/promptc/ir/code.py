@@ -287,15 +287,17 @@ def walk(node: object) -> Iterator[Expression | Statement]:
             pending += [getattr(node, name) for name in node.__slots__]
 
 
+def walk_with_macros(node: object) -> Iterator[Expression | Statement]:
+    for part in walk(node):
+        yield part
+        if isinstance(part, Call):
+            yield from walk_with_macros(part.function.body)
+
+
 def filters_in(node: object) -> list[Filter]:
     """The user's filters that some code calls, also in its macros."""
-    found = []
-    for part in walk(node):
-        if isinstance(part, FilterCall):
-            found.append(part.filter)
-        elif isinstance(part, Call):
-            found += filters_in(part.function.body)
-    return list(dict.fromkeys(found))
+    calls = (part for part in walk_with_macros(node) if isinstance(part, FilterCall))
+    return list(dict.fromkeys(call.filter for call in calls))
 
 
 def filter_texts(node: object) -> list[str]:

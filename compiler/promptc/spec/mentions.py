@@ -11,6 +11,7 @@ from typing import Literal
 
 from promptc.base.files import Files, Kind
 from promptc.base.scanner import scan
+from promptc.spec.keys import TEMPLATE_KEYS
 from promptc.spec.limits import MAX_FILE_BYTES
 from promptc.spec.models import Dataset, Resource, Table
 from promptc.spec.parsing import decode
@@ -28,7 +29,6 @@ _FILE_KEYS: dict[str, Use] = {
     "audio": "content",
     "files": "supporting",
 }
-TEMPLATE_KEYS = ("template", "text", "content", "resource", "link", "partials")
 _MAY_NAME = re.compile(r"\b(?:include|import)\b|\bfile\s*\(")
 _SEEMS_PATH = re.compile(r"[\w./\\-]+")
 # What a slip of the hand, or an editor that adds `.txt`, makes of a spec's ending.

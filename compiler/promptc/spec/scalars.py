@@ -6,13 +6,13 @@ import typing
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
-from types import UnionType
-from typing import Annotated, Any, Literal
+from typing import Any
 
 from promptc.ir.kinds import KINDS
 from promptc.runtime.core.arguments import Check, Invalid
 from promptc.runtime.core.guards import DEFAULT_GUARDS
 from promptc.spec import models
+from promptc.spec.keys import Options, is_table, options_by_key, options_inside
 from promptc.spec.yaml_text import Plain
 
 _NULL = ("", "~", "null", "Null", "NULL")
@@ -65,35 +65,17 @@ def _scalar(value: Any, *kinds: object) -> Any:
     return str(value)
 
 
-@cache
-def _options(annotation: Any) -> tuple[Any, ...]:
-    """The members of a union, without their constraints."""
-    origin, inner = typing.get_origin(annotation), typing.get_args(annotation)
-    if origin in (typing.Union, UnionType):
-        return tuple(option for member in inner for option in _options(member))
-    if origin is Literal:
-        return tuple(map(type, inner))
-    return _options(inner[0]) if origin is Annotated else (annotation,)
-
-
-@cache
-def _keys_of(model: type[models.Table]) -> dict[str, tuple[Any, ...]]:
-    hints = typing.get_type_hints(model)
-    return {key: _options(hints[key]) for key in model.model_fields}
-
-
-def _typed(value: Any, options: tuple[Any, ...], prompt: Mapping[str, Any]) -> Any:
+def _typed(value: Any, options: Options, prompt: Mapping[str, Any]) -> Any:
     if isinstance(value, str) and Any not in options:
         return _scalar(value, *options)
     for option in options:
         origin = typing.get_origin(option)
         if origin is type(value):
-            inner = _options(typing.get_args(option)[-1])
+            inner = options_inside(option)
             if origin is list:
                 return [_typed(item, inner, prompt) for item in value]
             return {key: _typed(item, inner, prompt) for key, item in value.items()}
-        is_table = isinstance(option, type) and issubclass(option, models.Table)
-        if is_table and isinstance(value, dict):
+        if is_table(option) and isinstance(value, dict):
             return _table(value, option, prompt)
     return free(value)
 
@@ -101,7 +83,7 @@ def _typed(value: Any, options: tuple[Any, ...], prompt: Mapping[str, Any]) -> A
 def _table(
     table: dict[str, Any], model: type[models.Table], prompt: Mapping[str, Any]
 ) -> dict[str, Any]:
-    known, typed = _keys_of(model), {}
+    known, typed = options_by_key(model), {}
     for key, value in table.items():
         if key not in known:
             typed[key] = free(value)
@@ -115,7 +97,7 @@ def _table(
 
 
 @cache
-def _is_open(options: tuple[Any, ...]) -> bool:
+def _is_open(options: Options) -> bool:
     """Whether the models leave a value's type to a declaration in the spec."""
     return any(option is Any or Any in typing.get_args(option) for option in options)
 

@@ -4,7 +4,7 @@ import datetime
 import re
 import typing
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import reduce
 from operator import getitem
 from typing import Any
@@ -16,6 +16,7 @@ from promptc.base.diagnostics import Fix, KeyPath, Place, Report, replacement
 from promptc.base.typos import respellings
 from promptc.runtime.core.errors import closest, listed, quoted
 from promptc.spec.habits import habit
+from promptc.spec.keys import is_table, model_at
 from promptc.spec.models import Prompt, Server, Spec, Table
 from promptc.spec.parsing import is_markdown
 from promptc.spec.type_fixes import type_fixes
@@ -113,19 +114,9 @@ def _real_path(data: Any, details: ErrorDetails) -> KeyPath:
     return tuple(path)
 
 
-def _tables(annotation: object) -> Iterator[type[Table]]:
-    if isinstance(annotation, type) and issubclass(annotation, Table):
-        yield annotation
-    for argument in typing.get_args(annotation):
-        yield from _tables(argument)
-
-
 def _model_at(path: KeyPath) -> type[Table]:
-    model: type[Table] = Spec
-    for step in path:
-        if isinstance(step, str):
-            model = next(_tables(typing.get_type_hints(model).get(step)), model)
-    return model
+    """A key that is named like a member of a union may have stayed in the path."""
+    return model_at(path) or _model_at(path[:-1])
 
 
 def _suggestion(word: str, known: list[str]) -> str | None:
@@ -215,10 +206,10 @@ def _explain(fault: _Fault, data: Any, root: Place, report: Report) -> None:
         if re.search("[A-Za-z0-9]", value):
             hint += f", such as '{_valid_name(value)}'"
         # Callers use the name, so its author chooses it.
-        message, fix = f"{quoted(value)} is not a valid name", replacement(
-            place, _valid_name(value)
+        fix = replacement(place, _valid_name(value))
+        report.error(
+            "invalid-name", f"{quoted(value)} is not a valid name", place, hint, fix
         )
-        report.error("invalid-name", message, place, hint, fix)
     elif kind == "literal_error":
         known = re.findall("'(.*?)'", error["ctx"]["expected"])
         match = _suggestion(str(value), known)
@@ -283,8 +274,7 @@ def _mend(data: Any, fault: _Fault, damaged: set[KeyPath]) -> None:
     path, kind = fault.path, fault.errors[0]["type"]
     root = data
     try:
-        for step in path[:-1]:
-            data = data[step]
+        data = reduce(getitem, path[:-1], root)
     except (KeyError, TypeError):
         return  # it went with an earlier fault
     key = path[-1]
@@ -300,8 +290,7 @@ def _mend(data: Any, fault: _Fault, damaged: set[KeyPath]) -> None:
     elif kind == "missing":
         # One of the wrong type would be dropped, and be missing again, without end.
         wanted = _model_at(path[:-1]).model_fields[str(key)].annotation
-        is_table = isinstance(wanted, type) and issubclass(wanted, Table)
-        data[key] = {} if is_table else _PLACEHOLDERS.get(str(key), "unnamed")
+        data[key] = {} if is_table(wanted) else _PLACEHOLDERS.get(str(key), "unnamed")
     elif isinstance(key, str):
         data.pop(key, None)
     else:

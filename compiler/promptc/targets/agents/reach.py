@@ -31,7 +31,7 @@ def context_read(head: ServerHead, prompt: Prompt) -> tuple[Argument, ...]:
     """The context values that it names, or all if it uses the context as a whole."""
     if prompt.context is None:
         return ()
-    nodes = list(_nodes(_code_of(prompt)))
+    nodes = list(code.walk_with_macros(_code_of(prompt)))
     copies = [(target, read.variable) for target, read in _copies(nodes)]
     aliases = {prompt.context}
     while more := {target for target, source in copies if source in aliases} - aliases:
@@ -60,14 +60,6 @@ def _code_of(prompt: Prompt) -> tuple[object, ...]:
         *(content.body for content in contents if isinstance(content, code.Template)),
         *(when.test for when in whens if when),
     )
-
-
-def _nodes(start: object) -> Iterator[object]:
-    """Every node of some code, and of the macros that it calls."""
-    for node in code.walk(start):
-        yield node
-        if isinstance(node, code.Call):
-            yield from _nodes(node.function.body)
 
 
 def _copies(nodes: Iterable[object]) -> Iterator[tuple[code.Variable, code.Read]]:

@@ -51,6 +51,24 @@ ECHO = {
         for text in ('"12"', "12", '"null"', '"[draft"', '"\\"a\\""', '["1", 1]')
     ],
 }
+# Only one random prompt in ten has tools.
+AGENT = ECHO | {
+    "spec": {
+        "prompts": [
+            {
+                "name": "p98",
+                "arguments": [{"name": "value"}],
+                "model": {"tool_choice": "required"},
+                "tools": ["stop", {"name": "look-up", "description": "Seeks it"}],
+                "messages": [
+                    {"role": "system", "text": "Help.", "cache": True},
+                    {"parts": [{"text": "See:"}, {"text": "{{ value }}"}]},
+                ],
+            }
+        ]
+    },
+    "requests": [request | {"prompt": "p98"} for request in ECHO["requests"][:2]],
+}
 
 
 @dataclass(frozen=True)
@@ -121,7 +139,7 @@ def world(tmp_path_factory):
         for name, verdict in judge(samples).items()
         # That limit counts a value's text, which is not the same on every route.
         if not verdict.refusal and "max_input_length" not in repr(samples[name])
-    } | {"p99": ECHO}
+    } | {"p98": AGENT, "p99": ECHO}
     asked = []
     for name, sample in samples.items():
         reference, requests = reference_and_requests(sample, name)
@@ -390,21 +408,33 @@ def test_an_exported_script(world, tmp_path):
 
 
 def chat_request(answer):
-    """`None` if Chat Completions cannot take it, or if only an agent would send it."""
-    if answer.tools or answer.joins or answer.marks or "tool_choice" in answer.model:
-        return None
+    """`None` if Chat Completions cannot take it."""
     messages = []
-    for role, kind, first, *rest in answer.messages:
+    for number, (role, kind, first, *rest) in enumerate(answer.messages):
         content = f"[{rest[0]}]({first})" if kind == "link" else [first, *rest][-1]
         if kind == "media":
             if role != "user" or not first.startswith("image/"):
                 return None
             url = f"data:{first};base64,{base64.b64encode(content).decode()}"
-            content = [{"type": "image_url", "image_url": {"url": url}}]
-        messages.append({"role": role, "content": content})
+            block = {"type": "image_url", "image_url": {"url": url}}
+        else:
+            block = {"type": "text", "text": content}
+        if number in answer.marks:
+            block["prompt_cache_breakpoint"] = {"mode": "explicit"}
+        if number not in answer.joins:
+            messages.append({"role": role, "content": []})
+        messages[-1]["content"].append(block)
+    for message in messages:
+        if [block.keys() for block in message["content"]] == [{"type", "text"}]:
+            message["content"] = message["content"][0]["text"]
     settings = dict(answer.model)
     settings |= settings.pop("extra")
     settings.pop("anthropic", None)
+    if answer.tools:
+        told = [{k: v for k, v in t.items() if v is not None} for t in answer.tools]
+        settings["tools"] = [{"type": "function", "function": tool} for tool in told]
+    elif settings.pop("tool_choice", None) == "required":
+        return None
     names = {"name": "model", "max_tokens": "max_completion_tokens"}
     names["reasoning"] = "reasoning_effort"
     request = {names.get(key, key): value for key, value in settings.items()}
@@ -450,5 +480,6 @@ def test_eval(world, tmp_path, monkeypatch):
         for request in mock.requests
     ]
     assert len(sent) >= 20, outcome.stdout + outcome.stderr
+    assert any("tools" in request for request in sent)
     assert [request for request in sent if request not in wanted] == []
     assert [request for request in wanted if request not in sent] == []

@@ -510,6 +510,9 @@ def test_a_turn_that_was_seen_before_is_read_as_if_it_were_new(library):
     assert (
         first.to_anthropic() == library.bare(history=history).to_anthropic() == expected
     )
+    with pytest.raises(AttributeError, match="cannot be changed"):
+        first.messages[1].content = "Another"
+    assert copy.deepcopy(first).to_anthropic() == expected
     assert library.bare(history=history).to_openai()["messages"] == history
     history[1]["tool_calls"][0]["function"]["arguments"] = "top secret"
     for _ in range(2):

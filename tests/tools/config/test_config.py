@@ -228,6 +228,18 @@ def test_it_says_what_the_client_cannot_show(folder, client, note):
     assert note in config(folder, client)[1]
 
 
+def test_a_document_is_no_image(folder):
+    added = [
+        f'[[prompts]]\nname = "{kind}"\narguments = [{{ name = "it", type = "{kind}" }}]'
+        '\nmessages = [{ argument = "it" }]\n'
+        for kind in ("document", "image")
+    ]
+    (folder / "specs/more.toml").write_text("".join(added))
+    assert (
+        "no image or audio from: c_picture, image." in config(folder, "gemini-cli")[1]
+    )
+
+
 def test_options_go_into_the_entry(folder):
     options = ("--installed", "--context=region=us", "--root=project=.", "--flatten")
     assert config(folder, "claude-desktop", *options)[0]["mcpServers"]["help-desk"] == {

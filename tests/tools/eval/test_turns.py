@@ -4,7 +4,9 @@ import json
 import re
 
 import pytest
+from genai_prices import Usage, calc_price
 
+from promptc.tools.eval.prices import cost_of
 from support import write_files
 from tools.eval.mock_model import Calls, Raw
 
@@ -199,6 +201,19 @@ def test_cost_and_cached_tokens_are_shown_and_replayed(project):
     assert project.report()[1]["arms"][0]["cost"] == pytest.approx(2 * 0.21)
     text = project.eval("--offline").stdout
     assert re.search(r"Cached +Tokens out +Cost.*\n.* 80,000 +2,000 +\$0\.4200 ", text)
+
+
+def test_another_provider_s_model_has_that_provider_s_price():
+    """The address is only looked up in the table."""
+    reply, address = (
+        priced("openai/gpt-oss-20b").body,
+        "https://api.groq.com/openai/v1/",
+    )
+    usage = Usage(input_tokens=100_000, cache_read_tokens=40_000, output_tokens=1_000)
+    price = calc_price(usage, reply["model"], provider_id="groq").total_price
+    assert cost_of(reply, "openai", address) == float(price) > 0
+    llama = reply | {"model": "llama-3.3-70b-versatile"}
+    assert cost_of(llama, "openai", address) > float(price)
 
 
 @pytest.mark.parametrize("model", ["small", "gpt-oss-20b"])

@@ -5,7 +5,7 @@ import re
 from base64 import b64encode
 from collections.abc import Callable, Sequence
 from copy import copy
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from .calls import (
     Called,
@@ -19,7 +19,7 @@ from .calls import (
 from .content import Message, Part
 from .dialects import ANTHROPIC, CHAT, GOOGLE, RESPONSES, Dialect, Json, shortest
 from .errors import RequestError
-from .multipart import Given
+from .multipart import Given, Inserted
 
 _PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 # Google documents this signature for a call that none of its models made.
@@ -46,15 +46,37 @@ class Native(Given):
     pairings: Sequence[Any] = ()
     paired: "Native | None" = None
     last_written: list[tuple[object, bytes]]
+    is_shared = False
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if self.is_shared and hasattr(self, name):
+            raise AttributeError(
+                "An API's turn cannot be changed. Change the history, or put a new"
+                " Message in its place."
+            )
+        super().__setattr__(name, value)
+
+    def copy(self) -> Self:
+        copy = super().copy()
+        vars(copy).update(is_shared=False, paired=None)
+        return copy
 
     def writer(
         self, api: Dialect, messages: Sequence[Message], leave_out: Sequence[str]
     ) -> list[Json]:
         groups, way = _groups(api, messages), (api.name, leave_out)
         turns: list[Json] = []
+        is_bare = api is not GOOGLE
         for number, message in enumerate(messages, 1):
             if number in groups:
                 turns += _written(api, groups[number], leave_out)
+            elif (
+                type(message) is Inserted
+                and is_bare
+                and type(text := message.content) is str
+                and text.strip()
+            ):
+                turns.append({"role": message.role, "content": text})
             elif not isinstance(message, Native):
                 turns += api.written(message, number, leave_out)
             elif (last := message.last_written[0])[0] == way and not message.cache:
@@ -65,10 +87,7 @@ class Native(Given):
 
 
 def pair(messages: list[Message]) -> None:
-    """Give each result its call, and each call an id that every API takes.
-
-    Histories share the turns that were read, so each is replaced with a copy.
-    """
+    """Give each result its call, and each call an id that every API takes."""
     waiting: dict[str, Any] = {}
     taken: set[str] = set()
     for number, message in enumerate(messages):
@@ -91,7 +110,7 @@ def pair(messages: list[Message]) -> None:
         paired = message.paired
         if paired is None or paired.pairings != pairings:
             paired = message.paired = _paired(message, pairings)
-        messages[number] = paired.copy()
+        messages[number] = paired
 
 
 def _answered(waiting: dict[str, Any], result: Returned) -> Any:
@@ -103,8 +122,7 @@ def _answered(waiting: dict[str, Any], result: Returned) -> Any:
 
 def _paired(original: Native, pairings: Sequence[Any]) -> Native:
     message = original.copy()
-    message.pairings, message.paired = pairings, None
-    message.last_written = [(None, b"")]
+    message.pairings, message.last_written = pairings, [(None, b"")]
     message.parts = parts = [copy(part) for part in original.parts]
     message.calls = [part for part in parts if type(part) is Called]
     message.results = [part for part in parts if type(part) is Returned]
@@ -116,6 +134,7 @@ def _paired(original: Native, pairings: Sequence[Any]) -> Native:
                 message.apis = message.apis & {*call.apis}
     for made, found in zip(message.calls, pairings[len(message.results) :]):
         made.pairing = Pairing(*found)
+    message.is_shared = True
     return message
 
 

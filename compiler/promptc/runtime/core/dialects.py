@@ -87,14 +87,6 @@ class Dialect(NamedTuple):
     def written(
         self, message: Message, number: int, leave_out: Container[str]
     ) -> list[Json]:
-        text = message.content
-        if (
-            type(text) is str
-            and self.turn is _turn
-            and text.strip()
-            and not message.cache
-        ):
-            return [{"role": message.role, "content": text}]
         blocks = [self.block(p, message.role, number, leave_out) for p in message.parts]
         turns = self.turns_of(message.role, [block for block in blocks if block])
         return self.marked(turns, leave_out) if message.cache else turns

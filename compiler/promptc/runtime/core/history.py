@@ -14,7 +14,7 @@ from .content import ROLES, Content, Embedded, Message, Multipart, Role
 from .conversations import Native, pair
 from .errors import quoted
 from .guards import DEFAULT_GUARDS, Guards, Rule, length_of
-from .multipart import Given
+from .multipart import Given, Inserted
 from .reading import EMPTY, Said, as_json, langchain_fields, padded, said
 from .structures import Array, Instance, Object, attribute_names, decode
 
@@ -31,14 +31,6 @@ _BACKSLASHES = re.compile(r"\\{2,}")
 _MOST_KEPT, _OVERHEAD = 8_000_000, 1000
 # What a caller may pass. An SDK's own messages fit it.
 History = Sequence[Turn] | Sequence[Mapping[str, object] | Message | Instance]
-
-
-class Inserted(Message):
-    """A caller's message, which modifiers leave alone."""
-
-    __slots__ = ()
-    # A history makes one for each turn, and this halves what that costs.
-    __init__ = object.__init__
 
 
 class _Whole(dict[str, object]):

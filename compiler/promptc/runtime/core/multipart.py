@@ -5,8 +5,16 @@ from collections.abc import Sequence
 from .content import Message, Multipart, Role
 
 
-class Given(Multipart):
+class Inserted(Message):
     """A caller's message, which modifiers leave alone."""
+
+    __slots__ = ()
+    # A history makes one for each turn, and this halves what that costs.
+    __init__ = object.__init__
+
+
+class Given(Multipart):
+    """The same, with a cache mark or several parts."""
 
 
 def joined(role: Role, messages: Sequence[Message]) -> list[Message]:

@@ -65,9 +65,8 @@ def _limitations(
 
 
 def _kinds(prompt: Prompt) -> set[str]:
-    has_images = any(argument.holds_images for argument in prompt.arguments)
-    kinds = {message.kind for message in prompt.all_messages}
-    return {*kinds, *["image"] * has_images}
+    types = {(argument.items or argument).type for argument in prompt.arguments}
+    return types | {message.kind for message in prompt.all_messages}
 
 
 def _takes_prose(prompt: Prompt) -> bool:

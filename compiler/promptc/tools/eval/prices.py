@@ -1,26 +1,38 @@
 """List prices, from the table inside genai-prices. Its updater is never started."""
 
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
-from genai_prices import calc_price, extract_usage
+from genai_prices import Usage, calc_price, extract_usage
 
 from promptc.tools.eval.options import Api
 
 
-def cost_of(reply: dict[str, Any], api: Api, address: str) -> float | None:
-    """In US dollars, if the reply counts its tokens and its model has a known price.
+@lru_cache(maxsize=256)
+def _seller(model: str, api: Api, address: str) -> str | None:
+    """Whose price holds. The table is searched whole for a model that it lacks.
 
     A server that the table does not know is taken for a gateway to the API's maker.
     """
-    flavor = "chat" if api == "openai" else "default"
-    try:
-        used = extract_usage(reply, provider_id=api, api_flavor=flavor)
-        model = str(reply.get("model", ""))
-        with suppress(LookupError):
-            price = calc_price(used.usage, model, provider_api_url=address)
-            return float(price.total_price)
+    with suppress(LookupError):
+        return calc_price(Usage(), model, provider_api_url=address).provider.id
+    with suppress(LookupError):
         # Anyone can serve open weights, at any price or none.
-        return None if "gpt-oss" in model else float(used.calc_price().total_price)
-    except (LookupError, ValueError, TypeError, ArithmeticError):
-        return None
+        if "gpt-oss" not in model:
+            return calc_price(Usage(), model, provider_id=api).provider.id
+    return None
+
+
+def cost_of(reply: dict[str, Any], api: Api, address: str) -> float | None:
+    """In US dollars, if the reply counts its tokens and its model has a known price."""
+    model, flavor = str(reply.get("model", "")), (
+        "chat" if api == "openai" else "default"
+    )
+    with suppress(LookupError, ValueError, TypeError, ArithmeticError):
+        if seller := _seller(model, api, address):
+            # With its name, the model would have to be one of the API's maker.
+            counts = {"usage": reply["usage"]}
+            usage = extract_usage(counts, provider_id=api, api_flavor=flavor).usage
+            return float(calc_price(usage, model, provider_id=seller).total_price)
+    return None

@@ -114,3 +114,9 @@ def summary(diagnostics: Sequence[Diagnostic]) -> str:
     errors = sum(diagnostic.severity == "error" for diagnostic in diagnostics)
     warnings = len(diagnostics) - errors
     return f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"
+
+
+def first_names(names: Sequence[str], most: int = 10) -> str:
+    """`a, b, c and 5 more`."""
+    more = f" and {len(names) - most:,} more" if names[most:] else ""
+    return ", ".join(names[:most]) + more

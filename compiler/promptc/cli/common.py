@@ -9,10 +9,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO, TypeVar
 
+from promptc.base.diagnostics import Diagnostic
 from promptc.base.failure import Failure, WrongCall
+from promptc.base.printing import counted, format_text, summary
 
 if TYPE_CHECKING:
-    from promptc.base.diagnostics import Diagnostic
     from promptc.output.plan import Plan
     from promptc.workspace.pipeline import Analysis, Workspace
     from promptc.workspace.scope import Scope
@@ -89,7 +90,6 @@ def wants_colour(stream: TextIO) -> bool:
 
 
 def print_diagnostics(diagnostics: Sequence[Diagnostic], stream: TextIO) -> None:
-    from promptc.base.printing import format_text
 
     for diagnostic in diagnostics:
         print(format_text(diagnostic, wants_colour(stream)), file=stream)
@@ -97,7 +97,6 @@ def print_diagnostics(diagnostics: Sequence[Diagnostic], stream: TextIO) -> None
 
 def print_drift(plan: Plan, command: str) -> int:
     """The answer to `--check`, and its exit status."""
-    from promptc.base.printing import counted
 
     for finding, path in (findings := plan.findings):
         print(f"{finding}: {(plan.out / path).as_posix()}")
@@ -145,7 +144,6 @@ def checked_project(
     Without `warnings`, it minds only what keeps the prompts from rendering. With a
     `server`, it does not mind the errors of others.
     """
-    from promptc.base.printing import summary
     from promptc.workspace.choosing import servers_named
     from promptc.workspace.scope import Scope
 
@@ -156,10 +154,11 @@ def checked_project(
     if analysis.failed and server and (own := servers_named(analysis.checked, server)):
         scope = Scope(analysis.path, tuple(Path(each.paths.files[0]) for each in own))
         return checked_project(scope, warnings=warnings)
-    if warnings or analysis.failed:
-        print_diagnostics(analysis.diagnostics, sys.stderr)
+    found = analysis.diagnostics
     if analysis.failed:
-        raise Failure(f"{analysis.path} has {summary(analysis.diagnostics)}")
+        raise Failure(f"{analysis.path} has {summary(found)}", found)
+    if warnings:
+        print_diagnostics(found, sys.stderr)
     return analysis
 
 
@@ -195,7 +194,6 @@ def projects_to_write(paths: Sequence[Path], *, prune: bool) -> list[Analysis]:
 
 def checked_side(side: str, other: str | Scope) -> Analysis:
     """One side of a comparison: a path, a git revision or REVISION:PATH."""
-    from promptc.base.printing import summary
     from promptc.workspace.revisions import analyse_at, revision_and_paths
     from promptc.workspace.scope import Scope
 
@@ -215,9 +213,8 @@ def checked_side(side: str, other: str | Scope) -> Analysis:
     revision, paths = revision_and_paths(side, other)
     analysis = analyse_at(revision, paths, progress)
     if analysis.failed:
-        print_diagnostics(analysis.diagnostics, sys.stderr)
-        found = summary(analysis.diagnostics)
-        raise Failure(f"{analysis.path} at {revision} has {found}")
+        found = analysis.diagnostics
+        raise Failure(f"{analysis.path} at {revision} has {summary(found)}", found)
     return analysis
 
 

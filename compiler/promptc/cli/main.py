@@ -102,6 +102,9 @@ def run(argv: Sequence[str]) -> int:
         sys.stdout.flush()
         return status
     except Failure as failure:
+        from promptc.cli.common import print_diagnostics
+
+        print_diagnostics(failure.diagnostics, sys.stderr)
         print(f"promptc: error: {failure}", file=sys.stderr)
         return failure.exit_status
     except UsageError as error:

@@ -12,6 +12,13 @@ examples:
 import argparse
 import sys
 
+from promptc.base.printing import (
+    counted,
+    format_fixed,
+    format_github,
+    format_json,
+    summary,
+)
 from promptc.cli.common import (
     add_format,
     add_paths,
@@ -32,7 +39,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from promptc.base.printing import counted, format_github, format_json, summary
 
     if args.fix:
         _fix(args)
@@ -53,7 +59,6 @@ def run(args: argparse.Namespace) -> int:
 
 def _fix(args: argparse.Namespace) -> None:
     from promptc.assist.fixes import apply_safe_fixes
-    from promptc.base.printing import format_fixed
     from promptc.output.saving import save
 
     fixed = apply_safe_fixes(*map(user_workspace, projects(args.paths)))

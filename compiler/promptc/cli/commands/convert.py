@@ -28,6 +28,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from promptc.base.diagnostics import SpecError
 from promptc.base.failure import Failure, WrongCall
 from promptc.base.files import NAME_NOT_UTF8, is_utf8, read_text
 from promptc.cli.common import print_diagnostics
@@ -51,7 +52,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from promptc.base.diagnostics import SpecError
     from promptc.spec.conversion import schema_hint, to_json, to_toml
     from promptc.spec.discovery import SPEC_FILE
     from promptc.spec.parsing import format_of, parse

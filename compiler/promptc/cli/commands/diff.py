@@ -24,6 +24,7 @@ from __future__ import annotations
 import argparse
 import sys
 
+from promptc.base.terminal import Painter
 from promptc.cli.common import add_format, checked_side, wants_colour
 
 
@@ -56,7 +57,6 @@ def add_diff_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from promptc.base.terminal import Painter
     from promptc.tools.diff import formats
     from promptc.tools.diff.servers import compare, differing
 

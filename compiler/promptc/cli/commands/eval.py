@@ -22,7 +22,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypeVar
 
 from promptc.base.failure import Failure, WrongCall
-from promptc.base.printing import counted
+from promptc.base.printing import counted, first_names
 from promptc.base.terminal import prints_to_stderr
 from promptc.cli.common import (
     add_format,
@@ -44,7 +44,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MAX_REPEAT = 1_000
-_MAX_NAMES = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -151,11 +150,8 @@ def _plans(
             " [[prompts.datasets]]"
         )
     if uncovered:
-        more = f" and {len(uncovered) - _MAX_NAMES:,} more" * (
-            len(uncovered) > _MAX_NAMES
-        )
-        shown = ", ".join(uncovered[:_MAX_NAMES])
-        print(f"Without cases, so not evaluated: {shown}{more}", file=sys.stderr)
+        shown = first_names(uncovered)
+        print(f"Without cases, so not evaluated: {shown}", file=sys.stderr)
     for plan in plans:
         if args.against and not plan.arms[-1].is_old:
             name = plan.prompt.name

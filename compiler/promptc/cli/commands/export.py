@@ -26,13 +26,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from promptc.base.failure import Failure, WrongCall
+from promptc.base.printing import counted, first_names
 from promptc.cli.common import (
     add_paths,
-    print_diagnostics,
     print_drift,
     progress,
     projects_to_write,
 )
+from promptc.runtime.testing.golden import visible
 
 if TYPE_CHECKING:
     from promptc.output.plan import Plan
@@ -85,22 +86,16 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _export(analysis: Analysis, args: argparse.Namespace) -> int:
-    from promptc.base.diagnostics import Report
-    from promptc.base.printing import counted, summary
     from promptc.output.owners import owner_name
     from promptc.tools.export.placing import place
     from promptc.tools.export.targets import exports
     from promptc.tools.export.wishes import wishes
 
-    report = Report()
     if not (wanted := wishes(analysis, args.out, args.to, args.only)):
         raise WrongCall(
             f"{analysis.path} was not exported to {args.out} before; give --to TARGET"
         )
-    made = exports(analysis, wanted, report, progress)
-    if report.error_count:
-        print_diagnostics(report.diagnostics, sys.stderr)
-        raise Failure(f"{analysis.path} has {summary(report.diagnostics)}")
+    made = exports(analysis, wanted, progress)
     plan, others = place(made, args.out, write=not args.check, prune=args.prune)
     owners = sorted({owner_name(*other) for other in others.items()})
     _print_notes(made, in_full=args.check)
@@ -129,7 +124,6 @@ def _export(analysis: Analysis, args: argparse.Namespace) -> int:
 
 
 def _result(export: Export, plan: Plan) -> str:
-    from promptc.base.printing import counted
     from promptc.tools.export.sections import FILE, file_of
     from promptc.tools.export.targets import NOUNS
 
@@ -159,10 +153,9 @@ def _print_notes(made: Iterable[Export], in_full: bool) -> None:
 
 
 def _print_note(label: str, topic: str, names: Sequence[str], in_full: bool) -> None:
-    from promptc.runtime.testing.golden import visible
 
-    shown = names if in_full else names[:_MOST_NAMED]
-    more = len(names) - len(shown)
-    rest = f" and {more:,} more (--check lists them all)" * bool(more)
+    shown = ", ".join(names)
+    if names[_MOST_NAMED:] and not in_full:
+        shown = f"{first_names(names, _MOST_NAMED)} (--check lists them all)"
     if names:
-        print(visible(f"{label}: {topic}: {', '.join(shown)}{rest}"), file=sys.stderr)
+        print(visible(f"{label}: {topic}: {shown}"), file=sys.stderr)

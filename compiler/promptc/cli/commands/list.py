@@ -17,6 +17,7 @@ import argparse
 import json
 import sys
 
+from promptc.base.terminal import Painter
 from promptc.cli.common import (
     add_format,
     add_paths,
@@ -40,7 +41,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from promptc.base.terminal import Painter
     from promptc.tools.list.prompts import as_lines, select
 
     paint = Painter(wants_colour(sys.stdout))

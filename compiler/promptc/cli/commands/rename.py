@@ -10,7 +10,9 @@ examples:
 
 import argparse
 import sys
+from dataclasses import replace
 
+from promptc.base.printing import counted
 from promptc.cli.common import add_path, checked_project, projects
 
 
@@ -26,10 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from dataclasses import replace
 
     from promptc.assist.rename import target_named
-    from promptc.base.printing import counted
     from promptc.output.saving import save
     from promptc.tools.rename.plan import plan_rename
     from promptc.workspace.scope import Scope, widest_project

@@ -18,10 +18,10 @@ import re
 import sys
 from pathlib import Path
 
+from promptc.base.terminal import Painter
 from promptc.cli.common import (
     SPECS,
     checked_project,
-    print_diagnostics,
     projects,
     user_workspace,
     wants_colour,
@@ -36,7 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from promptc.base.terminal import Painter
     from promptc.output import writer
     from promptc.spec.models import NAME_PATTERN
     from promptc.tools.diff import formats
@@ -49,12 +48,7 @@ def run(args: argparse.Namespace) -> int:
         path, name = None, path
     (project,) = projects([Path(path or SPECS)])
     workspace = user_workspace(project)
-    try:
-        updates = copying.find_updates(workspace.analyse(), name)
-    except copying.Unusable as failure:
-        print_diagnostics(failure.diagnostics, sys.stderr)
-        raise
-    if not updates:
+    if not (updates := copying.find_updates(workspace.analyse(), name)):
         print(f"{project} takes no library from git")
         return 0
     before = workspace.analyse(copying.as_before(updates)).servers

@@ -4,10 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from promptc.base.diagnostics import Report
-from promptc.base.failure import Failure
 from promptc.base.line_ends import with_lf
-from promptc.base.printing import format_text
 from promptc.base.progress import unseen
 from promptc.output.manifest import Manifest, digest, read_manifest
 from promptc.output.owners import owned
@@ -137,9 +134,6 @@ def export_plans(
     }
     for out in sorted(roots):
         if wanted := wishes(analysis, out):
-            report = Report()
-            made = exports(analysis, wanted, report, unseen)
-            if report.error_count:
-                raise Failure("".join(map(format_text, report.diagnostics)))
+            made = exports(analysis, wanted, unseen)
             plan, _ = exporting.place(made, out, write=False, prune=prune)
             yield f"export --out {out.as_posix()}", plan

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from promptc.base import markdown
@@ -23,7 +23,7 @@ class Step:
     details: str = ""
     # Better than the details in a code block, where there is some.
     markdown: str = ""
-    annotations: Sequence[Diagnostic] = field(default_factory=tuple)
+    annotations: Sequence[Diagnostic] = ()
 
 
 def has_failed(steps: Sequence[Step]) -> bool:

@@ -2,12 +2,11 @@
 
 import os
 import re
-import subprocess
 from functools import cached_property
 from pathlib import Path
 
-from promptc.base.failure import Failure
 from promptc.output.manifest import Manifest, parse_manifest
+from promptc.workspace.git import run_git
 from promptc.workspace.scope import USUAL_FOLDER
 
 TRAILER = "Promptc-Allow"
@@ -67,8 +66,4 @@ class Repository:
         return self._git("ls-tree", "-rz", "--name-only", "--end-of-options", revision)
 
     def _git(self, *arguments: str) -> str:
-        command = ["git", "-C", str(self._top), *arguments]
-        done = subprocess.run(command, capture_output=True, check=False)
-        if done.returncode:
-            raise Failure(f"git failed: {done.stderr.decode(errors='replace').strip()}")
-        return os.fsdecode(done.stdout)
+        return os.fsdecode(run_git(*arguments, cwd=self._top or Path()))

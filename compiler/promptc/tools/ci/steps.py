@@ -67,6 +67,7 @@ class Checks:
                 yield step(name)
             except (Failure, UsageError, OSError) as failure:
                 first, _, rest = str(failure).partition("\n")
+                rest += "".join(map(format_text, getattr(failure, "diagnostics", ())))
                 found = [self._finding(name.split()[0], str(failure), "see the log")]
                 yield Step(name, "failed", first, rest, annotations=found)
 

@@ -6,13 +6,13 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from promptc.base import markdown
-from promptc.base.printing import counted
+from promptc.base.printing import counted, first_names
 from promptc.base.words import Piece, excerpts
 from promptc.runtime.testing.golden import visible
 from promptc.tools.diff.rules import Change
 
 # What a person is shown of one change. JSON has all of it.
-MAX_EXCERPTS, MAX_PIECE, MAX_NAMED = 20, 1000, 10
+MAX_EXCERPTS, MAX_PIECE = 20, 1000
 
 
 @dataclass(frozen=True)
@@ -39,26 +39,12 @@ class Comparison:
                 words = tuple(map(tuple, change.texts.values())) if change.cause else ()
                 key = change.server, change.cause, change.rule, change.message, words
                 alike.setdefault(key if change.cause else index, []).append(change)
-        return [
-            (
-                replace(
-                    first,
-                    subject=first.cause,
-                    reaches=[c.subject for c in (first, *rest)],
-                )
-                if first.cause
-                else first
-            )
-            for first, *rest in alike.values()
-        ]
+        return [_as_one(changes) for changes in alike.values()]
 
     def message(self, change: Change, verdict: str) -> str:
         if not change.reaches:
             return change.message
-        more = len(change.reaches) - MAX_NAMED
-        names = ", ".join(change.reaches[:MAX_NAMED]) + f" and {more:,} more" * (
-            more > 0
-        )
+        names = first_names(change.reaches)
         prompts = f"{counted(len(change.reaches), 'prompt')} ({names})"
         hint = f"; if that is meant, pass --allow {change.cause}"
         return f"{change.message}, in {prompts}{hint * (verdict == 'breaking')}"
@@ -80,6 +66,13 @@ class Comparison:
         counts = [counted(len(self.group("breaking")), "breaking change")]
         counts += [f"{len(c):,} {v}" for v, c in self.groups() if v != "breaking"]
         return ", ".join(counts) + "."
+
+
+def _as_one(alike: Sequence[Change]) -> Change:
+    first, subjects = alike[0], [change.subject for change in alike]
+    return (
+        replace(first, subject=first.cause, reaches=subjects) if first.cause else first
+    )
 
 
 def _excerpts(change: Change, show: Callable[[Piece], str]) -> list[str]:

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from promptc.base.diagnostics import Report
+from promptc.base.failure import Failure
+from promptc.base.printing import summary
 from promptc.base.progress import Progress
 from promptc.base.selectors import Selectable
 from promptc.ir.server import Family
@@ -58,20 +60,10 @@ def exportable(server: CheckedServer) -> dict[Selectable, str]:
     }
 
 
-def exports(
-    analysis: Analysis, wishes: Wishes, report: Report, progress: Progress
-) -> list[Export]:
-    servers, made = analysis.checked, []
+def exports(analysis: Analysis, wishes: Wishes, progress: Progress) -> list[Export]:
+    servers, made, report = analysis.checked, [], Report()
     for target, only in wishes.items():
-        chosen = {
-            name: {
-                each.name: kind
-                for each, kind in exportable(server).items()
-                if each.matches(only[name] or ["*"])
-            }
-            for server in servers
-            for name in [server.head.name]
-        }
+        chosen = {s.head.name: _selected(s, only[s.head.name]) for s in servers}
         if target == "mcpb":
             own = [_bundle(server, analysis, progress) for server in servers]
         elif target == "plugin":
@@ -89,7 +81,15 @@ def exports(
         for export in own[: len(servers)]:
             export.notes += _without_place(export, chosen[export.server.head.name])
         made += [replace(each, only=only[each.server.head.name]) for each in own]
+    if report.error_count:
+        found = report.diagnostics
+        raise Failure(f"{analysis.path} has {summary(found)}", found)
     return made
+
+
+def _selected(server: CheckedServer, only: Sequence[str]) -> dict[str, str]:
+    kinds = exportable(server).items()
+    return {each.name: kind for each, kind in kinds if each.matches(only or ["*"])}
 
 
 def _without_place(

@@ -107,16 +107,13 @@ def _follow_files(server: _Server) -> None:
             server.client_register_capability(types.RegistrationParams([wanted]))
 
     @on(types.TEXT_DOCUMENT_DID_OPEN)
-    def opened(params: Any) -> None:
+    @on(types.TEXT_DOCUMENT_DID_SAVE)
+    def opened_or_saved(params: Any) -> None:
         session.changed(params.text_document.uri)
 
     @on(types.TEXT_DOCUMENT_DID_CHANGE)
     def typed(params: Any) -> None:
         session.changed(params.text_document.uri, is_key=True)
-
-    @on(types.TEXT_DOCUMENT_DID_SAVE)
-    def saved(params: Any) -> None:
-        session.changed(params.text_document.uri)
 
     @on(types.TEXT_DOCUMENT_DID_CLOSE)
     def closed(params: Any) -> None:

@@ -23,9 +23,8 @@ from promptc.base.diagnostics import Diagnostic
 from promptc.base.failure import WrongCall
 from promptc.base.files import Files, Memory
 from promptc.tools.lsp.texts import Texts, path_of, span_at
-from promptc.tools.test.stored import with_goldens_checked
+from promptc.tools.test.stored import with_every_error
 from promptc.workspace.cache import Cache
-from promptc.workspace.skills import with_skills_checked
 
 T = TypeVar("T")
 _Found = dict[str, list[types.Diagnostic]]
@@ -173,10 +172,7 @@ class Session:
         def check() -> _Found:
             files = _Interruptible(texts.files, is_stale)
             with suppress(WrongCall, _Stale), project.whole(files) as analysis:
-                analysis = with_goldens_checked(analysis)
-                if not analysis.failed:
-                    analysis = with_skills_checked(analysis)
-                return _by_path(analysis.diagnostics, texts)
+                return _by_path(with_every_error(analysis).diagnostics, texts)
             return {}
 
         new = await self.work(check, whole=True)

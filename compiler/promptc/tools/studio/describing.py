@@ -43,10 +43,8 @@ def describe(project: Project, request: Version) -> Json:
 
     def arguments(values: Mapping[str, object]) -> Json:
         found = form_values(prompt.arguments, values)
-        for name in (a.name for a in prompt.arguments if a.holds_images):
-            found |= (
-                {name: project.uploads.shortened(found[name])} if name in found else {}
-            )
+        for name in found.keys() & {a.name for a in prompt.arguments if a.holds_images}:
+            found[name] = project.uploads.shortened(found[name])
         return found
 
     weights = sum(variant.weight for variant in prompt.variants) or 1

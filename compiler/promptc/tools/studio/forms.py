@@ -71,15 +71,14 @@ def typed(
     if isinstance(value, dict):
         fields = {member.name: member for member in argument.fields}
         return {key: typed(fields.get(key), each, image) for key, each in value.items()}
-    if argument.type == "map":
+    if argument.holds_images:
+        return image(value)
+    kind = argument.type
+    if isinstance(value, str) and kind not in ("string", "array", "messages", "object"):
+        reader = checker_of(argument) if kind == "map" else KINDS[kind]()
         with suppress(runtime.Invalid):
-            return checker_of(argument).accept(value, DEFAULT_GUARDS)
-        return value
-    is_read = argument.type not in ("string", "array", "messages", "object")
-    if is_read and isinstance(value, str) and not argument.holds_images:
-        with suppress(runtime.Invalid):
-            return KINDS[argument.type]().accept(value, DEFAULT_GUARDS)
-    return image(value) if argument.holds_images else value
+            return reader.accept(value, DEFAULT_GUARDS)
+    return value
 
 
 def as_sent(argument: Argument, value: object) -> str:

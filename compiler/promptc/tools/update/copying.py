@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from promptc.base.diagnostics import Diagnostic, Report
+from promptc.base.diagnostics import Report
 from promptc.base.failure import Failure, WrongCall
 from promptc.base.files import DISK, Memory
 from promptc.output.plan import Plan
@@ -15,12 +15,6 @@ from promptc.spec import copies
 from promptc.spec.copies import Origin, Record
 from promptc.tools.update.fetching import Commit, File
 from promptc.workspace.pipeline import Analysis, Workspace
-
-
-class Unusable(Failure):
-    def __init__(self, message: str, diagnostics: list[Diagnostic]) -> None:
-        super().__init__(f"{message}, so nothing was written")
-        self.diagnostics = diagnostics
 
 
 @dataclass(frozen=True)
@@ -64,7 +58,7 @@ def find_updates(analysis: Analysis, name: str | None) -> list[Update]:
     is_lost = any(keys[:1] != ("prompts",) for each in damaged for keys in each)
     if report.error_count or is_lost or not analysis.complete:
         found = report.diagnostics or analysis.diagnostics
-        raise Unusable(f"{analysis.path} has errors", found)
+        raise Failure(f"{analysis.path} has errors, so nothing was written", found)
     for store, wanted in stores.items():
         records, fetched = old[store], dict[str, Update]()
         names = {(r.git, r.path): own for own, r in records.items()}
@@ -105,9 +99,8 @@ def _fetch(
         # It is checked in memory, as a repository that is named for the commit.
         top, files = Path(commit.id[:12]), dict[str, File]()
         workspace, added = Workspace(top / origin.path), set[Path]()
-        wanted, where = {
-            workspace.path
-        }, f"{origin.path} at {origin.rev} of {origin.git}"
+        wanted = {workspace.path}
+        where = f"{origin.path} at {origin.rev} of {origin.git}"
         hint = f"{where} is no library; 'path' must name the folder with [library]"
         while wanted:
             for folder in wanted:
@@ -129,7 +122,9 @@ def _fetch(
     if not heads and (analysis.complete or not analysis.failed):
         raise Failure(hint)
     if analysis.failed:
-        raise Unusable(f"{where} has errors", analysis.diagnostics)
+        raise Failure(
+            f"{where} has errors, so nothing was written", analysis.diagnostics
+        )
     if len({path.casefold() for path in files}) < len(files):
         raise Failure(f"{where} has two files whose names differ only in letter case")
     digests = {path: copies.file_digest(files[path].data) for path in sorted(files)}

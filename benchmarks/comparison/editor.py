@@ -10,9 +10,10 @@ from . import baml
 from .report import Section, figure
 from .workload import US, interleaved, write_specs
 
-_KEYS = 20
-# Shorter than the pause after which promptc checks the whole project, and longer.
-_GAPS = {"Typing": 0.1, "After a pause": 0.4}
+# The gaps are shorter than the pause after which promptc checks the whole project, and
+# longer. With each goes its number of keys. The first after a pause are the hardest, as
+# that check has the most to do then.
+_GAPS = {"Typing": (0.1, 15), "After a pause": (0.4, 7)}
 
 
 class _Editor:
@@ -97,8 +98,8 @@ def editor(workload):
         with session.process:
             try:
                 return tuple(
-                    statistics.median(session.key(gap) for _ in range(_KEYS))
-                    for gap in _GAPS.values()
+                    statistics.median(session.key(gap) for _ in range(keys))
+                    for gap, keys in _GAPS.values()
                 )
             finally:
                 session.process.kill()

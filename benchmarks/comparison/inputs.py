@@ -85,6 +85,18 @@ def _resources(size):
     return {"resources": resources, "prompts": prompts}
 
 
+def _uri_templates(size):
+    """Half of the prompts name a fixed URI, and half one with a value in it."""
+    resources = [
+        {"name": f"r{n}", "uri_template": f"docs://{n}/{{id}}", "template": "{{ id }}"}
+        for n in range(size)
+    ]
+    uris = (f"docs://{n}/" + ("{{ x }}", "intro")[n % 2] for n in range(size))
+    messages = ([{"resource": uri}, {"text": "{{ x }}"}] for uri in uris)
+    prompts = [_prompt(n, messages=each) for n, each in enumerate(messages)]
+    return {"resources": resources, "prompts": prompts}
+
+
 def _phrases(size):
     phrases = [f"phrase {number}" for number in range(size)]
     return {"guards": {"deny_input": phrases}} | _one_file(size)
@@ -97,6 +109,7 @@ _SHAPES = [
     ("Versions of one prompt", _versions, 100),
     ("Lines of Chinese in one template", _long_text, 10_000),
     ("Prompts, each with a resource of its own", _resources, 200),
+    ("Prompts, each with a URI template of its own", _uri_templates, 200),
     ("Prompts, and as many phrases in the server's guards", _phrases, 50),
 ]
 

@@ -7,7 +7,6 @@ import sys
 import time
 from functools import partial
 
-from .compiler import cold_build
 from .report import Section, figure
 from .workload import write_specs
 
@@ -25,6 +24,12 @@ _WHEN = """([selector, text]) => {
 }"""
 # A fast typist, at 120 words a minute.
 _KEY_SECONDS = 0.1
+_STEPS = (
+    "The first start, with no cache",
+    "From a save to the preview",
+    "From typing in the editor to the preview",
+    "From a key in the search to its list, at worst",
+)
 
 
 def _timed(page, selector, text, action):
@@ -54,21 +59,12 @@ def _measure(page, specs, size, rounds):
     return statistics.median(saves), statistics.median(drafts), max(keys)
 
 
-def studio(workload):
+def _times(workload, size):
     from playwright.sync_api import sync_playwright
 
-    size = max(workload.sizes)
-    specs = write_specs(workload.folder / "studio" / "specs", size)
-    cold = cold_build(workload, specs).seconds
-    command = [
-        sys.executable,
-        "-m",
-        "promptc",
-        "studio",
-        specs,
-        "--port=0",
-        "--no-open",
-    ]
+    specs = write_specs(workload.folder / f"studio-{size}" / "specs", size)
+    command = [sys.executable, "-m", "promptc", "studio", specs]
+    command += ["--port=0", "--no-open"]
     began = time.perf_counter()
     with (
         subprocess.Popen(
@@ -85,23 +81,20 @@ def studio(workload):
             page.goto(f"{url}#/prompt/bench/review_0/edit")
             page.get_by_label("user message").wait_for()
             time.sleep(2)  # it looks for saves that it missed while it started
-            save, draft, key = _measure(page, specs, size, workload.rounds)
+            return start, *_measure(page, specs, size, workload.rounds)
         finally:
             process.terminate()
-    section = Section([[f"In the studio, {size:,} prompts", "Time"]])
-    for step, seconds in {
-        "Their cold build": cold,
-        "The first start, which indexes them": start,
-        "From a save to the preview": save,
-        "From typing in the editor to the preview": draft,
-        "From a key in the search to its list, at worst": key,
-    }.items():
-        section.rows.append([step, f"{figure(seconds)} s"])
-    if size == 10_000:
-        measure = (
-            "Studio, save to preview, 10,000 prompts: time against their cold build"
-        )
-        section.at_most(measure, save / cold, 0.02)
+
+
+def studio(workload):
+    times = {size: _times(workload, size) for size in workload.sizes if size >= 1_000}
+    section = Section([["In the studio", *(f"{size:,} prompts" for size in times)]])
+    for step, *row in zip(_STEPS, *times.values()):
+        section.rows.append([step, *(f"{figure(seconds)} s" for seconds in row)])
+    if 10_000 in times:
+        (_, small_save, _, _), (_, save, _, key) = times[1_000], times[10_000]
+        measure = "Studio, save to preview, 10,000 prompts: time against 1,000"
+        section.at_most(measure, save / small_save, 5)
         measure = (
             "Studio, search of 10,000 prompts: time against a key at 120 words a minute"
         )

@@ -9,7 +9,8 @@ from promptc.ir.server import Argument, Family, Prompt, ServerHead
 from promptc.runtime.core.content import ROLES
 from promptc.runtime.core.structures import Object
 from promptc.runtime.experiments.tool import FEEDBACK_SCHEMA
-from promptc.runtime.protocol.bodies import APIS, OVERRIDES
+from promptc.runtime.protocol.bodies import APIS, OVERRIDES, RANGES
+from promptc.runtime.protocol.jsonrpc import present
 from promptc.targets.python.names import named_versions
 
 Json = dict[str, Any]
@@ -145,6 +146,8 @@ def _schemas() -> Json:
     }
     overrides = _nullable(OVERRIDES)
     overrides["stop"]["items"] = overrides["leave_out"]["items"] = _TEXT
+    for name, (low, high) in RANGES.items():
+        overrides[name] |= present(minimum=low, maximum=high)
     error = _object({"path": _TEXT, "detail": _TEXT}, "path", "detail")
     problem = {"title": _TEXT, "status": {"type": "integer"}, "detail": _TEXT}
     errors = {"errors": {"type": "array", "items": error}}

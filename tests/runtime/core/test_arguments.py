@@ -93,7 +93,7 @@ ACCEPTED = [
     ("array", "a, b,,c\n", ["a", "b", "c"]),
     ("array", "[WIP] fix, [x] done", ["[WIP] fix", "[x] done"]),
     ("array", "[]", []),
-    ("integers", '[1, "2"]', [1, 2]),
+    ("integers", '[1, "2", 3.0]', [1, 2, 3]),
     (
         "object",
         '{"pets": "cat, dog", "name": "A"}',
@@ -104,6 +104,10 @@ ACCEPTED = [
     ("pattern", "aab", "aab"),
 ]
 REFUSED = [
+    *[
+        ("integers", f"[{number}]", "takes an integer")
+        for number in ("1.5", '"3.0"', "NaN", "1e999", "9007199254740993.0")
+    ],
     ("choice", "fast", "takes one of Quick or thorough, but got 'fast'"),
     *[
         ("integer", v, "takes an integer, from -5 to 100")

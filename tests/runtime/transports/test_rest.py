@@ -9,9 +9,12 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from jsonschema import Draft202012Validator
 from openapi_spec_validator import validate
+from pydantic import ValidationError
 
 from http_support import TOKEN, free_port, listening, prompt, serving, wait_for
+from promptc.spec.models import Settings
 from support import build, promptc, write_files
 
 pytestmark = pytest.mark.slow
@@ -228,6 +231,31 @@ def test_a_number_that_json_cannot_hold_reaches_no_request(server):
     headers = {"Content-Type": "application/json"}
     refused = server.client.post("/v1/prompts/echo", content=body, headers=headers)
     assert paths(refused) == ["overrides.top_p"]
+
+
+def test_a_whole_number_with_a_point_is_an_integer(server):
+    body = {"arguments": {"lines": [{"item": "tea", "count": 3.0}]}, "api": "openai"}
+    reply = post(server, "order", **body, overrides={"max_tokens": 7.0, "seed": 1e3})
+    assert "3 tea;" in reply.text
+    assert '"max_completion_tokens":7,' in reply.text and "1000.0" not in reply.text
+    body["arguments"]["lines"][0]["count"] = 3.5
+    assert paths(post(server, "order", **body)) == ["arguments.lines[0].count"]
+
+
+@pytest.mark.parametrize("name", ["temperature", "top_p", "max_tokens", "seed"])
+def test_an_override_has_the_range_of_the_specs_setting(server, name):
+    schemas = server.client.get("/openapi.json").json()["components"]["schemas"]
+    described = Draft202012Validator(schemas["Overrides"])
+    for value in (-1, 0, 0.5, 1, 1.5, 2, 2.5, 100_000):
+        try:
+            is_valid = bool(Settings.model_validate({name: value}))
+        except ValidationError:
+            is_valid = False
+        body = {"arguments": {"value": 1}, "api": "openai", "overrides": {name: value}}
+        reply = post(server, "echo", **body)
+        assert (reply.status_code == 200) == is_valid, value
+        assert is_valid or paths(reply) == [f"overrides.{name}"]
+        assert described.is_valid({name: value}) == is_valid
 
 
 def test_a_request_that_its_api_refuses_is_no_exposure(shop, tmp_path):

@@ -15,10 +15,10 @@ import json
 import re
 from typing import Any
 
-from .arguments import Invalid
+from .arguments import Invalid, Numeral
 from .errors import quoted
 from .reasoning import answer_text
-from .structures import DECODER, Numeral, decode, demand_whole_characters
+from .structures import DECODER, decode, demand_whole_characters
 
 MAX_DEPTH = 200
 MAX_REPEATS = 20

@@ -33,6 +33,10 @@ class Missing(Invalid):
     """A required value that is absent."""
 
 
+class Numeral(str):
+    """A number of JSON as it was typed, for the value's own type to read."""
+
+
 def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and (not value or value.isspace()))
 

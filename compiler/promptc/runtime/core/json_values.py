@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .arguments import Argument, Invalid, is_blank, too_long
+from .arguments import Argument, Invalid, Numeral, is_blank, too_long
 from .checking import Source
 from .errors import quoted
 from .guards import Guards, Rule
-from .structures import Numeral, decode
+from .structures import decode
 
 MAX_DEPTH = 100
 

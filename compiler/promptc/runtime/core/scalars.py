@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from .arguments import Argument, bounds
+from .arguments import Argument, Numeral, bounds
 from .checking import Source
 from .guards import Guards
 
@@ -13,6 +13,11 @@ _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?
 _INF = float("inf")
 _TRUE = ("true", "yes", "on", "1")
 _FALSE = ("false", "no", "off", "0")
+
+
+def is_whole(number: float) -> bool:
+    """A larger float may stand for any of several integers."""
+    return number.is_integer() and abs(number) < 2**53
 
 
 class _Numeric(Argument):
@@ -52,6 +57,9 @@ class Integer(_Numeric):
     def convert(self, value: object) -> object:
         if isinstance(value, str) and _INTEGER.fullmatch(value.strip()):
             return int(value.strip())
+        # JSON Schema takes 3.0 for an integer, and some languages have no other 3.
+        if isinstance(value, float | Numeral) and is_whole(float(value)):
+            return int(float(value))
         raise self.refusal(value)
 
 
@@ -68,8 +76,7 @@ class Number(_Numeric):
         if _INTEGER.fullmatch(text):
             return int(text)
         number = float(text)
-        is_whole = "." not in text and number.is_integer() and abs(number) < 2**53
-        return int(number) if is_whole else number
+        return int(number) if "." not in text and is_whole(number) else number
 
 
 class Boolean(Argument):

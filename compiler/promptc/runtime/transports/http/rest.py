@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import math
 import sys
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
+from ...core.arguments import bounds
 from ...core.catalog import Entry
 from ...core.content import separated
 from ...core.errors import (
@@ -23,7 +23,8 @@ from ...core.errors import (
 )
 from ...core.feature import Call
 from ...core.messages import Message, Result
-from ...protocol.bodies import APIS, OVERRIDES, request_body
+from ...core.scalars import is_whole
+from ...protocol.bodies import APIS, OVERRIDES, RANGES, request_body
 from ...protocol.content import block, result_meta
 from ...protocol.jsonrpc import (
     IGNORED_AROUND,
@@ -245,7 +246,9 @@ def _check_members(given: Json, types: Mapping[str, str], inside: str = "") -> N
             hint = did_you_mean(name, types) or f" You can give {listed(types)}."
             sentence = f"There is no member {quoted(name)}.{hint}"
             raise ArgumentError([Problem.at(inside + name, sentence)])
-        if value is not None and type(value) not in _TYPES[types[name]]:
+        if type(value) is float and types[name] == "integer" and is_whole(value):
+            given[name] = int(value)
+        elif value is not None and type(value) not in _TYPES[types[name]]:
             why = f"takes a JSON {types[name]}, but got {quoted(value)}"
             raise _wrong(inside + name, why)
 
@@ -259,8 +262,11 @@ def _call(body: Json, user: str | None) -> Call:
         for name, value in overrides.items():
             if type(value) is list and any(type(text) is not str for text in value):
                 raise _wrong(f"overrides.{name}", "takes a list of strings")
-            if type(value) is float and not math.isfinite(value):
-                raise _wrong(f"overrides.{name}", "is too large")
+            if value is not None and name in RANGES:
+                low, high = RANGES[name]
+                if value < low or (high and value > high):
+                    why = f"must be {bounds(low, high)}, but got {quoted(value)}"
+                    raise _wrong(f"overrides.{name}", why)
         if not api:
             raise _wrong("overrides", "applies only with 'api'")
     meta = {}

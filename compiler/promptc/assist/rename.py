@@ -5,7 +5,7 @@ It writes nothing. `tools/rename/` adds the golden files and the recorded answer
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -218,14 +218,9 @@ class Renaming:
         return Place(self.document(at["path"]).source).inside(at["start"], at["end"])
 
     def _rename_at(self, at: Location) -> None:
-        document, keys, old = (
-            self.document(at["path"]),
-            tuple(at["keys"]),
-            self.target.name,
-        )
-        written, key = document.text[at["start"] : at["end"]], document.place(
-            keys, on_key=True
-        )
+        document, keys = self.document(at["path"]), tuple(at["keys"])
+        old, written = self.target.name, document.text[at["start"] : at["end"]]
+        key = document.place(keys, on_key=True)
         start, end = key.offsets
         # A key that is written nowhere is found at its value.
         is_key = start <= at["start"] < end and end - start <= len(old) + 2
@@ -267,9 +262,9 @@ class Renaming:
     def _keep_evals(self, prompt: Prompt) -> None:
         """A column that filled the argument by its name is now mapped to it."""
         old, document = self.target.name, self.document(prompt.place.source.name)
-        for check in {case.expect.python for case in prompt.evals} - {None}:
-            is_read = check and re.search(rf"""["']{re.escape(old)}["']""", check.code)
-            if check and is_read and "case" in check.parameters:
+        for check in filter(None, {case.expect.python for case in prompt.evals}):
+            is_read = re.search(rf"""["']{re.escape(old)}["']""", check.code)
+            if is_read and "case" in check.parameters:
                 raise Refused(
                     f"{check.source} may read case[{old!r}]; change that first"
                 )
@@ -277,16 +272,14 @@ class Renaming:
             document.get((*prompt.place.keys, "datasets")) or ()
         ):
             keys = (*prompt.place.keys, "datasets", index)
-            if old not in dataset.get("arguments", ()):
-                for heading in _headings(prompt, keys, dataset["file"], old):
-                    self._insert(
-                        document, (*keys, "arguments", self.new), {"column": heading}
-                    )
-                    break
+            heading = _heading(prompt, keys, dataset["file"], old)
+            if heading and old not in dataset.get("arguments", ()):
+                mapping = {"column": heading}
+                self._insert(document, (*keys, "arguments", self.new), mapping)
 
 
-def _headings(prompt: Prompt, keys: KeyPath, file: str, name: str) -> Iterator[str]:
-    """The dataset's columns that fit the name, the best first."""
+def _heading(prompt: Prompt, keys: KeyPath, file: str, name: str) -> str | None:
+    """The dataset's column that fits the name best."""
     folder = os.path.dirname(prompt.place.source.name)
     path = Path(os.path.normpath(os.path.join(folder, file.replace("\\", "/"))))
     headings = {
@@ -296,7 +289,7 @@ def _headings(prompt: Prompt, keys: KeyPath, file: str, name: str) -> Iterator[s
         for heading in case.cells
     }
     alike = (h for h in headings if plain_heading(h) == plain_heading(name))
-    return iter(sorted(alike, key=name.__ne__))
+    return min(alike, key=name.__ne__, default=None)
 
 
 def refuse_errors(analysis: Analysis, reason: str) -> None:

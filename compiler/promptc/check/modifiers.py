@@ -42,9 +42,8 @@ def check_modifiers(
     declared: Sequence[DeclaredModifier], prompts_bodies: BodyCompiler, report: Report
 ) -> Iterator[Modifier]:
     for modifier, file, place in declared:
-        is_insert, bodies = modifier.action == "insert", prompts_bodies.for_text_in(
-            file
-        )
+        is_insert = modifier.action == "insert"
+        bodies = prompts_bodies.for_text_in(file)
         if is_insert and not modifier.position:
             hint = f'add position{place.equals}"NAME", and put {{{{ slots.NAME }}}} in the template'
             report.error("missing-key", "an insert needs a 'position'", place, hint)

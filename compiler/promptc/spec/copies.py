@@ -42,9 +42,8 @@ class Origin(NamedTuple):
 
 def origin_of(entry: models.UsedLibrary, place: Place) -> Origin:
     """Of an entry that has `git`. Nothing in it can be read as an option."""
-    url, path = entry.git or "", posixpath.normpath(
-        (entry.path or ".").replace("\\", "/")
-    )
+    url = entry.git or ""
+    path = posixpath.normpath((entry.path or ".").replace("\\", "/"))
     if not url or not url.isprintable() or re.match(r"-|[\w+.-]*::", url):
         hint = "write it as https://HOST/PATH, git@HOST:PATH or a folder's path"
         raise SpecError("invalid-value", "this is no git URL", place.at("git"), hint)

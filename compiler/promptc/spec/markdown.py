@@ -219,9 +219,8 @@ def _check_scalars(source: Source, document: Yaml) -> None:
             )
         for escape in _ESCAPE.finditer(text, start, end) if style == '"' else ():
             if escape[1]:
-                place, number = file.inside(*escape.span()), ord(
-                    read_yaml(f'"{escape[0]}"')
-                )
+                place = file.inside(*escape.span())
+                number = ord(read_yaml(f'"{escape[0]}"'))
                 raise SpecError(
                     "escape",
                     f"between double quotes, YAML turns {escape[0]} into an unseen character",

@@ -255,3 +255,13 @@ def test_the_package_of_a_librarys_other_user_is_not_ours(repository):
     assert repository.ci("other", status=0)["build"] == "does not apply"
     repository.save(SPEC.replace("team", "crew") + used)
     assert repository.ci(status=1)["build"] == "failed"
+
+
+def test_the_report_has_the_errors_of_the_old_revision(repository):
+    write_files(
+        repository.root, {"specs/server.toml": SPEC.replace("template", "tempalte")}
+    )
+    repository.commit()
+    repository.save(SPEC)
+    assert repository.ci("--against", "HEAD", status=1)["diff"] == "failed"
+    assert "unknown key 'tempalte'" in repository.said

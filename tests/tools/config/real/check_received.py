@@ -93,16 +93,20 @@ def assert_row(program, route, everything, plain, *others):
         route,
         "By a tool" if len(everything.requests) > 1 else "At once",
         free_text(plain),
-        verdict(Right="INTEGER: 4\n" in text),
-        verdict(Right="CHOICE: loud\n" in text),
-        verdict(Inlined=embed in text and embed in text_of(plain)),
-        verdict(Labelled=all(label in text for label in labels)),
         verdict(Sent=has_image, Named="dot.png" in text),
-        verdict(Untouched=all(map(left_alone, [everything, *others]))),
     ]
     row = f"| {' | '.join(cells)} |"
     print(f"\n{row}")
-    assert "LOST" not in row, f"the requests are in {program.project.parent}"
+    # The manual says of every row that these hold.
+    kept = {
+        "integer": "INTEGER: 4\n" in text,
+        "choice": "CHOICE: loud\n" in text,
+        "embed": embed in text and embed in text_of(plain),
+        "turns": all(label in text for label in labels),
+        "directives": all(map(left_alone, [everything, *others])),
+        "row": "LOST" not in row,
+    }
+    assert all(kept.values()), f"{kept}; the requests are in {program.project.parent}"
     assert row in MANUAL.splitlines()
 
 

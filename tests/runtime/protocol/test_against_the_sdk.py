@@ -10,7 +10,7 @@ import pytest
 from mcp import stdio_server
 from mcp.server import Server
 
-from promptc.runtime.protocol.content import Page
+from promptc.runtime.protocol.jsonrpc import encode_result
 from promptc.runtime.transports.mount import MountedService
 from runtime.protocol.direct import Direct, damaged, request
 from runtime.protocol.raw import MODERN, REVISIONS, Script
@@ -29,8 +29,7 @@ def on_the_sdk(service):
 
     async def handle(context, params):
         result = await guest.call(context.method, context.params or {}, context)
-        if isinstance(result, Page):
-            result = {result.key.decode(): json.loads(result.encoded_items), **result}
+        result = json.loads(encode_result(result))
         # The SDK drops what a revision lacks from the results of the methods it knows.
         is_known = not context.method.startswith("prompts/get_")
         return DEFAULTS | result if is_known else dict(result)

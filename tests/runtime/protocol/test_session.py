@@ -1,5 +1,6 @@
 """The core on its own: batches, forms, cancelling, subscriptions and damaged messages."""
 
+import base64
 import gc
 import json
 import random
@@ -13,10 +14,13 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
+from promptc.runtime.core.messages import Media, Message, Result
 from promptc.runtime.core.options import Options
 from promptc.runtime.protocol import session
+from promptc.runtime.protocol.content import prompt_result
 from promptc.runtime.protocol.jsonrpc import encode_result
 from promptc.runtime.protocol.reloading import ReloadingServer
+from promptc.runtime.protocol.revisions import NEWEST
 from promptc.runtime.protocol.session import Deferred
 from runtime.protocol.direct import JUNK, Direct, damaged, request
 from runtime.protocol.raw import MODERN, REVISIONS, Script
@@ -311,19 +315,23 @@ def test_memory_is_flat_over_100_000_requests(core):
 
 
 @given(st.text(st.sampled_from([*map(chr, range(128)), *"é审😀\u2028"]), min_size=1))
-def test_a_long_text_is_encoded_as_json_would(text):
-    blocks = [{"type": "text", "text": text * 4001}, {"type": "image", "data": text}]
-    messages = [{"role": "user", "content": content} for content in blocks]
-    result = {"_meta": {"a": text}, "messages": messages, "description": text}
-    assert json.loads(encode_result(result).decode()) == result
+def test_a_text_is_encoded_as_json_would(text):
+    messages = [Message("assistant", text * 40), Message("user", text)]
+    encoded = encode_result(prompt_result(Result(messages, text), NEWEST))
+    assert json.loads(encoded.decode()) == {
+        "_meta": {"promptc/version": text},
+        "messages": [
+            {"role": m.role, "content": {"type": "text", "text": m.text}}
+            for m in messages
+        ],
+    }
 
 
 @pytest.mark.parametrize("kind", ["image", "audio"])
-def test_large_media_are_encoded_as_json_would(kind):
-    media = {"type": kind, "data": "ab+/" * 2000, "mimeType": 'a/b; c="é"'}
-    contents = [media, {"type": "text", "text": ""}]
-    result = {
-        "_meta": {},
-        "messages": [{"role": "user", "content": c} for c in contents],
-    }
-    assert json.loads(encode_result(result)) == result
+def test_media_are_encoded_as_json_would(kind):
+    for data in "", "ab+/" * 2000:
+        media = Media(kind, "name", 'a/b; c="é"', base64.b64decode(data))
+        result = prompt_result(Result([Message("user", media)], "1.0.0"), NEWEST)
+        (message,) = json.loads(encode_result(result))["messages"]
+        block = {"type": kind, "data": data, "mimeType": media.mime_type}
+        assert message == {"role": "user", "content": block}

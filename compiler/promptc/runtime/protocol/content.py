@@ -4,10 +4,10 @@ import json
 from binascii import b2a_base64
 from collections.abc import Callable, Container, Mapping, Sequence
 
-from ..core.content import NO_MODEL, separated
+from ..core.content import NO_MODEL, ROLES, separated
 from ..core.errors import PromptError
 from ..core.messages import Content, Embedded, Link, Message, Result
-from .jsonrpc import Json, present
+from .jsonrpc import Json, WithList, encode_result, escaped, present
 from .revisions import Revision
 
 
@@ -17,13 +17,6 @@ class Blocking:
     def __init__(self, owner: str, work: Callable[[], Json]) -> None:
         """Threads are rationed by `owner`."""
         self.owner, self.work = owner, work
-
-
-class Page(Json):
-    """A part of a list. The member with its items never changes, so it is kept as JSON."""
-
-    key: bytes
-    encoded_items: bytes
 
 
 class InputRequired(Json):
@@ -72,6 +65,17 @@ def block(content: Content, revision: Revision) -> Json:
     return {"type": content.kind, "data": data, "mimeType": content.mime_type}
 
 
+def encoded_block(content: Content, revision: Revision) -> bytes:
+    """The same as JSON. Most of it is one string, which needs no general encoder."""
+    if isinstance(content, str):
+        return b'{"type":"text","text":"%s"}' % escaped(content)
+    members = block(content, revision)
+    if base64 := members.get("data"):
+        del members["data"]
+        return b'%s,"data":"%s"}' % (encode_result(members)[:-1], base64.encode())
+    return encode_result(members)
+
+
 def in_single_parts(result: Result) -> Result:
     """A message of MCP has one content, and no form for a call of a tool."""
     for message in result.messages:
@@ -86,19 +90,27 @@ def wire_role(message: Message) -> str:
     return "assistant" if message.role == "assistant" else "user"
 
 
+_MESSAGES = {
+    role: b'{"role":"%s","content":%%s}' % wire_role(Message(role, "")).encode()
+    for role in ROLES
+}
+
+
 def prompt_result(
     result: Result, revision: Revision, adapted: Sequence[Message] | None = None
-) -> Json:
+) -> WithList:
     """The result of `prompts/get`. `adapted` are the messages as a client needs them."""
-    meta, blocks, has_system = result_meta(result), [], False
+    meta, encoded, has_system = result_meta(result), [], False
     for message in (messages := result.messages if adapted is None else adapted):
         has_system = has_system or message.role == "system"
-        content = block(message.content, revision)
-        blocks.append({"role": wire_role(message), "content": content})
+        content = encoded_block(message.content, revision)
+        encoded.append(_MESSAGES[message.role] % content)
     # Roles would mislead once messages have been merged.
     if has_system and messages is result.messages:
         meta["promptc/roles"] = [message.role for message in messages]
-    return {"_meta": meta, "messages": blocks}
+    reply = WithList(_meta=meta)
+    reply.key, reply.listed = b"messages", b"[%s]" % b",".join(encoded)
+    return reply
 
 
 def result_meta(result: Result) -> Json:

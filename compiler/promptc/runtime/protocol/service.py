@@ -10,11 +10,19 @@ from ..core.options import Options
 from .clients import Client
 from .content import (
     Blocking,
-    Page,
     for_revision,
     resource_contents,
 )
-from .jsonrpc import INVALID_PARAMS, Json, RpcError, encode, optional, present, required
+from .jsonrpc import (
+    INVALID_PARAMS,
+    Json,
+    RpcError,
+    WithList,
+    encode,
+    optional,
+    present,
+    required,
+)
 from .prompts import Observer, Prompts
 
 MAX_COMPLETIONS = 100
@@ -47,7 +55,7 @@ class Service:
         self.prompts = prompts = Prompts(catalog, options, observe)
         self._reloadable = reloadable
         self._resources = {r.uri: r for r in catalog.resources()}
-        self._pages: dict[tuple[str, str, str], Page] = {}
+        self._pages: dict[tuple[str, str, str], WithList] = {}
         # Read now, as another build may be installed over this one.
         self._listing_json = catalog.listing_json
         # An extension adds its methods here, and itself to `capabilities`.
@@ -112,7 +120,7 @@ class Service:
         listed: Callable[[], Sequence[Json]],
         params: Json,
         client: Client,
-    ) -> Page:
+    ) -> WithList:
         """One page of a list. A cursor is an offset, so every replica understands it."""
         cursor, revision = optional(params, "cursor", str), client.revision
         if (page := self._pages.get((key, cursor, revision.name))) is not None:
@@ -129,12 +137,12 @@ class Service:
         self._pages[key, cursor, revision.name] = page
         return page
 
-    def _page(self, key: str, encoded_items: bytes, client: Client) -> Page:
-        page = Page(self.cache_hint if client.revision.stateless else {})
-        page.key, page.encoded_items = key.encode(), encoded_items
+    def _page(self, key: str, encoded_items: bytes, client: Client) -> WithList:
+        page = WithList(self.cache_hint if client.revision.stateless else {})
+        page.key, page.listed = key.encode(), encoded_items
         return page
 
-    def _list_prompts(self, params: Json, client: Client) -> Page:
+    def _list_prompts(self, params: Json, client: Client) -> WithList:
         is_paged = "page_size" in self.catalog.index["server"]
         if is_paged or optional(params, "cursor", str) or client.revision.lacks:
             listed = self.catalog.listing.values

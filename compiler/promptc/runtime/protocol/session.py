@@ -25,10 +25,9 @@ from enum import Enum
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..core.errors import PromptError
 from . import opening
 from .clients import Client
-from .content import Blocking, InputRequired, Page
+from .content import Blocking, InputRequired
 from .jsonrpc import (
     INTERNAL_ERROR,
     INVALID_PARAMS,
@@ -36,6 +35,7 @@ from .jsonrpc import (
     METHOD_NOT_FOUND,
     Json,
     RpcError,
+    WithList,
     as_rpc_error,
     decode,
     encode,
@@ -235,7 +235,7 @@ class Session:
     def _request(self, request: _Request) -> Outcome:
         try:
             answer = self._answer(request)
-            if type(answer) is dict:
+            if type(answer) is WithList:
                 return self._reply(request, answer)
             if isinstance(answer, Deferred):
                 return answer
@@ -284,16 +284,8 @@ class Session:
         if request.client.revision.stateless:
             result.setdefault("resultType", "complete")
             result.setdefault("_meta", {})[_SERVER_KEY] = self._server.service.identity
-        try:
-            body = encode_result(result)
-        except UnicodeEncodeError:
-            raise PromptError("The text holds half of a surrogate pair.") from None
         id_ = b"%d" % request.id if type(request.id) is int else encode(request.id)
-        if type(result) is Page:
-            rest = b"," * bool(result) + body[1:]
-            members = id_, result.key, result.encoded_items, rest
-            return b'{"jsonrpc":"2.0","id":%s,"result":{"%s":%s%s}' % members
-        return b'{"jsonrpc":"2.0","id":%s,"result":%s}' % (id_, body)
+        return b'{"jsonrpc":"2.0","id":%s,"result":%s}' % (id_, encode_result(result))
 
     def _reply_or_defer(
         self, request: _Request, answer: Json | Blocking

@@ -20,7 +20,7 @@ from ..core.errors import UsageError, listed
 from ..core.options import Options
 from ..protocol.clients import Client, local_user
 from ..protocol.content import Blocking, InputRequired
-from ..protocol.jsonrpc import Json, as_rpc_error
+from ..protocol.jsonrpc import Json, as_rpc_error, encode_result
 from ..protocol.revisions import NEWEST, REVISIONS
 from ..protocol.server import THREADS_EACH
 from ..protocol.service import Service
@@ -131,9 +131,9 @@ class MountedService:
                 "requestState": context.request_state,
             }
         result = await self.call("prompts/get", params, request)
-        needs_input = isinstance(result, InputRequired)
-        model = types.InputRequiredResult if needs_input else types.GetPromptResult
-        return model.model_validate(result)
+        if isinstance(result, InputRequired):
+            return types.InputRequiredResult.model_validate(result)
+        return types.GetPromptResult.model_validate_json(encode_result(result))
 
     async def read(self, uri: str, context: Any) -> tuple[str | bytes, str]:
         """The content and its MIME type."""

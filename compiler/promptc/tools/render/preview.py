@@ -1,5 +1,6 @@
 """One call of one prompt, for `promptc render`."""
 
+import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
@@ -117,4 +118,4 @@ def as_reply(result: Result) -> dict[str, object]:
     from promptc.runtime.protocol.revisions import NEWEST
 
     reply = prompt_result(in_single_parts(copy(result)), NEWEST)
-    return {"messages": reply["messages"], "_meta": reply["_meta"]}
+    return {"messages": json.loads(reply.listed), **reply}

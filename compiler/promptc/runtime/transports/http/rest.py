@@ -25,15 +25,16 @@ from ...core.feature import Call
 from ...core.messages import Message, Result
 from ...core.scalars import is_whole
 from ...protocol.bodies import APIS, OVERRIDES, RANGES, request_body
-from ...protocol.content import block, result_meta
+from ...protocol.content import encoded_block, result_meta
 from ...protocol.jsonrpc import (
-    IGNORED_AROUND,
+    HALF_A_PAIR,
     INTERNAL_ERROR,
     Json,
     as_rpc_error,
     dump,
     encode,
     escaped,
+    parse_whole,
     present,
     refuse_constant,
 )
@@ -139,7 +140,7 @@ class Rest:
         except Refused:
             raise
         except UnicodeEncodeError:
-            raise Refused(422, "The text holds half of a surrogate pair.") from None
+            raise Refused(422, HALF_A_PAIR) from None
         except Exception as error:  # noqa: BLE001 - every request gets a reply
             safe = as_rpc_error(route.path, error)
             refusal = Refused(500 if safe.code == INTERNAL_ERROR else 422, str(safe))
@@ -208,16 +209,12 @@ def _object(pairs: list[tuple[str, object]]) -> Json:
     return members
 
 
-_decode = json.JSONDecoder(
-    object_pairs_hook=_object, parse_constant=refuse_constant
-).raw_decode
+_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_constant=refuse_constant)
 
 
 def _decoded(data: bytes) -> Json:
     try:
-        body, end = _decode(text := data.decode().strip(IGNORED_AROUND))
-        if end < len(text):
-            raise json.JSONDecodeError("Extra data", text, end)
+        body = parse_whole(data, _DECODER)
     except (ValueError, RecursionError) as error:
         raise Refused(400, f"The body is not JSON: {str(error)[:200]}.") from None
     if type(body) is not dict:
@@ -328,7 +325,7 @@ def _message(message: Message) -> bytes:
     if type(message.content) is str:
         content = b'"%s"' % escaped(message.content)
     else:
-        blocks = [block(each.content, NEWEST) for each in separated([message])]
-        content = dump(blocks).encode()
+        blocks = [encoded_block(each.content, NEWEST) for each in separated([message])]
+        content = b"[%s]" % b",".join(blocks)
     mark = b',"cache":true' if message.cache else b""
     return b'{"role":"%s","content":%s%s}' % (message.role.encode(), content, mark)

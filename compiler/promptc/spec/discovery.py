@@ -159,10 +159,13 @@ class Project:
         """The folder of the library that holds a file. No path in it may lead out."""
         if len(self.homes) < 2:
             return None
-        folders = {Path(os.path.abspath(home)): home for home in self.homes}
-        above = Path(os.path.abspath(file)).parents
+        folders, above = self._homes_by_path, Path(os.path.abspath(file)).parents
         home = next((folders[each] for each in above if each in folders), self.homes[0])
         return None if home is self.homes[0] else home
+
+    @cached_property
+    def _homes_by_path(self) -> dict[Path, Path]:
+        return {Path(os.path.abspath(home)): home for home in self.homes}
 
     def resolve(self, name: str, beside: Path, place: Place) -> Path:
         """The existing file that `name` means in the file `beside`."""

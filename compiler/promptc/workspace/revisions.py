@@ -8,6 +8,7 @@ repository's own, so the cache has the result of each prompt whose files are the
 """
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import chdir, suppress
@@ -29,6 +30,9 @@ from promptc.workspace.scope import (
     find_projects,
     server_files,
 )
+
+# Of a golden file, only its server's folder matters.
+_GOLDEN = re.compile(r"((?:.*/)?snapshots/[^/]+)/.*\.golden")
 
 
 class AbsentAtRevision(WrongCall):
@@ -238,13 +242,15 @@ class _Checkout:
         self._list()
 
     def _write(self, names: Iterable[str]) -> None:
-        needed = []
+        needed, folders = [], set()
         for name in set(names) - self._written:
             self._written.add(name)
-            if name.endswith(".golden"):  # only its folder matters
-                (self.top / name).parent.mkdir(parents=True, exist_ok=True)
+            if golden := _GOLDEN.fullmatch(name):
+                folders.add(golden[1])
             else:
                 needed.append(os.fsencode(name))
+        for folder in folders:
+            (self.top / folder).mkdir(parents=True, exist_ok=True)
         prefix = f"--prefix={self.top.as_posix()}/"
         self._git(
             "checkout-index", "-f", "-z", "--stdin", prefix, stdin=b"\0".join(needed)

@@ -111,10 +111,10 @@ def test_another_compiler_or_black_starts_afresh(cache, tmp_path):
 
     home = shutil.copytree(REPOSITORY / "compiler", tmp_path / "libraries/compiler")
     in_a_process("build", PYTHONPATH=str(home))
-    emitter = home / "promptc/targets/python/templates/readme_parts.jinja"
-    emitter.write_text(emitter.read_text().replace("- Version:", "- Edition:"))
+    emitter = home / "promptc/targets/python/templates/README.md.jinja"
+    emitter.write_text(emitter.read_text().replace("## Run the tests", "## Try it"))
     in_a_process("build", PYTHONPATH=str(home))
-    assert b"- Edition:" in read_files("generated")["prompts/README.md"]
+    assert b"## Try it" in read_files("generated")["prompts/README.md"]
 
 
 @pytest.mark.parametrize("limit, value", [("MAX_BYTES", 6_000), ("MAX_FILES", 6)])

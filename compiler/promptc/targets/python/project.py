@@ -7,6 +7,7 @@ from pathlib import Path
 import tomli_w
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from promptc.base import markdown
 from promptc.ir.server import ServerHead
 from promptc.targets.python.literals import docstring, header
 from promptc.targets.python.names import package_name
@@ -28,13 +29,15 @@ _STYLE_RULES += ["B002", "B005", "N999", "PLW0127", "RUF034", "RUF057"]
 
 @cache
 def templates() -> Environment:
-    return Environment(
+    environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.filters.update(text=markdown.text, code=markdown.code)
+    return environment
 
 
 def from_template(name: str, server: ServerHead, **values: object) -> str:

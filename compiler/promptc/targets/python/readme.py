@@ -1,12 +1,9 @@
 """The README of a generated package: how to run it, and a catalogue of its prompts."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import TypedDict
-
-from jinja2 import Template
 
 from promptc.base import markdown
 from promptc.ir.server import Argument, Family, Prompt, ServerHead
@@ -47,12 +44,11 @@ def readme_entry(family: Family) -> ReadmeEntry:
         for version, names in named_versions(family)
         if version is family.default
     )
-    macros = vars(_template("readme_parts.jinja").module)
     return ReadmeEntry(
         name=family.name,
         category=markdown.text(prompt.category) if prompt.category else None,
         summary=markdown.text(prompt.description or prompt.title or ""),
-        section=macros["section"](family, prompt),
+        section="".join(f"{block}\n" for block in _section(family, prompt)),
         sample=next(samples, None),
     )
 
@@ -71,31 +67,93 @@ def render_readme(server: ServerHead, entries: Sequence[ReadmeEntry]) -> str:
         *(part for name in roots for part in ("--root", f"{name}=DIR")),
     ]
     entry = {"command": server.name, "args": options}
-    return _template("README.md.jinja").render(
-        server=server,
-        package=package,
-        rows="\n".join(_rows(entries, has_categories)),
-        sections="".join(entry["section"] for entry in entries),
-        has_categories=has_categories,
-        sample=next(filter(None, (entry["sample"] for entry in entries)), None),
-        roots=roots,
-        registry_name=registry_name(server),
-        command=" ".join([server.name, *options]),
-        client_entry=json.dumps({"mcpServers": {server.name: entry}}, indent=2),
-        prefix=variable_prefix(server.name),
+    return (
+        templates()
+        .get_template("README.md.jinja")
+        .render(
+            server=server,
+            package=package,
+            rows="\n".join(_rows(entries, has_categories)),
+            sections="".join(entry["section"] for entry in entries),
+            has_categories=has_categories,
+            sample=next(filter(None, (entry["sample"] for entry in entries)), None),
+            roots=roots,
+            context_table=_value_table("Name", server.context),
+            registry_name=registry_name(server),
+            command=" ".join([server.name, *options]),
+            client_entry=json.dumps({"mcpServers": {server.name: entry}}, indent=2),
+            prefix=variable_prefix(server.name),
+        )
     )
 
 
-@cache
-def _template(name: str) -> Template:
-    environment = templates()
-    environment.filters.update(
-        text=markdown.text,
-        code=markdown.code,
-        value=_value,
-        with_fields=_with_fields,
+def _section(family: Family, prompt: Prompt) -> Iterator[str]:
+    yield f"### `{family.name}`\n"
+    if prompt.title:
+        yield f"**{markdown.text(prompt.title)}**\n"
+    if prompt.description:
+        yield f"{markdown.text(prompt.description)}\n"
+    yield "".join(f"- {fact}\n" for fact in _facts(family, prompt))
+    if prompt.arguments:
+        yield _value_table("Argument", prompt.arguments)
+    if prompt.output:
+        yield _value_table("Answer's field", prompt.output.fields)
+    if family.has_history:
+        rows = (_version_row(family, each) for each in reversed(family.versions))
+        yield _table(["Pin", "Labels", "Date", "Status", "Changes"], rows)
+
+
+def _facts(family: Family, prompt: Prompt) -> Iterator[str]:
+    if family.default:
+        yield f"Version: {prompt.version}"
+    else:
+        yield f"No version is current. Pin one, as in `{prompt.pinned}`."
+    if family.internal:
+        yield "Internal: only the library offers it."
+    settings = prompt.model.settings().items()
+    for label, items in {
+        "Model": [f"{markdown.text(key)} {_value(value)}" for key, value in settings],
+        "Metadata": [_value(prompt.metadata)] if prompt.metadata else [],
+        "Tags": [*map(markdown.text, prompt.tags)],
+        "Variants": [f"`{v.name}` (weight {v.weight:g})" for v in prompt.variants],
+    }.items():
+        if items:
+            yield f"{label}: {', '.join(items)}"
+
+
+def _table(headings: Sequence[str], rows: Iterable[str]) -> str:
+    lines = [f"| {' | '.join(headings)} |", "|---" * len(headings) + "|", *rows, ""]
+    return "\n".join(lines)
+
+
+def _value_table(heading: str, arguments: Sequence[Argument]) -> str:
+    rows = map(_value_row, _with_fields(arguments))
+    return _table([heading, "Takes", "Default", "Description"], rows)
+
+
+def _value_row(argument: Argument) -> str:
+    default = "required" if argument.required else "none"
+    if argument.default is not None:
+        default = _value(argument.default)
+    about = f" {markdown.text(argument.description)}" if argument.description else ""
+    if argument.example is not None and not argument.holds_images:
+        about += f" (example: {_value(argument.example)})"
+    if argument.per_request:
+        about += " (a request may set it)"
+    return (
+        f"| `{argument.name}` | {markdown.text(argument.takes)} | {default} |{about} |"
     )
-    return environment.get_template(name)
+
+
+def _version_row(family: Family, version: Prompt) -> str:
+    status = "current" if version is family.default else ""
+    if reason := version.deprecated:
+        status = "deprecated" + ("" if reason is True else f": {markdown.text(reason)}")
+    labels = ", ".join(map(markdown.code, version.labels))
+    date, changes = (
+        markdown.text(t or "") for t in (version.created_at, version.changelog)
+    )
+    return f"| `{version.pinned}` | {labels} | {date} | {status} | {changes} |"
 
 
 def _rows(entries: Sequence[ReadmeEntry], has_categories: bool) -> Iterator[str]:

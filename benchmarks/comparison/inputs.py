@@ -26,6 +26,16 @@ server = MCPServer("team")
 PROMPTS.mount(server)
 server.run()
 """
+# The floor of a mounted history: the same messages, with no code of ours.
+_SDK_ALONE = """
+import json
+from mcp.server import MCPServer
+server = MCPServer("team")
+@server.prompt()
+async def history(value: str):
+    return [{"role": "user", "content": "Help."}, *json.loads(value)]
+server.run()
+"""
 _SERVED = """
 [server]
 name = "large"
@@ -185,11 +195,11 @@ def interfaces(workload):
     environment = workload.environment | {"PYTHONPATH": source}
     ours, port = [sys.executable, "-m", "large"], free_port()
     section = Section([["Argument", "Library", "stdio", "Mounted", "HTTP", "Script"]])
-    measured = {}
+    measured, python = {}, [sys.executable, "-c"]
     with ExitStack() as stack:
-        own, mounted = (
+        own, mounted, alone = (
             stack.enter_context(Connection(command, environment))
-            for command in (ours, [sys.executable, "-c", _MOUNTED])
+            for command in (ours, [*python, _MOUNTED], [*python, _SDK_ALONE])
         )
         http = listening([*ours, "--http", str(port)], port, environment)
         http = stack.enter_context(http)
@@ -203,6 +213,9 @@ def interfaces(workload):
                     times.append(_as_script(folder / ".claude" / "skills", params))
                 cells = [f"{figure(seconds * 1e3)} ms" for seconds in times]
                 section.rows.append([label, *cells, ""][:6])
+                if name == "history":
+                    floor = f"{figure(_on_stdio(alone, params) * 1e3)} ms"
+                    section.rows.append(["The SDK alone", "", "", floor, "", ""])
                 measured.setdefault(name, []).append(times)
     for pair in measured.values():
         section.grows("Large arguments", *pair)

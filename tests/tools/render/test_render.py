@@ -35,6 +35,12 @@ def test_render_shows_roles_when_there_are_several_messages(everything):
     )
 
 
+def test_a_reply_that_no_client_could_get_is_refused(everything):
+    outcome = render(everything, "review@1.0.0", "code=\udcff", "--format=json")
+    assert outcome.status == 1
+    assert "half of a surrogate pair" in outcome.stderr
+
+
 def test_render_reads_files(everything):
     write_files(everything, {"a.py": "\ufeffé\r\nb"})
     assert render(everything, "review@1.0.0", "code=@a.py").stdout == "Review é\nb\n"

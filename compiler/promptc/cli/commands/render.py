@@ -86,13 +86,14 @@ def run(args: argparse.Namespace) -> int:
         with prints_to_stderr():
             shown = preview(server, args.prompt, arguments, options, args.variant)
         body = args.api and request_body(shown.result, args.api)
+        body = body or (args.format == "json" and as_reply(shown.result))
     except RequestError as error:  # only a program can pass a setting
         raise Failure(re.sub(r", or pass .*", ".", str(error))) from None
     except PromptError as error:
         raise Failure(str(error)) from None
     _print_route(shown)
-    if body or args.format == "json":
-        print(json.dumps(body or as_reply(shown.result), indent=2, ensure_ascii=False))
+    if body:
+        print(json.dumps(body, indent=2, ensure_ascii=False))
     else:
         _print_messages(shown)
     return 0

@@ -51,7 +51,7 @@ class Prompt:
         blocking: bool = False,
         model: Model | None = None,
         metadata: Mapping[str, object] | None = None,
-        aliases: Mapping[str, str] | None = None,
+        aliases: Mapping[str, str] = {},
         tools: Sequence[Tool] = (),
     ) -> None:
         self.name = name
@@ -67,7 +67,7 @@ class Prompt:
         self.tools = tools
         self._tools_message = _as_message(tools) if tools else None
         # The present name for each old name of an argument.
-        self.aliases = aliases or {}
+        self.aliases = aliases
         # The longest text that passes the output guards unseen.
         self._longest_unchecked = -1 if guards.deny_output else guards.max_output_length
         self.check: _CheckAll = self._write_check()

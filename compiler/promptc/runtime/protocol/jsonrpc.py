@@ -98,15 +98,16 @@ def dump(value: object) -> str:
     return "".join(_chunks(value, 0)) if _chunks else _encoder.encode(value)
 
 
-def encode_result(result: Json) -> bytes:
+def encode_result(result: Json, before: bytes = b"", after: bytes = b"") -> bytes:
+    """With what stands around it, so that a long one is copied only once."""
     try:
         body = dump(result).encode()
     except UnicodeEncodeError:
         raise PromptError(HALF_A_PAIR) from None
-    if type(result) is WithList:
-        comma = b"," if result else b""
-        return b'{"%s":%s%s%s' % (result.key, result.listed, comma, body[1:])
-    return body
+    if type(result) is not WithList:
+        return b"".join((before, body, after))
+    rest = b"," + body[1:] if result else b"}"
+    return b"".join((before, b'{"', result.key, b'":', result.listed, rest, after))
 
 
 def escaped(text: str) -> bytes:

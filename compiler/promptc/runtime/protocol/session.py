@@ -285,7 +285,7 @@ class Session:
             result.setdefault("resultType", "complete")
             result.setdefault("_meta", {})[_SERVER_KEY] = self._server.service.identity
         id_ = b"%d" % request.id if type(request.id) is int else encode(request.id)
-        return b'{"jsonrpc":"2.0","id":%s,"result":%s}' % (id_, encode_result(result))
+        return encode_result(result, b'{"jsonrpc":"2.0","id":%s,"result":' % id_, b"}")
 
     def _reply_or_defer(
         self, request: _Request, answer: Json | Blocking

@@ -6,6 +6,7 @@ import json
 import random
 import subprocess
 import sys
+from contextlib import suppress
 from typing import Literal
 
 import anthropic
@@ -466,6 +467,44 @@ def test_google_s_interactions_are_read(library, mock):
     for wrong in ({"status": "in_progress"}, {"errors": [{"message": "No."}]}):
         with pytest.raises(library.OutputError, match="The reply"):
             result.read(done | wrong)
+
+
+@pytest.mark.slow
+def test_a_damaged_turn_or_reply_is_read_or_refused_in_words(library, mock):
+    rng, result = random.Random(0), library.agent(history=[ASK])
+    mock.reply = lambda *_: Calls([("find", {"id": "A1"})])
+    replies = [json.loads(mock.send(api, result).model_dump_json()) for api in APIS]
+    image = {"type": "image", "mime_type": "image/png", "data": PNG}
+    steps = [
+        {"type": "model_output", "content": [image]},
+        {"type": "function_call", "id": "c", "name": "find", "arguments": {}},
+    ]
+    replies.append({"status": "completed", "steps": steps})
+    marked = {"type": "text", "text": "a", "cache_control": {"type": "ephemeral"}}
+    chain = [
+        HumanMessage([image, marked]),
+        AIMessage([marked], tool_calls=[{"id": "c", "name": "find", "args": {}}]),
+        ToolMessage([marked], tool_call_id="c"),
+    ]
+    histories = [conversation(api, rng)[0] for api in APIS]
+    histories.append(messages_to_dict(chain))
+    histories.append(
+        [*steps, {"type": "function_result", "call_id": "c", "result": ""}]
+    )
+    junk = [None, 1, "", "text", [], [1], [[]], {}, {"type": []}, [{"type": {}}], image]
+    methods = ["to_openai", "to_openai_responses", "to_anthropic", "to_google"]
+    for _ in range(3000):
+        given = json.loads(json.dumps(rng.choice([*replies, *histories])))
+        table = rng.choice([table for table in tables(given) if table])
+        table[key := rng.choice([*table])] = rng.choice(junk)
+        if rng.random() < 0.2:
+            del table[key]
+        with suppress(library.PromptError):
+            if isinstance(given, dict):
+                reply = result.read(given)
+                given = [ASK, reply.turn, *(call.result("r") for call in reply.calls)]
+            later = library.agent(history=given)
+            json.dumps(getattr(later, rng.choice(methods))(leave_out=["reasoning"]))
 
 
 def test_a_role_that_is_a_class_s_default_is_kept(library):

@@ -1,6 +1,7 @@
 """Recorded answers."""
 
 import itertools
+import json
 import re
 import shutil
 import sys
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 from promptc.tools.eval.records import Records
 from promptc.tools.eval.replies import Answer
-from support import REPOSITORY, promptc, read_files
+from support import REPOSITORY, promptc, read_files, write_files
 
 
 def test_a_second_run_is_free_and_changes_no_file(project):
@@ -22,6 +23,24 @@ def test_a_second_run_is_free_and_changes_no_file(project):
     assert read_files(project.folder) == files
     # The two equal rows share an answer, so they are one observation.
     assert first[1]["arms"][0]["cases"] == 2
+
+
+def test_empty_keys_are_sent_and_keep_the_key_of_0_2_0(project):
+    history = [
+        {"role": "system", "content": "S", "name": ""},
+        {"role": "user", "content": "a", "name": None},
+        {"role": "assistant", "content": "b", "refusal": None, "tool_calls": None},
+        {"role": "user", "content": "c"},
+    ]
+    case = {"arguments": {"h": json.dumps(history)}, "expect": {"equals": "yes"}}
+    prompt = {"name": "ask", "model": {"name": "m", "max_tokens": 50}}
+    prompt["arguments"] = [{"name": "h", "type": "messages"}]
+    prompt |= {"messages": [{"argument": "h"}], "tests": [case | {"name": "t"}]}
+    write_files(project.folder, {"specs/s.json": json.dumps({"prompts": [prompt]})})
+    assert project.eval().status == 0
+    assert project.mock.requests[0]["messages"] == history
+    recorded = project.answers.with_stem("m").read_text()
+    assert '"key": "dfccd54eef1c452ebae53425-1"' in recorded
 
 
 @pytest.mark.slow

@@ -22,6 +22,8 @@ _NOT_TEXT = re.compile(
 # Under these lies a tool's own JSON, in which any key may hold text.
 _FREE = ("input", "args", "arguments", "response", "result")
 _URLS = ("url", "image_url", "file_data")
+# The cases of `content_of` and `part_of` take each of these, unless it lacks a key.
+_WITH_KEYS = ("text", "input_text", "output_text", "tool_use", "tool_result")
 _MAX_DEPTH = 100
 
 
@@ -68,9 +70,9 @@ def _at(url: str, is_image: bool, name: object = None) -> Content | Own:
         return _file(start[1], url[start.end() :], name)
     if not url.startswith(("https://", "http://")) or "googleapis.com/v1" in url:
         return Own("file", url)
-    return (
-        Remote("image", "image", url) if is_image else Remote("document", "file", url)
-    )
+    if is_image:
+        return Remote("image", "image", url)
+    return Remote("document", "file", url)
 
 
 def content_of(block: Any) -> Content | Own:
@@ -92,10 +94,9 @@ def content_of(block: Any) -> Content | Own:
             return _at(url, False, file.get("filename"))
         case {"input_audio": {"data": str(data), "format": str(kind)}}:
             return _file("audio/mpeg" if kind == "mp3" else f"audio/{kind}", data)
-        case {
-            "source": {"type": "base64", "media_type": str(kind), "data": str(data)}
-        } | (
-            {"mime_type": str(kind), "base64": str(data)}
+        case (
+            {"source": {"type": "base64", "media_type": str(kind), "data": str(data)}}
+            | {"mime_type": str(kind), "base64": str(data)}
             | {"mime_type": str(kind), "data": str(data)}
         ):
             return _file(kind, data)
@@ -103,20 +104,12 @@ def content_of(block: Any) -> Content | Own:
             {"type": "image" | "document" as kind, "source": {"url": str(url)}}
             | {"type": "image" | "file" as kind, "url": str(url)}
             | {"type": "image" as kind, "uri": str(url)}
-            | {
-                "type": "document" as kind,
-                "uri": str(url),
-                "mime_type": "application/pdf",
-            }
+            | {"mime_type": "application/pdf" as kind, "uri": str(url)}
             | {"type": "input_file" as kind, "file_url": str(url)}
         ):
             return _at(url, kind == "image")
-        case {
-            "type": "text" | "input_text" | "output_text" | "tool_use" | "tool_result"
-        }:
-            raise Invalid(
-                f"has a part of the type {block['type']!r} that is incomplete"
-            )
+        case {"type": str(kind)} if kind in _WITH_KEYS:
+            raise Invalid(f"has a part of the type {kind!r} that is incomplete")
         case {"type": str(kind)}:
             return own(kind, block)
     raise Invalid(f"has {quoted(block)} as a part, which needs a 'type'")
@@ -191,14 +184,12 @@ def google_parts(given: object) -> Iterator[Part]:
         yield Own("reasoning", "")
     if "function_call" in part:
         call = snake_keys(part["function_call"])
-        if (
-            not isinstance(call.get("name"), str)
-            or type(call.get("args", {})) is not dict
-        ):
+        name, arguments = call.get("name"), call.get("args", {})
+        if not (isinstance(name, str) and isinstance(arguments, dict)):
             raise Invalid(
-                "has a function call without a name and an object of arguments"
+                "has a function call without a name or an object of arguments"
             )
-        yield Called(str(call.get("id", "")), call["name"], call.get("args", {}))
+        yield Called(str(call.get("id", "")), name, arguments)
     elif "function_response" in part:
         result = snake_keys(part["function_response"])
         match value := result.get("response", {}):
@@ -208,9 +199,7 @@ def google_parts(given: object) -> Iterator[Part]:
                 pass
             case _:
                 text = json.dumps(value, ensure_ascii=False)
-        files = [
-            _google_content(snake_keys(file)) for file in as_list(result.get("parts"))
-        ]
+        files = map(_google_content, map(snake_keys, as_list(result.get("parts"))))
         is_error = isinstance(value, dict) and [*value] == ["error"]
         names = str(result.get("id", "")), str(result.get("name", ""))
         yield Returned(*names, [text, *files], is_error)

@@ -17,15 +17,13 @@ from .calls import (
     chat_call,
 )
 from .content import Message, Part
-from .dialects import ANTHROPIC, CHAT, GOOGLE, RESPONSES, Dialect, Json, shortest
+from .dialects import CHAT, GOOGLE, RESPONSES, Dialect, Json, shortest
 from .errors import RequestError
 from .multipart import Given, Inserted
 
 _PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 # Google documents this signature for a call that none of its models made.
 _UNSIGNED = b64encode(b"skip_thought_signature_validator").decode()
-
-
 # Messages that become one turn, each with its number.
 _Group = list[tuple[int, Message]]
 
@@ -148,18 +146,13 @@ def _groups(api: Dialect, messages: Sequence[Message]) -> dict[int, _Group]:
     waiting: dict[str, tuple[int, Called]] = {}
     # Only Responses lets other messages come between a call and its result.
     is_answering, is_strict = False, api is not RESPONSES
-    last: Message | None = None
-    last_number = 0
+    last_number, last = 0, Message("system", "")
     for number, message in enumerate(messages, 1):
         if waiting or isinstance(message, Native):
             if not message.parts:
                 groups[number] = []
                 continue
-            if (
-                last
-                and last.role == message.role
-                and _joins(api, last, message, waiting)
-            ):
+            if last.role == message.role and _joins(api, last, message, waiting):
                 if last_number not in groups:
                     group = groups[last_number] = [(last_number, last)]
                 group.append((number, message))
@@ -213,31 +206,24 @@ def _joins(api: Dialect, last: Message, message: Message, waiting: object) -> bo
         return not natives and bool(waiting or getattr(message, "calls", ()))
     are_results = type(last.parts[-1]) is type(message.parts[0]) is Returned
     # Google wants all results in one turn, whoever wrote them.
-    return are_results and (
-        natives < 2 if api is GOOGLE else api is ANTHROPIC and not natives
-    )
+    return are_results and natives < {"google": 2, "anthropic": 1}.get(api.name, 0)
 
 
 def _flagged(api: Dialect, result: Returned, blocks: list[Json]) -> str | list[Json]:
     """OpenAI has no flag for an error, and takes a cache mark only on a block."""
     marks = {key: result.marks[key] for key in api.mark if key in result.marks}
     content = shortest(blocks[:-1] + [last | marks for last in blocks[-1:]]) or ""
-    if not result.error:
-        return content
     if isinstance(content, str):
-        return f"Error: {content}"
-    return [api.text("Error:"), *blocks]
+        return "Error: " * result.error + content
+    return [api.text("Error:")] * result.error + content
 
 
 def _google_result(id: str, result: Returned, blocks: list[Json]) -> Json:
     text = "\n\n".join(block["text"] for block in blocks if "text" in block)
     response = {"error" if result.error else "output": text}
     files = [block for block in blocks if "text" not in block]
-    return {
-        "function_response": _present(
-            id=id, name=result.name, response=response, parts=files
-        )
-    }
+    members = _present(id=id, name=result.name, response=response, parts=files)
+    return {"function_response": members}
 
 
 def _present(**members: object) -> Json:
@@ -310,10 +296,6 @@ def _block(
     raise api.refusal(f"{part.kind!r} in another API's form", number, "some", part.kind)
 
 
-def _is_blank(part: Part) -> bool:
-    return type(part) is str and not part.strip()
-
-
 def _without_blanks(turn: Json) -> list[Json]:
     """Models write blank texts beside their calls, which their own APIs then refuse."""
     key = "parts" if "parts" in turn else "content"
@@ -341,7 +323,8 @@ def _written(api: Dialect, group: _Group, leave_out: Sequence[str]) -> list[Json
                 turns = _translated(api, group, leave_out)
             else:
                 turns = [marshal.loads(first.packed)]
-                if not api.takes_blank and any(map(_is_blank, first.parts)):
+                texts = [part for part in first.parts if type(part) is str]
+                if not (api.takes_blank or all(map(str.strip, texts))):
                     turns = _without_blanks(*turns)
             last = first.last_written[0] = way, marshal.dumps(turns)
         turns = marshal.loads(last[1])

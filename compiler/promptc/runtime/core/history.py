@@ -36,6 +36,7 @@ History = Sequence[Turn] | Sequence[Mapping[str, object] | Message | Instance]
 class _Whole(dict[str, object]):
     """A checked turn with more than text. A template sees its role and labelled text."""
 
+    __slots__ = ("messages", "size", "texts")
     messages: Sequence[Message]
     size: int
     # What the guards are to see.
@@ -55,7 +56,7 @@ def _is_plain(turn: Mapping[Any, object]) -> bool:
         role not in ("tool", "developer")
         and not isinstance(content, list | tuple)
         and not (content is None and role == "assistant")
-        and turn.keys().isdisjoint(("parts", "output", "steps"))
+        and turn.keys().isdisjoint(("parts", "output"))
         and all(k in _FIELDS or v in EMPTY for k, v in turn.items())
     )
 
@@ -110,12 +111,8 @@ def _whole(messages: Sequence[Multipart]) -> _Whole:
     whole = _Whole(role=messages[0].role if messages else "assistant", content=text)
     whole.messages, whole.size, whole.texts = messages, 0, []
     for message in messages:
-        own = (
-            texts(marshal.loads(message.packed))
-            if isinstance(message, Native)
-            else message.texts
-        )
-        whole.size += sum(map(len, own)) or 1
+        source = marshal.loads(message.packed) if isinstance(message, Native) else None
+        whole.size += sum(map(len, texts(source or [*message.texts]))) or 1
         # Joined, as a phrase may run from one part into the next.
         parts = [part for part in message.parts if isinstance(part, str)]
         whole.texts += "\n\n".join(message.texts), "\n\n".join(parts)
@@ -127,12 +124,9 @@ def _given(message: Message) -> Multipart:
         turn = message.copy()
         turn.cache = False  # the mark of an earlier request
         return turn
-    if message.role not in ROLES or not all(
-        isinstance(p, Content) for p in message.parts
-    ):
-        raise Invalid(
-            "is a Message without a known role, or with content of no known kind"
-        )
+    is_known = all(isinstance(part, Content) for part in message.parts)
+    if message.role not in ROLES or not is_known:
+        raise Invalid("is a Message whose role or content is of no known kind")
     copy = Given(message.role, message.parts, message.cache)
     copy.texts = [str(part) for part in message.parts]
     return copy
@@ -208,11 +202,8 @@ class _Turn(Object):
             with code.block(f"if type({value}) is not {code.constant(_Whole)}"):
                 super().write(value, guards, code)
             with code.block("else"):
-                code.add(
-                    f"{code.constant(_guard)}({value}, {code.constant(rules)})"
-                    if rules
-                    else "pass"
-                )
+                guard = f"{code.constant(_guard)}({value}, {code.constant(rules)})"
+                code.add(guard if rules else "pass")
                 code.count("size", f"{value}.size")
 
     def unknown_fields(self, given: Mapping[object, object]) -> tuple[()]:

@@ -65,15 +65,8 @@ _ROLES: dict[str, Role] = {
 _ABOUT = ("title", "context")
 _MARKS = (*ANTHROPIC.mark, *CHAT.mark)
 _LANGCHAIN_ROLES = {"human": "user", "ai": "assistant"}
-_LANGCHAIN_FIELDS = [
-    "additional_kwargs",
-    "content",
-    "name",
-    "status",
-    "tool_call_id",
-    "tool_calls",
-    "invalid_tool_calls",
-]
+_LANGCHAIN_CALLS = ("tool_calls", "invalid_tool_calls")
+_LANGCHAIN_FIELDS = ("additional_kwargs", "content", "name", "status", "tool_call_id")
 # The steps of Google's Interactions API that are messages.
 _STEP_ROLES: dict[str, Role] = {
     "user_input": "user",
@@ -109,7 +102,7 @@ def _role(role: object) -> Role:
 
 def _apis(message: Json, keys: set[str], blocks: Sequence[Any]) -> set[str]:
     blocks = [block if isinstance(block, dict) else {} for block in blocks]
-    types = {block.get("type") for block in blocks}
+    types = {kind if type(kind := b.get("type")) is str else None for b in blocks}
     is_known = types <= _TYPES
     apis = {
         name
@@ -189,16 +182,15 @@ def _langchain(kind: str, message: Json) -> Said:
         for block in as_list(content or None)
         if not isinstance(block, dict) or block.get("type") not in repeated
     ]
-    calls = [
-        *as_list(message.get("tool_calls")),
-        *as_list(message.get("invalid_tool_calls")),
-    ]
+    calls = [call for key in _LANGCHAIN_CALLS for call in as_list(message.get(key))]
     parts: list[Part] = [content_of(block) for block in blocks]
     for call in map(snake_keys, calls):
         function = {"name": call.get("name"), "arguments": call.get("args") or {}}
         parts.append(call_of({"id": call.get("id"), "function": function}))
     role = _role(_LANGCHAIN_ROLES.get(kind, kind))
-    if any(b["type"].endswith("thinking") or "cache_control" in b for b in blocks):
+    keys = {key for block in blocks for key in block}
+    types = {str(block.get("type")) for block in blocks}
+    if "cache_control" in keys or any(kind.endswith("thinking") for kind in types):
         content = [*map(_for_anthropic, blocks, parts)]
         content += [anthropic_call(p.id, p) for p in parts if isinstance(p, Called)]
         return Said(role, parts, {"anthropic"}, {"role": role, "content": content})
@@ -209,16 +201,12 @@ def _langchain(kind: str, message: Json) -> Said:
     if made := [chat_call(p.id, p) for p in parts if isinstance(p, Called)]:
         source["tool_calls"] = made
     # Only Chat Completions has a name, a refusal, a mark or an image's detail in this form.
+    has_detail = any(type(block.get("image_url")) is dict for block in blocks)
     is_chat = (
-        (
-            more
-            or any(
-                type(b.get("image_url")) is dict or b.keys() & _MARKS for b in blocks
-            )
-        )
+        (more or has_detail or keys & CHAT.mark.keys())
         and more.keys() <= {"name", "refusal", "reasoning_content"}
-        and all(block.keys() - _MARKS == {"type", block["type"]} for block in blocks)
-        and all(block["type"] in _SPELLINGS["chat"].types for block in blocks)
+        and types <= _SPELLINGS["chat"].types
+        and keys <= {"type", *types, *CHAT.mark}
         and (blocks or made)
     )
     return Said(role, parts, {"chat"} if is_chat else set(), source)
@@ -229,7 +217,8 @@ def langchain_fields(message: Any) -> Json:
     kind = str(getattr(message, "role", None) or getattr(message, "type", ""))
     kind = kind.removesuffix("MessageChunk").lower()
     kinds = {role: kind for kind, role in _LANGCHAIN_ROLES.items()}
-    fields = {name: getattr(message, name, None) for name in _LANGCHAIN_FIELDS}
+    names = (*_LANGCHAIN_FIELDS, *_LANGCHAIN_CALLS)
+    fields = {name: getattr(message, name, None) for name in names}
     extras = _extras(fields, *_MARKS)
     return fields | {"type": kinds.get(kind, kind), "additional_kwargs": extras}
 
@@ -264,11 +253,11 @@ def turn_of(reply: Any) -> Json | None:
         case {"candidates": [dict(first), *_]}:
             content = snake_keys(first.get("content") or {})
             return {"role": "model", "parts": content.get("parts", [])}
-        case {"steps": list(steps)} if "role" not in reply:
+        case {"steps": list(steps), "status": _}:
             # A stored interaction starts with the caller's own steps.
             kinds = [isinstance(step, dict) and step.get("type") for step in steps]
             given = (n for n, kind in enumerate(kinds, 1) if kind in _INPUT_STEPS)
-            return {"steps": steps[max(given, default=0) :]}
+            return {"object": "interaction", "steps": steps[max(given, default=0) :]}
     return None
 
 
@@ -277,7 +266,7 @@ def said(item: object) -> list[Said]:
     match item := turn_of(item) or item:
         case {"object": "response", "output": list(items)}:
             return [_item(each, is_output=True) for each in items]
-        case {"steps": list(steps), **rest} if "role" not in rest:
+        case {"object": "interaction", "steps": list(steps)}:
             return [_item(step)._replace(apis=set()) for step in steps]
     return [_item(item)]
 
@@ -298,42 +287,29 @@ def _item(item: Any, is_output: bool = False) -> Said:
             parts = [*map(content_of, as_list(item.get("content")))]
             parts += [own(key, item[key]) for key in _TOOL_CHANGES if item.get(key)]
             return Said(_STEP_ROLES[kind], parts, set(), item)
-    part, apis = _lone_part(item)
-    is_result = item["type"].endswith(("_output", "_response", "_result"))
+    part, kind = _lone_part(item), item["type"]
+    is_result = kind.endswith(("_output", "_response", "_result"))
+    # The others are a result of ours, or steps of an interaction.
+    is_own = not (kind.endswith(("thought", "_result")) or "signature" in item)
+    is_own &= kind != "function_call" or "call_id" in item
+    apis = {"responses"} if is_own else set()
     return Said("user" if is_result else "assistant", [part], apis, item)
 
 
-def _lone_part(item: Any) -> tuple[Part, set[str]]:
-    """An item of Responses, or else one that no request takes as it is."""
+def _lone_part(item: Any) -> Part:
     match item:
         case {"type": "call_result", "call_id": id, "name": name, "content": content}:
-            return returned(id, name, content, item.get("error")), set()
-        case {
-            "type": "function_call",
-            "name": str(name),
-            "call_id": str(id),
-            "arguments": str(text),
-        }:
-            return Called(id, name, text), {"responses"}
+            return returned(id, name, content, item.get("error"))
         case {"type": "function_call_output", "output": output}:
-            return returned(item.get("call_id"), item.get("name"), output, False), {
-                "responses"
-            }
-        case {
-            "type": "function_call",
-            "name": str(name),
-            "id": str(id),
-            "arguments": dict(given),
-        }:
-            return Called(id, name, given), set()
+            return returned(item.get("call_id"), item.get("name"), output, False)
         case {"type": "function_result", "call_id": id, "result": value}:
-            value = (
-                json.dumps(value, ensure_ascii=False) if type(value) is dict else value
-            )
-            return returned(id, item.get("name"), value, item.get("is_error")), set()
+            if isinstance(value, dict):
+                value = json.dumps(value, ensure_ascii=False)
+            return returned(id, item.get("name"), value, item.get("is_error"))
+        case {"type": "function_call", "name": str(name), "arguments": arguments}:
+            id = item.get("call_id" if isinstance(arguments, str) else "id")
+            if isinstance(id, str) and isinstance(arguments, str | dict):
+                return Called(id, name, arguments)
         case {"type": str(kind)} if kind not in _NO_ITEMS:
-            is_step = (
-                kind == "thought" or kind.endswith("_result") or "signature" in item
-            )
-            return own(kind, item), set() if is_step else {"responses"}
+            return own(kind, item)
     raise Invalid("is no message or reply of an API: it needs a 'role' and 'content'")

@@ -38,7 +38,7 @@ RULES = {
         *("(<loose> or <text>)", "(<loose>) | upper", "(<text> and <text>)"),
         *("'%s-%03d' | format(<scalar>, <int>)", "'%.1f%%' % (<number>)"),
         *("'%s %s' % (<text>, <bool>)", "'{} {k:>4}'.format(<scalar>, k=<int>)"),
-        *("(<data>) | json(0)", "(<data>) | json(indent=4)"),
+        *("(<data>) | string", "(<data>) | json(0)", "(<data>) | json(indent=4)"),
         *("(<data>) | json", "(<data>) | pprint", "day | date('%d/%m')"),
         *("day.isoformat()", "(<number>) | abs | filesizeformat", "owner | xmlattr"),
         *(

@@ -12,6 +12,7 @@ from promptc.check.cases import check_cases
 from promptc.check.evals import check_evals
 from promptc.check.kinds import check_kind
 from promptc.check.library import CONTEXT_TITLE, Library
+from promptc.check.like_jinja import check_like_jinja
 from promptc.check.modifiers import check_modifiers, check_slots, modifiers_of
 from promptc.check.names import variable_name
 from promptc.check.placeholders import check_placeholders
@@ -135,6 +136,12 @@ def check_prompt(
         output=output,
         internal=model.internal,
         whitespace=globals_.whitespace,
+        like_jinja=check_like_jinja(
+            model.like_jinja if is_complete else None,
+            arguments,
+            place.at("like_jinja"),
+            report,
+        ),
         metadata=as_json(model.metadata, place.at("metadata"), report),
         body=own_body,
         conditions=conditions,

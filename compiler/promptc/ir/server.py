@@ -259,6 +259,8 @@ class Prompt:
     output: Argument | None
     internal: bool
     whitespace: Whitespace = "trim"
+    # The paths in each list that has any.
+    like_jinja: Mapping[str, tuple[str, ...]] | None = None
     metadata: dict[str, object]
     body: Body
     conditions: tuple[Condition, ...]

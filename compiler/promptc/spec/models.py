@@ -295,6 +295,19 @@ class Guards(Table):
     deny_output: list[str] = _key("Phrases that no result may contain.", [])
 
 
+class LikeJinja(Table):
+    """Values are read as plain Jinja reads them, or refused. A path is as `a[].b`."""
+
+    printed: list[str] = _key("Texts that take any value, as Jinja prints it.", [])
+    tested: list[str] = _key(
+        "Booleans that take any value, for its truth. If also printed, a false one is empty.",
+        [],
+    )
+    whole: list[str] = _key("Values that a filter must get exactly as given.", [])
+    never_none: list[str] = _key("Values that may be left out, but not be None.", [])
+    never_left_out: list[str] = _key("Values that may be None, but not left out.", [])
+
+
 class Prompt(Body):
     """One version of a prompt."""
 
@@ -319,6 +332,7 @@ class Prompt(Body):
     output: list[str | Argument] | None = _key("The fields of the model's answer.")
     internal: bool = _key("For your own code: no client or export sees it.", False)
     whitespace: Whitespace | None = _key("Overrides the server's whitespace.")
+    like_jinja: LikeJinja | None = _key("Reads values as plain Jinja does.")
     metadata: dict[str, Any] = _key("Data of your own, which is never interpreted.", {})
     conditions: list[Condition] = _key("Other bodies. The first match wins.", [])
     modifiers: list[Modifier] = _key("Changes to the result.", [])

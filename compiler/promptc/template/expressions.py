@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from jinja2 import nodes
 
-from promptc.base.diagnostics import AlreadyReported, Fix, Place, SpecError
+from promptc.base.diagnostics import AlreadyReported, Place, SpecError
 from promptc.base.names import underscored
 from promptc.ir import code, references
-from promptc.ir.code import Branch, Const, Variable, apply
+from promptc.ir.code import Branch, Const, Variable
 from promptc.ir.types import (
     BOOLEAN,
     INTEGER,
@@ -18,11 +18,10 @@ from promptc.ir.types import (
     Type,
     list_of,
     tuple_of,
-    view_of,
 )
-from promptc.template import calls, members, operators, probing
+from promptc.template import calls, functions, members, operators, probing
 from promptc.template.effects import is_effect, misplaced_effect
-from promptc.template.filters.table import FILTERS, apply_filter, find_filter
+from promptc.template.filters.table import apply_filter, find_filter
 from promptc.template.flow import ALWAYS
 from promptc.template.logic import chained, combined
 from promptc.template.macros import call_macro
@@ -33,14 +32,12 @@ from promptc.template.tree import is_damaged
 from promptc.template.typerules import join, join_all
 from promptc.template.values import (
     Value,
-    advice,
     as_test,
     as_text,
     concat,
     constant,
     expect,
     failed,
-    literal_text,
     sound,
     storable,
     unsupported,
@@ -56,7 +53,6 @@ _COMPARISONS = {
     "in": "in",
     "notin": "not in",
 }
-_SMALL_RANGE = 10_000
 
 
 def lower(
@@ -347,67 +343,18 @@ def _call(node: nodes.Call, scope: Scope, place: Place) -> Value:
             return call_macro(binding, scope, place, *_arguments(node, scope))
         if binding is None and callee.name == "range":
             arguments, keywords = _arguments(node, scope)
-            return _range(place, arguments, keywords)
+            return functions.call_range(place, arguments, keywords)
         if binding is None and callee.name == "file":
-            content = _file(scope, place, *_arguments(node, scope))
+            content = functions.call_file(scope, place, *_arguments(node, scope))
             scope.count_text(scope.files[-1], node)
             return content
         if binding is None:
-            raise _unknown_function(callee.name, scope, place)
+            raise functions.unknown_function(callee.name, scope, place)
         sound(lower(callee, scope))
         if callee.name == "file":
             hint = "the argument or variable 'file' hides the function; rename it"
             raise unsupported("calling this value", place, hint)
     raise unsupported("calling this value", place, "call a macro, a method or range")
-
-
-def _unknown_function(name: str, scope: Scope, place: Place) -> SpecError:
-    filter_ = {"len": "length", "str": "string", "sorted": "sort"}.get(name, name)
-    macros = [
-        known
-        for frame in scope.frame.outwards()
-        for known, binding in frame.names.items()
-        if isinstance(binding, Macro)
-    ]
-    fixes: list[Fix] = []
-    if filter_ in FILTERS or filter_ in scope.filters:
-        hint = f"use the filter, as in value | {filter_}"
-    elif name == "namespace":
-        hint = (
-            "no loop can change an outer variable; use filters such as select and sum"
-        )
-    else:
-        otherwise = "only macros, range and file can be called"
-        hint, *fixes = advice(place, name, ["range", "file", *macros], otherwise)
-    return SpecError("unknown-name", f"unknown function '{name}'", place, hint, *fixes)
-
-
-def _file(
-    scope: Scope, place: Place, arguments: list[Value], keywords: dict[str, Value]
-) -> Value:
-    if keywords or len(arguments) != 1:
-        hint = 'it is called as file("path")'
-        raise SpecError("bad-call", "the arguments do not fit 'file'", place, hint)
-    name = literal_text(arguments[0], "the name of a file")
-    text = scope.globals.read_file(name, scope.source, arguments[0].place)
-    scope.files.append(text)
-    return constant(text, place)
-
-
-def _range(place: Place, arguments: list[Value], keywords: dict[str, Value]) -> Value:
-    if keywords or not 1 <= len(arguments) <= 3:
-        hint = "it is called as range([start,] stop[, step])"
-        raise SpecError("bad-call", "the arguments do not fit 'range'", place, hint)
-    bounds = [expect(argument, "integer") for argument in arguments]
-    numbers = apply("bounded.range", *bounds)
-    if all(
-        isinstance(b, Const)
-        and isinstance(b.value, int)
-        and abs(b.value) < _SMALL_RANGE
-        for b in bounds
-    ):
-        numbers = replace(numbers, operation="items.range")
-    return Value(numbers, view_of(INTEGER), place)
 
 
 def _conditional(node: nodes.CondExpr, scope: Scope, place: Place) -> Value:

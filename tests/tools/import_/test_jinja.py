@@ -15,6 +15,7 @@ pytestmark = pytest.mark.slow
 PARTIALS = {
     "parts/tone.j2": 'Be {{ tone }}.\n{% include "parts/end.j2" %}\n',
     "parts/end.j2": "{% if last %}\n  Bye.\n{% endif %}",
+    "base.j2": "{% block a %}\n A{{ x }}\n  {%- block b %} b {% endblock %}\n{% endblock %}.",
     "macros.j2": "{% macro card(p) %}{{ p.name }}: {{ p.age + 1 }}{% endmacro %}",
 }
 FILTERS = """
@@ -90,6 +91,25 @@ TEMPLATES = {
         "{% if a | length > 1000 and a.startswith('zq') and a.endswith('k') %}!{% endif %}.",
         [{"a": "zqk"}, {"a": f"zq{' ' * 1000}k"}],
     ),
+    "child": (
+        '{% extends "base.j2" %}\nLost{% block b -%}\n {{ super() }}\n{{ y }} {% endblock %}',
+        [{"x": "1", "y": "2"}],
+    ),
+    "grandchild": (
+        '{% extends "child.j2" %}{% set y = 3 %}{% block a %}<{{- super() -}} >{% endblock %}',
+        [{"x": "1"}],
+    ),
+    "computed_key": (
+        "{% for f in fs %}{{ code[f.name ~ '.py'] }}{% endfor %}.",
+        [{"fs": [{"name": "a"}], "code": {"a.py": "1"}}],
+    ),
+    "or_none": ("{{ a or none }}", [{}, {"a": ""}, {"a": "b"}]),
+    "printed_list": ("{{ xs }}{{ xs[0] }}", [{"xs": ["it's", "b"]}]),
+    "first_as_json": ("{{ xs[0] | tojson }}", [{"xs": [{"a": 1}]}]),
+    "or_empty": (
+        "{% if (o | default({})).get('on', true) %}On{% endif %}{{ o.z if o.z }}.",
+        [{"o": {}}, {"o": {"z": "1"}}],
+    ),
     "whole": ("{{ a | tojson }}", [{"a": {"z": None, "a": [1.5]}}]),
 }
 
@@ -109,7 +129,7 @@ def test_each_call_equals_jinja(run_import, tmp_path, whitespace, file_format):
     filters = write_files(tmp_path, {"f.py": FILTERS}) / "f.py"
     options = "--whitespace", whitespace, "--filters", filters, "--format", file_format
     imported = run_import(files, *options)
-    assert imported.output.count(": equal in ") == len(TEMPLATES)
+    assert imported.output.count(": equal in ") == len(TEMPLATES) + 1  # and the base
     assert promptc("test", imported.specs, "--coverage").status == 0
     reference = environment(files, whitespace == "trim")
     with build(tmp_path / "built", imported.specs).imported() as package:
@@ -204,7 +224,8 @@ def test_each_text_of_a_yaml_file_is_a_prompt(run_import):
         ("\n{{ a | shout }}", "a.j2:2: .*'shout' is not Jinja's.*--filters"),
         ("\n{{ a | json }}", "a.j2:2: .*'json' is not Jinja's"),
         ("\n{{ a.render() }}", r"a.j2:2: .*render\(\) is a method.*as a field"),
-        ('\n{% extends "good.j2" %}', "a.j2:2: .*inheritance.*include"),
+        ("\n{% extends base %}", "a.j2:2: .*computed"),
+        ('{% extends "a.j2" %}', "includes itself"),
         ('{% include "_p.j2" %}', r"a.j2: not imported: _p.j2:2: go\(\)"),
         ('{% include "../secret.j2" %}', "a.j2:1: .*no template '../secret.j2'"),
         ('{% include "a.j2" %}', "includes itself"),
@@ -212,13 +233,11 @@ def test_each_text_of_a_yaml_file_is_a_prompt(run_import):
         ("\n{% if %}", "a.j2:2: .*not valid Jinja"),
         ("{% set n = namespace() %}\n{% set n.a = 1 %}", "a.j2:1: .*namespace"),
         (
-            "{% if a is none %}1{% elif a is defined %}2{% else %}3{% endif %}",
-            "one text for 'a' as None and another for it as undefined",
+            "{% if a is string %}{{ a }}{% else %}{{ a | join }}{% endif %}",
+            "'a' is an array, which has no plain text",
         ),
         ("{{ a.__class__ }}", "a.j2.*: not imported"),
         ("{{ 1 // 0 }}", "a.j2.*: not imported"),
-        # Jinja's `get` gives None, which it prints.
-        ("{{ a.get('b') }}{{ a.b is defined }}{{ a.get('b', none) }}", "not imported"),
     ],
 )
 def test_a_fault_costs_only_its_prompt(run_import, text, message):
@@ -229,28 +248,16 @@ def test_a_fault_costs_only_its_prompt(run_import, text, message):
     assert list(imported.prompts) == ["good"]
 
 
-@pytest.mark.parametrize(
-    ("text", "name"),
-    [
-        ("{% if on %}{{ v }}{% endif %}", "v"),
-        ("{{ v | default('d') }}", "v"),
-        ("{% if v is defined %}!{% endif %}", "v"),
-        (
-            "{% for x in xs %}{{ x.id }}{% if on %}{{ x.v }}{% endif %}{% endfor %}",
-            "xs[].v",
-        ),
-        ("{% if v %}{{ v }}{% endif %}", None),
-        ("{% if v is defined and v is not none %}{{ v }}{% endif %}", None),
-        ("{{ v | default('d', true) }}{{ 3.0 if n > 2 else n }}", None),
-    ],
-)
-def test_a_value_is_named_if_none_would_give_another_text(run_import, text, name):
-    imported = run_import({"a.j2": f"{text}."})
-    spec = (imported.specs / "prompts/a.toml").read_text("utf-8")
-    named = re.findall(r"# None counts as left out.*: (.*)", spec)
-    assert named == ([name] if name else [])
-    assert ("None counts as left out" in imported.output) == bool(name)
-    assert "3.0 as 3" not in imported.output
+def test_a_text_of_a_yaml_file_includes_others(run_import):
+    files = {
+        "app/shared.yaml": "rules:\n  tone: Be {{ tone }}.\n",
+        "app/chat/p.yml": "all:\n  end: Bye\n  hi: |\n    {% include 'shared:rules.tone' %}"
+        " {% include 'app/shared.yaml#rules.tone' %} {% include 'end' %}\n",
+        "two.yaml": "a:\n  x: One\nb:\n  x: Two\nc: Go {% include 'x' %}\n",
+    }
+    imported = run_import(files, "--from", "jinja", status=1)
+    assert imported.render("p-hi", tone="dry") == "Be dry. Be dry. Bye"
+    assert "'x' could be two.yaml#a.x and two.yaml#b.x" in imported.output
 
 
 def test_without_the_option_no_filter_is_run(tmp_path):

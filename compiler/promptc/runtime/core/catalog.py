@@ -66,9 +66,12 @@ class Entry:
     def __init__(self, prompt: Prompt, function: Callable[..., Result]) -> None:
         self.prompt = prompt
         self.function = function
+        # For a prompt with `like_jinja`: what reads its values, and the bare function.
+        self.call: Callable[..., Result]
+        self.read, self.call = vars(function).get("like_jinja", (None, function))
         # The arguments come first, in order. What follows is for features, and has
         # underscores appended where an argument took its name.
-        code = getattr(function, "__wrapped__", function).__code__
+        code = getattr(self.call, "__wrapped__", self.call).__code__
         parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         self.parameters = {a.name: p for a, p in zip(prompt.arguments, parameters)}
         self.keywords = {p.rstrip("_"): p for p in parameters[len(prompt.arguments) :]}
@@ -236,6 +239,8 @@ class Catalog:
                 given = renamed(given, entry.prompt.aliases)
                 _refuse_unknown(entry, given, is_typed)
                 break
+        if entry.read:
+            given = entry.read(given, is_typed)
         values = {}
         for argument in entry.prompt.arguments:
             value = given.get(name := argument.name)
@@ -249,7 +254,7 @@ class Catalog:
                 if keyword in entry.keywords:
                     values[entry.keywords[keyword]] = value
         try:
-            return entry.function(**values)
+            return entry.call(**values)
         except PromptError:
             raise
         except (ArithmeticError, ValueError) as error:

@@ -171,7 +171,7 @@ class Module:
         )
         is_spaced = needs_black = False
         for block in filter(None, blocks):
-            is_definition = block[0].startswith(("def ", "class "))
+            is_definition = block[0].startswith(("def ", "class ", "@"))
             lines += [""] * (2 if is_definition or is_spaced else 1) + block
             is_spaced = is_definition
             needs_black = needs_black or not all(map(is_settled, block))

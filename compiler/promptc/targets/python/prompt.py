@@ -119,7 +119,7 @@ class _PromptWriter:
             *self.constants,
             self._declaration(),
             self._experiment(),
-            self._decorator()
+            self._decorators()
             + self.body.finish(signature, docstring(self._documentation(), 1)),
             [f"{alias} = {self.names.function}" for alias in self.names.aliases],
             *module.macro_definitions,
@@ -127,11 +127,16 @@ class _PromptWriter:
         summary = f"Version {prompt.version} of the `{prompt.name}` prompt."
         return module.source(prompt.source, summary, blocks)
 
-    def _decorator(self) -> Lines:
-        if not self.old_keywords:
-            return []
-        decorator = self.module.use(".core.aliases", "old_keywords")
-        return lay_out(call(f"@{decorator}", self.module.value(self.old_keywords)), 0)
+    def _decorators(self) -> Lines:
+        module, lines = self.module, []
+        if self.old_keywords:
+            decorator = module.use(".core.aliases", "old_keywords")
+            lines += lay_out(call(f"@{decorator}", module.value(self.old_keywords)), 0)
+        if (lists := self.prompt.like_jinja) is not None:
+            decorator = module.use(".core.like_jinja", "LikeJinja")
+            options = {key: module.value(paths) for key, paths in lists.items()}
+            lines += lay_out(call(f"@{decorator}", _PROMPT, **options), 0)
+        return lines
 
     def _runtime_class(self, name: str, home: str) -> str:
         """A runtime class, or its form for a prompt with tools, a history or an output."""

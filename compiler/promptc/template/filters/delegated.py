@@ -20,6 +20,7 @@ from promptc.template.values import (
     as_items,
     as_text,
     as_width,
+    existing,
     expect,
     guarded,
     item_type,
@@ -121,7 +122,8 @@ def pprint(value: Value, /) -> Value:
 
 def tojson(value: Value, /, indent: Value | None = None) -> Value:
     widths = [as_width(indent)] if indent else []
-    return delegate("tojson", value, MARKUP, check_json(value), *widths)
+    existing_or_none = value if value.type.optional == "none" else existing(value)
+    return delegate("tojson", value, MARKUP, check_json(existing_or_none), *widths)
 
 
 def _rows(name: str, value: Value, count: Value, fill_with: Value | None) -> Value:

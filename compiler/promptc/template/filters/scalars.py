@@ -2,10 +2,10 @@
 
 from promptc.ir import code
 from promptc.ir.code import Const, Expression, apply
-from promptc.ir.types import INTEGER, NUMBER, TEXT, Kind, Type
+from promptc.ir.types import INTEGER, NUMBER, TEXT, TURN, Kind, Type
 from promptc.template.calls import Lowering
 from promptc.template.methods import is_short_literal, replaced
-from promptc.template.typerules import NUMERIC, join
+from promptc.template.typerules import NUMERIC, is_printable, join
 from promptc.template.values import (
     Value,
     as_text,
@@ -43,7 +43,18 @@ def text_method(name: str) -> Lowering:
     return lambda value, /: value.becomes(apply(f"text.{name}", as_text(value)), TEXT)
 
 
+def _is_plain(type_: Type) -> bool:
+    members = (m.present if type_.kind == "record" else m for m in type_.members)
+    is_data = type_.kind in _JSON_KINDS and type_.kind not in ("markup", "group")
+    has_text = is_data and type_.title != TURN and type_.optional in (None, "none")
+    return has_text and all(map(_is_plain, members))
+
+
 def string(value: Value, /) -> Value:
+    """Asked for by name, plain data and `none` have Python's text, as in Jinja."""
+    type_ = value.type
+    if (type_.optional == "none" or not is_printable(type_)) and _is_plain(type_):
+        return value.becomes(code.Printed(value.code), TEXT)
     return value.becomes(as_text(value), TEXT)
 
 

@@ -1,5 +1,6 @@
 """Changes to a prompt: its versions, the pins that mean them, and what they say."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from promptc.base.words import Piece
@@ -121,6 +122,21 @@ def _compare_calls(old: Prompt, new: Prompt) -> Iterator[Finding]:
     yield from compare_guards(old.guards, new.guards)
     yield from compare_outputs(old.output, new.output)
     yield from compare_tools(old, new)
+    if _readings(old, old) != _readings(new, old):
+        yield "argument-retyped", "like_jinja changed, so values are read in another way"
+
+
+def _readings(prompt: Prompt, old: Prompt) -> set[tuple[str, str]] | None:
+    """What `like_jinja` says of the arguments that callers already have."""
+    if prompt.like_jinja is None:
+        return None
+    names = {argument.name for argument in old.arguments}
+    return {
+        (key, path)
+        for key, paths in prompt.like_jinja.items()
+        for path in paths
+        if key == "never_left_out" or re.split(r"[.\[]", path)[0] in names
+    }
 
 
 def _compare_version(old: Prompt, new: Prompt) -> Iterator[Finding]:

@@ -23,8 +23,8 @@ Values = dict[str, Any]
 # Says whether a call counts, given its result or its error's message.
 Judge = Callable[[Values, Result | str], bool]
 
-_FEWEST_JUDGED = 100
-_MOST_FRUITLESS = 1500
+_FEWEST_JUDGED = 300
+_MOST_FRUITLESS = 3000
 _PIXEL_FILE = "assets/pixel.png"
 _BRANCH = re.compile(r"\{[{%][^{}]*\b(?:if|for)\b")
 _CODE = re.compile(r"\{[{%]([^{}]*)[%}]\}")
@@ -36,6 +36,8 @@ _ODD_TEXTS = ("", " ", " Two\n\n  <lines> & 'more' é\n")
 class Found:
     calls: list[Values]
     missed: list[Branch]
+    # Further calls that counted.
+    others: list[Values]
 
 
 def cover(draft: Draft, keys: dict[str, Any]) -> None:
@@ -100,8 +102,9 @@ def find_calls(server: Server, text: str, judge: Judge | None = None) -> Found:
         for written in (each.case for each in planned if not each.case.automatic):
             outcome_of(loaded.catalog, written)
         missed = set(loaded.branches.get(prompt.pinned, ())) - set(taken(loaded))
-        fruitless = 0
-        for count, values in enumerate(_Inventor(text).calls(prompt.arguments, calls)):
+        fruitless, others = 0, []
+        invented = _Inventor(text, bool(judge)).calls(prompt.arguments, calls)
+        for count, values in enumerate(invented):
             is_judged = not judge or count >= _FEWEST_JUDGED
             if fruitless > _MOST_FRUITLESS or (is_judged and not missed):
                 break
@@ -119,8 +122,12 @@ def find_calls(server: Server, text: str, judge: Judge | None = None) -> Found:
                 calls.append(values)
                 missed.difference_update(taken(loaded))
                 fruitless = 0
+            elif counts:
+                others.append(values)
         loaded.catalog.stop()
-    return Found(calls, sorted(missed, key=lambda branch: branch.place.span[:3]))
+    return Found(
+        calls, sorted(missed, key=lambda branch: branch.place.span[:3]), others
+    )
 
 
 def _case(values: Values, server: Server) -> Case:
@@ -140,8 +147,8 @@ def _case(values: Values, server: Server) -> Case:
 class _Inventor:
     """Random values, among them the constants that stand near a value's name."""
 
-    def __init__(self, text: str) -> None:
-        self._random = random.Random(0)
+    def __init__(self, text: str, takes_blanks: bool) -> None:
+        self._random, self._takes_blanks = random.Random(0), takes_blanks
         self._near: dict[str, list[str]] = {}
         for code in _CODE.findall(text):
             constants = list(map("".join, _CONSTANT.findall(code)))
@@ -192,7 +199,7 @@ class _Inventor:
             case "string", _:
                 plain = sample(argument, name)
                 long = f"<{name}>".ljust(pick(sizes or [0]), ".")
-                odd = pick(_ODD_TEXTS) if argument.min_length == 0 else plain
+                odd = pick(_ODD_TEXTS) if self._takes_blanks else plain
                 # For tests of both its ends, or of what it holds and its length.
                 joined = pick(near or [""]) + long + pick(near or [""])
                 return pick([plain, long, odd, joined, *[pick(near or [plain])] * 3])
@@ -206,7 +213,7 @@ class _Inventor:
             case "json", _:
                 return pick([{}, [], [name], sample(argument, name)])
             case "array" | "map", Argument() as item:
-                size = pick([0, 1, 2, 3, min(pick(sizes or [1]), 12)])
+                size = min(pick([0, 1, 2, 3, *sizes[:12]]), 12)
                 olds = (
                     old if argument.type == "array" and old and pick((0, 1)) else None
                 )

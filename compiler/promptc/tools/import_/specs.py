@@ -143,6 +143,8 @@ def _section(header: str, keys: Mapping[str, Any]) -> Iterator[str]:
                 *(f"  {inline_toml(item)}," for item in value),
                 "]",
             )
+        elif key == "like_jinja" and value:
+            yield from (f"{key}.{k} = {inline_toml(v)}" for k, v in value.items())
         elif key not in _SECTIONS:
             yield f"{key} = {inline_toml(value)}"
     for key in _SECTIONS:

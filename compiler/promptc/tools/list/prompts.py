@@ -55,6 +55,7 @@ def _as_data(server: ServerHead, family: Family) -> dict[str, object]:
         "paths": prompt.skill.paths,
         "internal": prompt.internal,
         "whitespace": prompt.whitespace,
+        "like_jinja": prompt.like_jinja,
         "metadata": prompt.metadata,
         "model": prompt.model.settings(),
         "tools": [as_json(tool) for tool in prompt.tools],

@@ -6,10 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from promptc.base import diagnostics
-from promptc.base.diagnostics import KeyPath, SpecError
+from promptc.base.diagnostics import KeyPath
 from promptc.base.files import unify_line_ends
-from promptc.spec.yaml_text import Yaml
 from promptc.tools.import_.calls import add_cases
 from promptc.tools.import_.model import (
     Draft,
@@ -23,12 +21,11 @@ from promptc.tools.import_.model import (
 from promptc.tools.import_.plain import texts
 from promptc.tools.import_.plain.inference import Inference
 from promptc.tools.import_.plain.mending import LineRule, arguments, mended
-from promptc.tools.import_.plain.proof import Differs, prove
+from promptc.tools.import_.plain.proof import Differs, Original
 from promptc.tools.import_.translation.checking import WILL_WARN, analysed
 from promptc.tools.import_.translation.source import Source
 
 _TEMPLATE = r"\.(?:j2|jinja2?)\Z"
-_YAML = r"\.ya?ml\Z"
 
 
 def _set_aside(files: Sequence[SourceFile]) -> dict[SourceFile, str]:
@@ -44,7 +41,7 @@ def _set_aside(files: Sequence[SourceFile]) -> dict[SourceFile, str]:
 
 
 def _read(file: SourceFile, text: str, options: Options) -> Iterator[Draft | Omission]:
-    if re.search(_YAML, file.path.name, re.IGNORECASE):
+    if re.search(texts.YAML, file.path.name):
         yield from _read_yaml(file, text, options)
     else:
         name = re.sub(rf"(?i)(?:\.(?:md|txt))?{_TEMPLATE}", "", file.path.name)
@@ -54,13 +51,8 @@ def _read(file: SourceFile, text: str, options: Options) -> Iterator[Draft | Omi
 def _read_yaml(
     file: SourceFile, text: str, options: Options
 ) -> Iterator[Draft | Omission]:
-    try:
-        document = Yaml(diagnostics.Source("", text), 0, len(text))
-    except SpecError as error:
-        found = error.diagnostic
-        raise Unreadable(
-            f"{found.message}; {found.hint}", found.place.span.line
-        ) from None
+    whole = Source(file, text)
+    document = whole.yaml(0, len(text))
     values = {path: v for path, v in document.values.items() if v.text.strip()}
     paths = [
         path for path, v in values.items() if re.search(r"\S\s+\S|\{[{%]|\n", v.text)
@@ -69,7 +61,6 @@ def _read_yaml(
         yield Omission(
             file.origin, "its values of one word, which are taken for settings"
         )
-    whole = Source(file, text)
     for path, name in zip(paths, _names(paths)):
         value = values[path]
         template = unify_line_ends(value.text)
@@ -105,13 +96,14 @@ def _draft(source: Source, origin: str, name: str, options: Options) -> Draft:
     except (LineRule, Differs):
         if options.whitespace != "trim":
             raise
-        _carry(draft, Source(source.file, source.text), options, "jinja")
+        _carry(draft, source, options, "jinja")
         draft.notes.append(Note("The trimming is written out, as ours would differ"))
     return draft
 
 
 def _carry(draft: Draft, source: Source, options: Options, whitespace: str) -> None:
-    main, trims = texts.gather(source, options.encoding), options.whitespace == "trim"
+    main, originals = texts.gather(Source(source.file, source.text), options.encoding)
+    source, trims = main.source, options.whitespace == "trim"
     inference = Inference(main, options)
     keys: dict[str, Any] = {"whitespace": whitespace}
     files = options.filters.files(sorted(inference.filters_used))
@@ -126,7 +118,10 @@ def _carry(draft: Draft, source: Source, options: Options, whitespace: str) -> N
         functions = {n: options.filters.functions[n] for n in inference.filters_used}
     except (Exception, SystemExit) as error:  # noqa: BLE001 - it is the user's code
         raise Unreadable(f"the file of --filters failed: {error!r}") from None
-    found = prove(analysis.servers[0], main, inference.inputs, functions, trims=trims)
+    reference = Original(originals, inference.inputs, functions, trims=trims)
+    found = reference.prove(analysis.servers[0])
+    if keys["arguments"]:
+        keys["like_jinja"] = reference.readings(found)
     draft.keys, draft.files, draft.equal_calls = keys, files, len(found.calls)
     add_cases(draft, found)
     for text in main.with_partials[:-1]:
@@ -139,7 +134,7 @@ def _carry(draft: Draft, source: Source, options: Options, whitespace: str) -> N
 KIND = Kind(
     "jinja",
     files="*.j2, *.jinja, *.jinja2 or, with --from jinja, YAML",
-    pattern=f"{_TEMPLATE}|{_YAML}",
+    pattern=f"{_TEMPLATE}|{texts.YAML}",
     telling=_TEMPLATE,
     read=_read,
     set_aside=_set_aside,

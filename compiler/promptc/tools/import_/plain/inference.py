@@ -23,9 +23,8 @@ from promptc.tools.import_.translation.uses import Scope
 
 _READINGS = 2
 _MOST_EXPANSIONS = 2000
-_CLOSED = (
-    "An object that is used whole refuses other keys, and drops those that are None"
-)
+# These filters see the order of keys, and a tuple as no list.
+_RAW = ("pprint", "string", "tojson")
 _METHODS = {name for type_ in (str, list, dict, datetime.date) for name in dir(type_)}
 _ANNOTATED_USES: dict[str, Use] = {
     "int": "integer",
@@ -77,15 +76,17 @@ class Inference(Translator):
         note = self._text.source.note
         if "call" in shape.uses:
             note("A method is now a field; pass its result", code, None)
+        looked_at = shape.uses & {"print", "computed", "none", "whole"}
+        if shape.type == "string" and "truth" in shape.uses and not looked_at:
+            shape.declared = shape.declared or "boolean"
         if shape.type != "object":
             return
-        # With its other keys left out, it could seem empty.
-        if "truth" in shape.uses and not any(
-            m.is_required for m in shape.fields.values()
-        ):
+        # With its other keys left out, it could seem empty, or shorter.
+        has_required = any(member.is_required for member in shape.fields.values())
+        if "computed" in shape.uses or ("truth" in shape.uses and not has_required):
             shape.uses.add("whole")
         if "whole" in shape.uses:
-            note(_CLOSED, code, None)
+            note("An object that is used whole refuses other keys", code, None)
 
     def _refuse_the_foreign(self, text: Text, filters: Filters) -> None:
         environment = jinja2.Environment()
@@ -94,19 +95,14 @@ class Inference(Translator):
         for node in tree.find_all(ast.Node):
             problem = ""
             match node:
-                case ast.Extends() | ast.Block():
-                    problem = (
-                        "inheritance is not supported; move what the templates share"
-                        " into files that they include"
-                    )
                 case ast.CallBlock():
                     problem = (
                         "{% call %} is not supported; set the text as a block,"
                         " and pass it to the macro"
                     )
-                case ast.Include() | ast.Import() | ast.FromImport() if not isinstance(
-                    node.template, ast.Const
-                ):
+                case (
+                    ast.Include() | ast.Import() | ast.FromImport() | ast.Extends()
+                ) if not isinstance(node.template, ast.Const):
                     problem = (
                         "the template's name is computed; include each under an if"
                     )
@@ -188,8 +184,67 @@ class Inference(Translator):
                 with self._reading(copy.copy(body), self._text):
                     self.until(scope.inside(names))
                 self._macros[name] = macro, body
+            case ast.Filter(
+                name="length" | "count", node=ast.Expr() as inner
+            ) if self._is_collection(inner, scope):
+                super()._read(inner, scope)  # which says nothing of its items
             case _:
                 super()._read(node, scope, use)
+                self._note_operands(node, scope, use)
+
+    def _note_operands(self, node: ast.Node, scope: Scope, use: Use) -> None:
+        match node:
+            case ast.Filter(name="tojson", node=ast.Expr() as inner) if self._path(
+                inner, scope
+            ):
+                pass  # it is declared with all that it holds
+            case ast.Filter(name=name) if name in (*_RAW, *self.filters_used):
+                self._mark(node, scope, "raw")
+            case ast.Or() | ast.And() | ast.CondExpr() | ast.Not():
+                pass
+            case ast.Filter(name="default" | "d") | ast.Test(
+                name="defined" | "undefined" | "none"
+            ):
+                pass
+            case _ if use not in ("test", "map") or not self._path(node, scope):
+                self._mark(node, scope, "computed")
+
+    def _mark(self, node: ast.Node, scope: Scope, use: Use) -> None:
+        """Each value from which the expression is worked out."""
+        match node:
+            case _ if value := self._path(node, scope):
+                value.shape.uses.add(use)
+            case ast.Filter(
+                name="length" | "count", node=ast.Expr() as inner
+            ) if use == "raw" or self._is_collection(inner, scope):
+                pass
+            case ast.Call(node=ast.Getattr(attr="items" | "values")) if use != "raw":
+                pass
+            case ast.Call(node=callee):
+                for child in node.iter_child_nodes(exclude=("node",)):
+                    self._mark(child, scope, use)
+                if isinstance(callee, ast.Getattr):
+                    self._mark(callee.node, scope, use)
+            case _:
+                for child in node.iter_child_nodes():
+                    self._mark(child, scope, use)
+
+    def _is_collection(self, node: ast.Node, scope: Scope) -> bool:
+        value = self._path(node, scope)
+        return bool(value and value.shape.type in ("array", "map"))
+
+    def _test(self, node: ast.Node, scope: Scope) -> list[Reference]:
+        if isinstance(node, ast.Compare):
+            self._mark(node, scope, "computed")
+        return super()._test(node, scope)
+
+    def _alias(self, name: str, node: ast.Node, scope: Scope) -> Reference | None:
+        """Another name for a value is no use of it."""
+        if value := self._path(node, scope):
+            super()._read(node, scope)
+            return Reference(name, value.shape)
+        self._mark(node, scope, "computed")
+        return super()._alias(name, node, scope)
 
     def _path(self, node: ast.Node, scope: Scope) -> Reference | None:
         match node:

@@ -10,17 +10,18 @@ from promptc.tools.import_.model import Unreadable
 from promptc.tools.import_.plain.inference import Inference
 from promptc.tools.import_.plain.texts import Text, laid_out, renamed
 from promptc.tools.import_.translation.checking import FOLDER, analysed
-from promptc.tools.import_.translation.shapes import Shape
+from promptc.tools.import_.translation.shapes import SCALARS, Shape
 
-_MOST_ROUNDS = 8
+_MOST_ROUNDS = 16
 # What Jinja's undefined is to a template that prints it, loops over it or filters it.
 _EMPTY: dict[str, Any] = {"string": "", "json": "", "array": [], "map": {}}
 _NEVER_NONE = "is never none"
 _MAY_BE_NONE = "may be none"
 _NONE_TEST = re.compile(r"\s*(?:is\s+(not\s+)?|(!=)\s*|==\s*)[nN]one\b")
-_STEP = re.compile(r"""\.get\(['"]\w+['"]\)|\.?\w+|\[[^][]*\]""")
+_STEP = re.compile(r"""\.get\(['"]\w+['"]\)|\.?\w++|\[[^][]*\]""")
 _PATH = re.compile(rf"(?=\w)(?:{_STEP.pattern})+")
 _KEYED = re.compile(r"""\.get\(['"](\w+)['"]\)|\[['"](\w+)['"]\]""")
+_OR_EMPTY = re.compile(r"([\w.]+)\s*\|\s*d(?:efault)?\(\{\}\)")
 _LONGEST_PATH = 200
 _SHOWS_PRESENCE = {"presence", "none"}
 
@@ -60,6 +61,9 @@ def mended(
     }
     by_path = {(FOLDER / name).as_posix(): text for text, name in names.items()}
     for _ in range(_MOST_ROUNDS):
+        for shape in (shape for each in inference.shapes.values() for shape in each):
+            if any(member.is_required for member in shape.fields.values()):
+                shape.keys.pop("default", None)  # an empty one no longer fits
         body = {"arguments": arguments(inference.inputs), "template_file": names[main]}
         texts = {names[text]: draft.encode() for text, draft in drafts.items()}
         found = analysed(keys | body, files | texts).diagnostics
@@ -87,7 +91,7 @@ def mended(
             for start, end, new in sorted(changes, reverse=True):
                 if end <= limit:
                     old = drafts[text][start:end].strip()
-                    topic = "A value that may be absent is read in another way"
+                    topic = "A value is read in another way"
                     line = drafts[text].count("\n", 0, start) + 1
                     text.source.note(topic, f"{old!r} is now {new.strip()!r}", line)
                     drafts[text] = drafts[text][:start] + new + drafts[text][end:]
@@ -109,11 +113,12 @@ def _mend(error: Diagnostic, text: str, inference: Inference) -> list[Edit] | No
     if not (tag and tag.tokens):
         return None
     whole = tag.tokens[0].start, tag.tokens[-1].end
-    if _MAY_BE_NONE in error.message and tag.kind == "print":
-        printed = text[slice(*whole)]
-        # What `get` does not find is None, which Jinja prints.
-        if _PATH.fullmatch(printed) and printed.endswith(")"):
-            return [(*whole, f'{printed[:-1]}, "None")')]
+    printed = text[slice(*whole)] if tag.kind == "print" else ""
+    if printed and (_MAY_BE_NONE in error.message or error.code == "unprintable"):
+        new = _as_python_prints(printed, text, inference)
+        return [(*whole, new)] if new else None
+    if error.code == "unknown-field" and (path := _OR_EMPTY.search(text, *whole)):
+        return _defaulted(inference.shapes.get(path[1], ()))
     if error.code != "maybe-absent":
         return None
     start, end = _path_around(text, start, end)
@@ -121,21 +126,24 @@ def _mend(error: Diagnostic, text: str, inference: Inference) -> list[Edit] | No
     shapes = inference.shapes.get(_KEYED.sub(r".\1\2", code), {})
     if error.message.startswith("this value") or not shapes:
         # It is computed, as `a or b` is. What a statement reads may come from anywhere.
-        is_print = tag.kind == "print"
-        codes = _PATH.findall(text, *whole) if is_print else inference.shapes
+        codes = _PATH.findall(printed) if printed else inference.shapes
         parts = [pair for c in codes for pair in inference.shapes.get(c, {}).items()]
         given = [
             s for s, owner in parts if s.may_be_absent and _takes_default(s, owner)
         ]
-        if given or not is_print:
+        for shape, _ in parts if printed else ():
+            shape.uses.add("unguarded")
+        if given or not printed:
             return _defaulted(given)
-        return [(*whole, f'({text[slice(*whole)]}) | default("")')]
+        return [(*whole, f'({printed}) | default("")')]
+    for shape in shapes:
+        shape.uses.add("unguarded")
     optional = {shape: owner for shape, owner in shapes.items() if shape.may_be_absent}
     if optional and all(_takes_default(*pair) for pair in optional.items()):
         return _defaulted(optional)
     if all(shape.is_required or "default" in shape.keys for shape in shapes):
         return []  # mended for an earlier error
-    if tag.kind == "print" and whole == (start, end):
+    if printed and whole == (start, end):
         return [(start, end, f'{code} | default("")')]
     type_ = next(iter(shapes)).type
     if type_ in _EMPTY:
@@ -146,18 +154,35 @@ def _mend(error: Diagnostic, text: str, inference: Inference) -> list[Edit] | No
     return []
 
 
+def _as_python_prints(code: str, text: str, inference: Inference) -> str | None:
+    """Not a value that has several types, as calls with all but one would fail."""
+    is_union = re.search(rf"{re.escape(code)} is (not )?(string|mapping)", text)
+    for shape, owner in inference.shapes.get(code, {}).items():
+        is_in_tuple = shape not in owner.fields.values()
+        if shape.type not in SCALARS and (is_union or is_in_tuple or shape.fields):
+            return None
+    for path in _PATH.findall(code):
+        for shape in inference.shapes.get(_KEYED.sub(r".\1\2", path), ()):
+            shape.uses.add("raw")
+    return f"{code} | string" if _PATH.fullmatch(code) else f"({code}) | string"
+
+
 def _defaulted(shapes: Iterable[Shape]) -> list[Edit]:
     """Gives each its empty value, which takes no edit."""
     for shape in shapes:
+        shape.uses.add("unguarded")
         shape.keys["default"] = _EMPTY.get(shape.type, {})
     return []
 
 
 def _path_around(text: str, start: int, end: int) -> tuple[int, int]:
     """An error points at the last step of a path such as `a.b["c"]`."""
-    for path in _PATH.finditer(
-        text, max(0, start - _LONGEST_PATH), end + _LONGEST_PATH
+    first = max(0, start - _LONGEST_PATH)
+    if text[start] not in "'\"[" and text.rfind("[", 0, start) > text.rfind(
+        "]", 0, start
     ):
+        first = max(first, text.rfind("[", 0, start))  # it is part of a key
+    for path in _PATH.finditer(text, first, end + _LONGEST_PATH):
         if path.start() <= start < path.end():
             steps = (step.end() for step in _STEP.finditer(text, *path.span()))
             return path.start(), next((at for at in steps if at >= end), end)

@@ -15,37 +15,53 @@ from promptc.runtime.core.messages import Result
 from promptc.tools.import_.calls import Found, Values, find_calls
 from promptc.tools.import_.markdown import shortened
 from promptc.tools.import_.model import Unreadable
-from promptc.tools.import_.plain.texts import Text
-from promptc.tools.import_.translation.shapes import Shape
+from promptc.tools.import_.translation.shapes import SCALARS, Shape
 
-_NONE_IS_LEFT_OUT = "None counts as left out, though Jinja gives another text for it"
-_LEFT_OUT_IS_NONE = "A value that is tested for none counts as none if it is left out"
+_LEFT_OUT = object()
+_FURTHER_CALLS = 12
+_TRUTH = {"test", "truth", "call"}
 
 
 class Differs(Unreadable):
     """The prompt would not say what the template says."""
 
 
-def prove(
-    server: Server, main: Text, inputs: Shape, filters: dict[str, Any], *, trims: bool
-) -> Found:
-    texts = {text.name: text.source.text for text in main.with_partials}
-    environment = SandboxedEnvironment(
-        loader=DictLoader(texts), trim_blocks=trims, lstrip_blocks=trims
-    )
-    environment.filters.update(filters)
-    failures: list[str] = []
+class Original:
+    """The template in Jinja's sandbox."""
 
-    def render(values: Values, absent: dict[Shape, bool]) -> str | None:
+    def __init__(
+        self,
+        texts: dict[str, str],
+        inputs: Shape,
+        filters: dict[str, Any],
+        *,
+        trims: bool,
+    ) -> None:
+        self._texts = texts
+        environment = SandboxedEnvironment(
+            loader=DictLoader(self._texts), trim_blocks=trims, lstrip_blocks=trims
+        )
+        environment.filters.update(filters)
+        self._environment, self._inputs, self._failure = environment, inputs, ""
+
+    def _render(self, values: Values, forced: dict[Shape, object]) -> str | None:
         try:
-            template = environment.get_template("")
-            return template.render(_for_jinja(values, inputs, absent))
+            template = self._environment.get_template("")
+            return template.render(_for_jinja(values, self._inputs, forced))
         except Exception as error:  # noqa: BLE001 - a template may raise anything
-            failures.append(f"{type(error).__name__}: {error}")
+            self._failure = self._failure or f"{type(error).__name__}: {error}"
             return None
 
-    def is_equal(values: Values, ours: Result | str) -> bool:
-        if (theirs := render(values, {})) is None:
+    def prove(self, server: Server) -> Found:
+        found = find_calls(server, "\n".join(self._texts.values()), self._is_equal)
+        if not found.calls:
+            raise Unreadable(
+                f"Jinja rendered none of the calls that were tried: {self._failure}"
+            )
+        return found
+
+    def _is_equal(self, values: Values, ours: Result | str) -> bool:
+        if (theirs := self._render(values, {})) is None:
             return False
         if isinstance(ours, str):
             problem = f"Jinja renders it, and the prompt fails: {ours}"
@@ -58,73 +74,92 @@ def prove(
         call = shortened(json.dumps(values, ensure_ascii=False), 200)
         raise Differs(f"it would differ for {call}: {problem}; port it by hand")
 
-    found = find_calls(server, "\n".join(texts.values()), is_equal)
-    if not found.calls:
-        raise Unreadable(
-            f"Jinja rendered none of the calls that were tried: {failures[0]}"
+    def readings(self, found: Found) -> dict[str, list[str]]:
+        """The prompt's `like_jinja`: what to do with values that its types do not hold."""
+        calls = found.calls + found.others[:_FURTHER_CALLS]
+        lists: dict[str, list[str]] = {}
+        for path, shape, is_plain in _paths(self._inputs):
+            for key in self._lists(path, shape, calls, is_plain):
+                lists.setdefault(key, []).append(path)
+        return lists
+
+    def _lists(
+        self, path: str, shape: Shape, calls: list[Values], is_plain: bool
+    ) -> list[str]:
+        def are_alike(one: object, other: object) -> bool:
+            """Wherever Jinja has a text for the first."""
+            texts = ((self._render(c, {shape: one}), c) for c in calls)
+            return all(
+                text is None or text == self._render(call, {shape: other})
+                for text, call in texts
+            )
+
+        def may_become(convert: Callable[[object], object]) -> bool:
+            is_simple = (
+                shape.uses <= {"print", "need", "call", "unguarded"}
+                or shape.uses <= _TRUTH
+            )
+            return is_simple or all(are_alike(v, convert(v)) for v in (None, 0, [1]))
+
+        # No call need reach the place at which the compiler missed a guard.
+        is_bare = "unguarded" in shape.uses and (
+            "print" in shape.uses or "raw" not in shape.uses
         )
-    for path, shape in _optional(inputs):
-        if _tells_none_from_undefined(shape, found.calls, render):
-            if shape.uses >= {"none", "presence"}:
-                raise Unreadable(
-                    f"it has one text for {path!r} as None and another for it as"
-                    " undefined, and a prompt has only one absent value; treat them"
-                    " alike, or test a second value"
-                )
-            topic = _LEFT_OUT_IS_NONE if "none" in shape.uses else _NONE_IS_LEFT_OUT
-            main.source.note(topic, path, None)
-    return found
+        if is_plain and not shape.uses & {"computed", "none", "whole"}:
+            is_text = shape.type == "string" and not shape.declared
+            if shape.type == "boolean" and "print" not in shape.uses:
+                if "truth" in shape.uses and may_become(bool):
+                    return ["tested"]
+            elif is_text and "truth" not in shape.uses and may_become(str):
+                return ["printed"]
+            elif is_text and not is_bare and may_become(lambda v: str(v) if v else ""):
+                return ["printed", "tested"]
+        lists = ["whole"] * ("raw" in shape.uses and shape.type not in SCALARS)
+        if shape.is_required or path.endswith("[]"):
+            return lists
+        if "none" in shape.uses:
+            return lists + ["never_left_out"] * (not are_alike(_LEFT_OUT, None))
+        return lists + ["never_none"] * (is_bare or not are_alike(None, _LEFT_OUT))
 
 
-def _optional(shape: Shape, path: str = "") -> Iterator[tuple[str, Shape]]:
-    """The arguments and fields for which a caller may pass `None`."""
-    if shape.items:
-        yield from _optional(shape.items, f"{path}[]")
-    for name, member in shape.fields.items():
-        inner = f"{path}.{name}" if path else name
-        if member.uses and not member.is_required:
-            yield inner, member
-        yield from _optional(member, inner)
+def _paths(
+    owner: Shape, path: str = "", is_plain: bool = True
+) -> Iterator[tuple[str, Shape, bool]]:
+    """Each declared value, and whether it is reached only by its name or a loop."""
+    if not path or owner.type == "object":
+        inner = {f"{path}.{n}".lstrip("."): s for n, s in owner.fields.items()}
+    else:
+        inner = {f"{path}[]": owner.item()} if owner.type in ("array", "map") else {}
+    is_plain = is_plain and not owner.uses & {"computed", "raw"}
+    for step, shape in inner.items():
+        if path or shape.uses:
+            yield step, shape, is_plain
+            yield from _paths(shape, step, is_plain)
 
 
-def _tells_none_from_undefined(
-    shape: Shape,
-    calls: list[Values],
-    render: Callable[[Values, dict[Shape, bool]], str | None],
-) -> bool:
-    """Whether Jinja has a text for the reading that the prompt does not follow."""
-    is_none = "none" in shape.uses
-    for values in calls:
-        other = render(values, {shape: not is_none})
-        if other is not None and other != render(values, {shape: is_none}):
-            return True
-    return False
-
-
-def _for_jinja(value: Any, shape: Shape, absent: dict[Shape, bool]) -> Any:
+def _for_jinja(value: Any, shape: Shape, forced: dict[Shape, object]) -> Any:
     """An absent value is undefined, or `None` where the template tests for that.
 
-    Those in `absent` are taken away, and it says whether each is then `None`.
+    Those in `forced` have that value instead, wherever their owners exist.
     """
+    value = forced.get(shape, value)
     if "call" in shape.uses:
         result = replace(shape, uses=shape.uses - {"call"})
-        return partial(_for_jinja, value, result, absent)
-    if shape.type in ("array", "map") and (item := shape.items):
+        return partial(_for_jinja, value, result, forced)
+    if shape.type in ("array", "map") and (item := shape.items) and value:
         if isinstance(value, list):
-            return [_for_jinja(each, item, absent) for each in value]
-        return {key: _for_jinja(each, item, absent) for key, each in value.items()}
+            return [_for_jinja(each, item, forced) for each in value]
+        return {key: _for_jinja(each, item, forced) for key, each in value.items()}
     if not (isinstance(value, dict) and shape.fields):
         return value
-    members = {
-        name: _for_jinja(each, shape.member(name), absent)
-        for name, each in value.items()
-        if shape.member(name) not in absent
-    }
     # A key that holds `None` would make an empty object true.
     stays_empty = not value and bool(shape.uses & {"truth", "whole"})
-    nones = {
-        name: None
+    return {
+        name: _for_jinja(value.get(name), member, forced)
         for name, member in shape.fields.items()
-        if absent.get(member, "none" in member.uses and not stays_empty)
+        if forced.get(member) is not _LEFT_OUT
+        and (
+            name in value
+            or (not stays_empty and (member in forced or "none" in member.uses))
+        )
     }
-    return nones | members

@@ -3,17 +3,20 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
 import jinja2
 
+from promptc.base.files import unify_line_ends
 from promptc.base.scanner import Token, scan
 from promptc.base.slugs import short_hash, slug
 from promptc.tools.import_.model import SourceFile, Unreadable
+from promptc.tools.import_.plain.inheritance import flattened
 from promptc.tools.import_.translation.source import Source
 
+YAML = r"(?i:\.ya?ml)\Z"
 _SEVERAL = "An include fits several files, and the outermost is taken"
 # Other names could lead out of the folder, or be taken for specs.
 _SAFE_NAME = re.compile(
@@ -53,32 +56,75 @@ def candidates(source: Source, name: str) -> list[SourceFile]:
     return list(dict.fromkeys(filter(None, found)))
 
 
-def gather(source: Source, encoding: str | None) -> Text:
-    read: dict[str, Text] = {}
+def _words(*parts: object) -> list[str]:
+    return re.split(r"[./:#]+", re.sub(r"\.ya?ml\b", "", "/".join(map(str, parts))))
 
-    def complete(text: Text, above: tuple[str, ...]) -> Text:
-        try:
-            jinja2.Environment().parse(text.source.text)
-        except jinja2.TemplateSyntaxError as error:
-            raise text.refusal(
-                f"not valid Jinja: {error.message}", error.lineno
-            ) from None
-        for token in named_templates(text.source.text):
+
+def _in_yaml(source: Source, name: str) -> Iterator[Source]:
+    """The texts that a name such as `app.prompts:plan.first` or `first` may mean.
+
+    Loaders spell it in many ways, but it is the file's path and then the keys.
+    """
+    own, wanted = source.file, _words(name)
+    for file in dict.fromkeys([own, *own.folder.files]):
+        path = _words(file.origin)
+        starts = (_words(*own.folders[:n], name) for n in range(len(own.folders) + 1))
+        keys = [words[len(path) :] for words in starts if words[: len(path)] == path]
+        if re.search(YAML, file.origin) and (keys or file == own):
+            whole = Source(file, file.text(own.folder.encoding))
+            for key, value in whole.yaml(0, len(whole.text)).values.items():
+                words = _words(*key)
+                if words in keys or (file == own and words[-len(wanted) :] == wanted):
+                    label = PurePosixPath(f"{file.origin}#{'.'.join(words)}")
+                    text = unify_line_ends(value.text)
+                    yield Source(replace(file, relative=label), text)
+
+
+def gather(source: Source, encoding: str | None) -> tuple[Text, dict[str, str]]:
+    """With the texts as Jinja's loader would give them, by their names."""
+    read: dict[str, Text] = {}
+    originals = {"": source.text}
+
+    def find(name: str, user: Text, above: list[str], line: int | None) -> Text:
+        if name in above:
+            raise user.refusal(f"{name!r} includes itself; use a loop", line)
+        files = candidates(source, name)
+        found = [Source(file, file.text(encoding)) for file in files[:1]]
+        if len(found := found or list(_in_yaml(source, name))) != 1:
+            fitting = " and ".join(each.file.origin for each in found)
+            problem = f"{name!r} could be {fitting}; import a folder with only one"
+            absence = f"there is no template {name!r}; import your loader's folder"
+            raise user.refusal(problem if found else absence, line)
+        if files[1:]:
+            source.note(_SEVERAL, files[0].origin, None)
+        originals[name] = found[0].text
+        return _parsed(Text(found[0], name))
+
+    def complete(text: Text, above: list[str]) -> Text:
+        lineage = list(above)
+
+        def parent(name: str) -> str:
+            source.note("The text of a template that it extends is copied", name, None)
+            lineage.append(name)
+            return find(name, text, lineage[:-1], None).source.text
+
+        text.source.text = flattened(text.source.text, parent, {})
+        for token in named_templates(_parsed(text).source.text):
             name, line = token.text[1:-1], text.source.line_at(token.start)
-            if name in above:
-                raise text.refusal(f"{name!r} includes itself; use a loop", line)
             if name not in read:
-                if not (files := candidates(source, name)):
-                    advice = "import the folder from which your loader reads"
-                    raise text.refusal(f"there is no template {name!r}; {advice}", line)
-                if files[1:]:
-                    source.note(_SEVERAL, files[0].origin, None)
-                partial = Source(files[0], files[0].text(encoding))
-                read[name] = complete(Text(partial, name), (*above, name))
+                read[name] = complete(find(name, text, above, line), [*above, name])
             text.includes[name] = read[name]
         return text
 
-    return complete(Text(source), ())
+    return complete(_parsed(Text(source)), []), originals
+
+
+def _parsed(text: Text) -> Text:
+    try:
+        jinja2.Environment().parse(text.source.text)
+    except jinja2.TemplateSyntaxError as error:
+        raise text.refusal(f"not valid Jinja: {error.message}", error.lineno) from None
+    return text
 
 
 def renamed(template: str, names: dict[str, str]) -> str:

@@ -10,7 +10,9 @@ from promptc.spec.conversion import nulls
 
 # "need": every call reads it. "whole": all its members are printed, not chosen ones.
 # "truth": a test asks whether it is empty. "presence", "none": one tells absent from empty.
-# "call": it is the result of a method. Those from "messages" on say what it has to be.
+# "call": it is the result of a method. "computed": more than its text or truth matters.
+# "raw": a filter sees Python's own form of it. "unguarded": it is read even if absent.
+# Those from "messages" on say what it has to be.
 Use = Literal[
     "read",
     "print",
@@ -21,6 +23,9 @@ Use = Literal[
     "presence",
     "none",
     "call",
+    "computed",
+    "raw",
+    "unguarded",
     "messages",
     "image",
     "array",
@@ -109,11 +114,8 @@ class Shape:
                 return "string"
         if given or not self.uses:
             return given or "json"
-        return (
-            "boolean"
-            if self.uses - {"truth", "presence", "call"} == {"test"}
-            else "string"
-        )
+        others = self.uses - {"truth", "presence", "call", "unguarded"}
+        return "boolean" if others == {"test"} else "string"
 
     @property
     def is_required(self) -> bool:

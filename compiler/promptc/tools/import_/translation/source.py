@@ -54,15 +54,18 @@ class Source:
             raise Unreadable("the YAML is not a table of keys", self.line_at(start))
         self.keys = keys or {}
 
-    def read_yaml(self, start: int, end: int) -> Any:
+    def yaml(self, start: int, end: int) -> Yaml:
         try:
-            document = Yaml(diagnostics.Source("", self.text), start, end)
+            return Yaml(diagnostics.Source("", self.text), start, end)
         except SpecError as error:
             found = error.diagnostic
             hint, line = found.hint, found.place.span.line
             if ":\xa0" in self.text[start:end]:
                 hint = "replace the no-break space after a key with a plain one"
             raise Unreadable(f"{found.message}; {hint}", line) from None
+
+    def read_yaml(self, start: int, end: int) -> Any:
+        document = self.yaml(start, end)
         self._positions = document.keys
         for path, written in document.values.items():
             if isinstance(written.text, Plain) and TIGHT_COMMENT.match(

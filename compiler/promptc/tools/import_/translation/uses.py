@@ -66,7 +66,7 @@ class Uses:
                 is_number = (
                     index.shape.type in ("integer", "number")
                     if index
-                    else not isinstance(key, ast.Name)
+                    else not isinstance(key, ast.Name | ast.Concat)
                 )
                 value.shape.uses.add("array" if is_number else "map")
                 return Reference(value.code, value.shape.item(), exists=True)
@@ -246,7 +246,10 @@ class Uses:
                 )
                 match method, arguments, self._origin(inner, scope):
                     case "get", [ast.Const(value=str(name)), *_], Reference() as owner:
-                        owner.member(name).shape.uses |= {"read", "test", "presence"}
+                        member = owner.member(name).shape
+                        member.uses |= {"read", "test", "presence"}
+                        if isinstance(getattr(arguments[-1], "value", ""), bool):
+                            member.declared = member.given or "boolean"
                     case "items" | "keys" | "values", _, Reference() as owner:
                         for name in owner.shape.names:
                             owner.member(name).shape.uses.add("read")

@@ -1,0 +1,154 @@
+"""Reads a call's values as plain Jinja would, for a prompt with `like_jinja`.
+
+The checkers convert what people type, and take `None` for absent. Jinja does neither,
+so a value for which that could change the text is settled here, or refused.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+from .arguments import Argument, Invalid, Numeral, String, is_blank
+from .errors import ArgumentError, quoted
+from .prompt import Prompt
+from .structures import Array, Object, attribute_names
+
+Function = TypeVar("Function", bound=Callable[..., object])
+Given = Mapping[str, object]
+
+
+class LikeJinja:
+    """Decorates the prompt's function. Each list has paths such as `orders[].id`."""
+
+    def __init__(
+        self,
+        prompt: Prompt,
+        *,
+        printed: Collection[str] = (),
+        tested: Collection[str] = (),
+        whole: Collection[str] = (),
+        never_none: Collection[str] = (),
+        never_left_out: Collection[str] = (),
+    ) -> None:
+        self._arguments, self._guards = prompt.arguments, prompt.guards
+        self._printed, self._tested, self._whole = {*printed}, {*tested}, {*whole}
+        self._never_none, self._never_left_out = {*never_none}, {*never_left_out}
+
+    def __call__(self, function: Function) -> Function:
+        names = [argument.name for argument in self._arguments]
+        parameters = dict(zip(names, function.__code__.co_varnames))
+
+        @wraps(function)
+        def call(**keywords: Any) -> object:
+            given = {n: keywords.pop(p) for n, p in parameters.items() if p in keywords}
+            values = self.read(given, is_typed=True)
+            return function(**{parameters[n]: v for n, v in values.items()}, **keywords)
+
+        # The catalogue knows what its caller left out, and whether that is a client.
+        vars(call)["like_jinja"] = self.read, function
+        return cast(Function, call)
+
+    def read(self, given: Given, is_typed: bool) -> Given:
+        values, problems = dict(given), []
+        for argument in self._arguments:
+            name, value = argument.name, given.get(argument.name)
+            try:
+                if not is_typed and (value is None or isinstance(value, str)):
+                    values[name] = self._from_text(argument, value)
+                else:
+                    self._member(argument, values, name, is_typed)
+            except Invalid as invalid:
+                problems += invalid.sentences("Argument", name)
+        if problems:
+            raise ArgumentError(problems)
+        return {name: value for name, value in values.items() if name in given}
+
+    def _from_text(self, argument: Argument, text: str | None) -> object:
+        """A client has only text, which is read by the type, and no `None`."""
+        if text is None or is_blank(text) or len(text) > self._guards.max_input_length:
+            return text
+        if bool in argument.native_types and text.lower() not in ("true", "false"):
+            raise argument.refusal(text)
+        if (
+            argument.fits_a_line
+            or argument.is_json
+            or getattr(argument, "is_flat", False)
+        ):
+            return text
+        return self._value(argument, argument.convert(text), argument.name, False)
+
+    def _member(
+        self, field: Argument, owner: dict[str, object], path: str, is_typed: bool
+    ) -> None:
+        if field.name in owner:
+            owner[field.name] = self._value(field, owner[field.name], path, is_typed)
+        elif is_typed and path in self._never_left_out:
+            raise Invalid("is left out, which the template tells from None; pass None")
+
+    def _value(self, kind: Argument, value: Any, path: str, is_typed: bool) -> object:
+        if path in self._tested:
+            is_true = bool(float(value) if isinstance(value, Numeral) else value)
+            return (str(value) if is_true else "") if path in self._printed else is_true
+        if path in self._printed:
+            return str(value)
+        if value is None and path in self._never_none:
+            raise Invalid(
+                "is None, which the template tells from a value that is left out;"
+                f" leave it out, or pass {kind.takes}"
+            )
+        if value is None or isinstance(value, Numeral):
+            return value
+        if isinstance(value, str):
+            if not (kind.is_json or isinstance(kind, String)):
+                raise Invalid(f"takes {kind.noun}, but got the text {quoted(value)}")
+            if str(value) != str.__str__(value):
+                raise Invalid(f"takes plain text, but got a {type(value).__name__}")
+        if is_typed and path in self._whole:
+            self._demand_plain(kind, value)
+        if isinstance(kind, Object):
+            return self._object(kind, value, path, is_typed)
+        if isinstance(kind, Array) and isinstance(value, Mapping | Sequence):
+            return self._items(kind, value, f"{path}[]", is_typed)
+        return value
+
+    def _demand_plain(self, kind: Argument, value: object) -> None:
+        checked = value
+        with suppress(Invalid):  # the function says what is wrong with it
+            checked = kind.converter(self._guards)(value)
+        if repr(checked) != repr(value):
+            raise Invalid(
+                "goes to a filter as a whole, so it takes only plain lists and dicts,"
+                " with any fields in their declared order and none of them None"
+            )
+
+    def _items(self, kind: Array, value: Any, path: str, is_typed: bool) -> object:
+        items, is_map = {}, isinstance(value, Mapping)
+        for key, item in value.items() if is_map else enumerate(value):
+            try:
+                items[key] = self._value(kind.items, item, path, is_typed)
+            except Invalid as invalid:
+                raise Invalid(invalid.inside(f"[{quoted(key)}]")) from None
+        return items if is_map else list(items.values())
+
+    def _object(self, kind: Object, value: Any, path: str, is_typed: bool) -> object:
+        names = [field.name for field in kind.fields]
+        if isinstance(value, Mapping):
+            members = dict(value)
+        elif attribute_names(value) is not None:
+            found = {n: getattr(value, n) for n in names if hasattr(value, n)}
+            members = {n: member for n, member in found.items() if not callable(member)}
+        else:
+            return value
+        for field in kind.fields:
+            try:
+                self._member(field, members, f"{path}.{field.name}", is_typed)
+            except Invalid as invalid:
+                raise Invalid(invalid.inside(f".{field.name}")) from None
+        if not kind.ignores_extra:
+            # The checker drops what is blank, and the template would see less.
+            if others := [key for key in members if key not in names]:
+                raise Invalid(list(kind.unknown_fields(dict.fromkeys(others, True))))
+            if value and all(member is None for member in members.values()):
+                raise Invalid("has no field with a value; give one, or leave it out")
+        return members

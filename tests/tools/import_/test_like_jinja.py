@@ -1,0 +1,140 @@
+"""An imported prompt gives Jinja's text for any value, or refuses the call."""
+
+import dataclasses
+import enum
+import json
+import random
+
+import jinja2
+import pytest
+
+from support import build, promptc, write_files
+
+pytestmark = pytest.mark.slow
+
+LEFT_OUT = object()
+Mood = enum.Enum("Mood", {"CALM": "calm"}, type=str)
+ODD = [None, LEFT_OUT, "", " ", "no", "0", "3", "a,b", "calm", "[]", Mood.CALM, 0, 3]
+ODD += [2.5, True, False, [], ["x"], ("x", "y"), {}, {"p": None}, {"p": "x", "z": None}]
+# A template, and values of `v` that it must take. It may refuse the other odd ones.
+TEMPLATES = {
+    "{{ v }}": [value for value in ODD if value is not LEFT_OUT],
+    "{% if on %}{{ v }}{% endif %}": ODD,
+    "{% if v %}Yes{% endif %}": ODD,
+    "{% if v is defined and v %}Yes{% endif %}": ODD,
+    "{% if v %}{{ v }}{% endif %}": ODD,
+    "{{ v | default('d') }}{{ v is defined }}": ODD,
+    "{% for x in [1] %}{{ v or 'e' }}{% endfor %}": ODD,
+    "{{ v }}{% if v %}!{% endif %}": [LEFT_OUT, "", "no"],
+    "{% if v is not none %}<{{ v }}>{% endif %}": [None, "", "no"],
+    "{% if v is none %}1{% elif v is defined %}2{% else %}3{% endif %}": [None, ""],
+    "{% if v == true %}Yes{% endif %}": [None, LEFT_OUT, True, False],
+    "{% if v == 'calm' %}{{ v }}{% endif %}": [None, LEFT_OUT, "calm"],
+    "{% if v == 3 %}Three{% endif %}": [None, LEFT_OUT, 3],
+    "{{ (v or '') | upper }}{{ w | default(v) }}": ["calm"],
+    "{{ v | default('') | length }}": [LEFT_OUT, "no"],
+    "{% for x in v %}<{{ x }}>{% endfor %}": [[], ["x"], ("x", "y")],
+    "{{ v | pprint }}{{ v[0] }}": [["x"]],
+    "{% if v %}<{{ v.p }}>{% endif %}": [None, {}, {"p": None}],
+    "{{ v.p }}{{ v | length }}": [],
+    "{% if on %}{{ v.p is none }}{% endif %}": [{"p": None}],
+}
+
+
+def outcome(render, **values):
+    return render(**{n: v for n, v in values.items() if v is not LEFT_OUT})
+
+
+def assert_equal_or_refused(function, text, call, *, may_refuse):
+    try:
+        expected = outcome(jinja2.Template(text).render, **call)
+    except (TypeError, jinja2.UndefinedError):
+        assert may_refuse
+        return
+    try:
+        assert outcome(function, **call).text == expected, (text, call)
+    except (ValueError, TypeError) as error:
+        is_clear = str(error).startswith("Argument '") or "missing" in str(error)
+        assert may_refuse and is_clear, (text, call, error)
+
+
+def test_each_value_gives_jinjas_text_or_is_refused(run_import, tmp_path):
+    imported = run_import({f"t{n}.j2": text for n, text in enumerate(TEMPLATES)})
+    with build(tmp_path, imported.specs).imported() as package:
+        for number, (text, taken) in enumerate(TEMPLATES.items()):
+            for value in ODD:
+                assert_equal_or_refused(
+                    package.PROMPTS[f"t{number}"],
+                    text,
+                    {"v": value} | ({"on": True} if " on " in text else {}),
+                    may_refuse=repr(value) not in map(repr, taken),
+                )
+
+
+def test_templates_in_pairs_too(run_import, tmp_path):
+    chance = random.Random(0)
+    scalar = [text for text in TEMPLATES if "v.p" not in text and " on " not in text]
+    files = {f"t{n}.j2": "|".join(chance.sample(scalar, 2)) for n in range(60)}
+    imported = run_import(files, status=1)
+    assert len(imported.prompts) > 30
+    with build(tmp_path, imported.specs).imported() as package:
+        for name, function in package.PROMPTS.items():
+            for value in ODD:
+                text = files[f"{name}.j2"]
+                assert_equal_or_refused(function, text, {"v": value}, may_refuse=True)
+
+
+SPEC = """
+[[prompts]]
+name = "p"
+arguments = [
+  { name = "rows", type = "array", items = { type = "object", fields = [{ name = "id" }, { name = "note", required = false }] } },
+  { name = "class", type = "boolean", required = false, aliases = ["kind"] },
+  { name = "limit", type = "integer", required = false },
+]
+template = '{% for r in rows %}{{ r.id }}{{ r.note | default("-") }}{% endfor %}{{ "!" if class }}{{ limit | default("") }}'
+like_jinja = { printed = ["rows[].id"], tested = ["class"], never_none = ["rows[].note"], never_left_out = ["limit"] }
+"""
+
+
+def test_python_callers_and_clients(tmp_path):
+    specs = write_files(tmp_path / "specs", {"p.toml": SPEC})
+    row = dataclasses.make_dataclass("Row", ["id"])(None)
+    with build(tmp_path / "built", specs).imported() as package:
+        assert package.p(rows=[row], kind="no", limit=None).text == "None-!"
+        with pytest.raises(ValueError, match="'limit' is left out.*pass None"):
+            package.p(rows=[])
+        with pytest.raises(ValueError, match=r"'rows\[0\].note' is None.*leave it out"):
+            package.p(rows=[{"id": 1, "note": None}], limit=1)
+        with pytest.raises(ValueError, match="'limit' takes an integer.*the text"):
+            package.p(rows=[], limit="1")
+
+    def sent(rows, *others):
+        return promptc("render", "p", f"rows={json.dumps(rows)}", *others, cwd=tmp_path)
+
+    assert sent([{"id": None}], "kind=true", "limit=2").stdout == "None-!2\n"
+    assert sent([{"id": 7}]).stdout == "7-\n"
+    assert "takes true or false" in sent([], "class=no").stderr
+    assert "is None" in sent([{"id": 1, "note": None}]).stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"rows[].id"', '"rows[].ids"', "did you mean 'rows[].id'"),
+        ('tested = ["class"]', 'tested = ["limit"]', "its type must be boolean"),
+        ('"integer"', '"date"', "cannot read 'limit'"),
+    ],
+)
+def test_a_wrong_list_is_an_error(tmp_path, old, new, message):
+    checked = promptc(
+        "check", write_files(tmp_path, {"p.toml": SPEC.replace(old, new)})
+    )
+    assert checked.status == 1 and message in checked.stdout + checked.stderr
+
+
+def test_a_change_to_the_lists_is_breaking(tmp_path):
+    changed = SPEC.replace('tested = ["class"], ', "")
+    write_files(tmp_path, {"old/specs/p.toml": SPEC, "new/specs/p.toml": changed})
+    compared = promptc("diff", "old/specs", "new/specs", cwd=tmp_path)
+    assert "like_jinja changed" in compared.stdout

@@ -72,15 +72,18 @@ def after(path, function, *arguments):
 @pytest.mark.parametrize("path", SPECS)
 def test_an_argument_is_added_with_a_use(path):
     settings = {"type": "integer", "required": False, "choices": ["1", "2"]}
-    prompt = after(path, declarations.add_argument, "n", settings, True)
+    new = entry(path)._replace(
+        document=declarations.add_argument(entry(path), "n", settings)
+    )
+    (prompt,) = declarations.use_argument(new, "n", None).data["prompts"][:1]
     added = {"name": "n", "type": "integer", "choices": [1, 2], "required": False}
     assert prompt["arguments"][2] == added
     use = "Say {{ one }}\n{% if n is defined %}\nn: {{ n }}\n{% endif %}"
     assert prompt["template"].strip() == use
-    required = after(path, declarations.add_argument, "n", {}, False)
+    required = after(path, declarations.add_argument, "n", {})
     assert [each["name"] for each in required["arguments"]] == ["one", "n", "two"]
     with pytest.raises(Failure, match="already"):
-        declarations.add_argument(entry(path), "two", {}, False)
+        declarations.add_argument(entry(path), "two", {})
 
 
 @pytest.mark.parametrize("path", SPECS)

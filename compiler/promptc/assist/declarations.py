@@ -1,12 +1,14 @@
-"""Adds, changes and removes a prompt's arguments, adds a case, and removes a prompt.
+"""Adds, changes and removes a prompt's arguments, adds a case or a variant, and removes a prompt.
 
 Settings are as a form has them: text, with a list of texts for `choices` and a boolean
 for `required`. A blank one is left out, and keys that are not named stay as they are.
 """
 
 import json
+import os
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from promptc.assist.documents import Document, in_library
@@ -23,7 +25,9 @@ from promptc.workspace.servers import CheckedServer
 
 Settings = Mapping[str, Any]
 
-_TEXTS = ("description", "type", "default", "example")
+_BOUNDS = ("min", "max", "min_length", "max_length")
+_TEXTS = ("description", "type", "default", "example", *_BOUNDS)
+_BODIES = ("template", "template_file", "messages")
 _WRITTEN_AS_TEXT = ("string", "date", "image", "document")
 
 
@@ -45,6 +49,16 @@ class Entry(NamedTuple):
             raise Failure(f"This prompt has no argument {name!r}.")
         return (*self.keys, "arguments", names.index(name))
 
+    def last_text(self, analysis: Analysis) -> tuple[Document, KeyPath] | None:
+        """The last template of its own body. One that is a whole file has no keys."""
+        for keys, value in reversed([*self.document.values()]):
+            is_own = keys[:2] == self.keys and keys[2:] and keys[2] in _BODIES
+            if is_own and keys[-1] in ("template", "text"):
+                return self.document, keys
+            if is_own and keys[-1] in ("template_file", "text_file"):
+                return _beside(self.document, str(value), analysis), ()
+        return None
+
 
 def settings_of(entry: Entry, name: str) -> dict[str, Any] | None:
     """`None` for a shared argument, which the prompt only names."""
@@ -57,18 +71,14 @@ def settings_of(entry: Entry, name: str) -> dict[str, Any] | None:
     }
 
 
-def add_argument(
-    entry: Entry, name: str, settings: Settings, is_used: bool
-) -> Document:
-    """With `is_used`, the prompt's last text also gets a line that prints it."""
+def add_argument(entry: Entry, name: str, settings: Settings) -> Document:
     if any(each.get("name") == name for each in entry.arguments):
         raise Failure(f"This prompt has an argument {name!r} already.")
     table = {"name": name} | _written(settings)
     # Some clients fill arguments by position, so the required ones come first.
     required = [i for i, each in enumerate(entry.arguments, 1) if _is_required(each)]
     index = max(required, default=0) if _is_required(table) else len(entry.arguments)
-    document = _with(entry.document, (*entry.keys, "arguments", index), table)
-    return _with_use(Entry(document, entry.keys), table) if is_used else document
+    return _with(entry.document, (*entry.keys, "arguments", index), table)
 
 
 def change_argument(entry: Entry, name: str, settings: Settings) -> Document:
@@ -98,13 +108,24 @@ def remove_argument(entry: Entry, name: str) -> Document:
 
 
 def add_case(entry: Entry, case: Mapping[str, Any]) -> Document:
-    document, keys = entry.document, (*entry.keys, "tests")
-    keys = (*keys, len(document.get(keys) or ()))
-    if not (edit := insertion(document, keys, portable(case), as_block=True)):
-        raise Failure(
-            "The case cannot be added as this file is written. Add it by hand."
-        )
-    return document.with_edit(edit)
+    return _appended(entry.document, (*entry.keys, "tests"), portable(case))
+
+
+def add_variant(
+    entry: Entry, name: str, analysis: Analysis
+) -> tuple[Document, KeyPath]:
+    """It starts with a copy of the text, whose keys are given too."""
+    document, keys = entry.document, (*entry.keys, "variants")
+    if not document.get(keys):
+        document = _appended(document, keys, {"name": "control"})
+    variants = document.get(keys)
+    own = entry.keys if {*_BODIES} & {*document.get(entry.keys)} else (*keys, 0)
+    body = {key: value for key in _BODIES if (value := document.get((*own, key)))}
+    if file := body.get("template_file"):
+        body = {"template": _beside(document, file, analysis).text}
+    weight = max(each.get("weight", 1) for each in variants)
+    table = {"name": name} | ({"weight": weight} if weight != 1 else {}) | body
+    return _appended(document, keys, table), (*keys, len(variants), *body)
 
 
 def without_prompt(
@@ -137,14 +158,15 @@ def _is_required(table: Settings) -> bool:
 def _written(settings: Settings) -> dict[str, Any]:
     """The keys that a spec needs for them, each in its own type."""
 
-    def typed(text: str) -> object:
-        if settings.get("type", "string") not in _WRITTEN_AS_TEXT:
+    def typed(text: str, is_number: bool = False) -> object:
+        if is_number or settings.get("type", "string") not in _WRITTEN_AS_TEXT:
             with suppress(ValueError):
                 return json.loads(text)
         return text
 
     table = {key: settings[key] for key in _TEXTS if settings.get(key)}
     table |= {key: typed(table[key]) for key in ("default", "example") if key in table}
+    table |= {key: typed(table[key], True) for key in _BOUNDS if key in table}
     if table.get("type") == "string":
         del table["type"]
     if choices := settings.get("choices"):
@@ -154,29 +176,36 @@ def _written(settings: Settings) -> dict[str, Any]:
     return table
 
 
-def _with_use(entry: Entry, table: Settings) -> Document:
-    document, variable = entry.document, variable_name(table["name"])
-    texts = [
-        (keys, text)
-        for keys, text in document.templates()
-        if keys[:2] == entry.keys and keys[2:3] in (("template",), ("messages",))
-        if keys[-1] in ("template", "text") or isinstance(keys[-1], int)
-    ]
-    if not texts:
+def use_argument(entry: Entry, name: str, analysis: Analysis) -> Document:
+    """The file of the prompt's last text, with a line that prints the argument."""
+    table, variable = entry.document.get(entry.keys_of(name)), variable_name(name)
+    if not (last := entry.last_text(analysis)):
         raise Failure(
-            "Its text is in another file, so add the argument to that yourself."
+            "It has no text of its own. Untick 'Add it to the end of the text'."
         )
-    keys, text = texts[-1]
+    document, keys = last
+    text = document.get(keys) if keys else document.text
     value = f"{variable} | join(', ')" if table.get("type") == "array" else variable
-    line = f"{table['name']}: {{{{ {value} }}}}"
+    line = f"{name}: {{{{ {value} }}}}"
     if table.get("required") is False:
         line = f"{{% if {variable} is defined %}}\n{line}\n{{% endif %}}"
     end = len(text.rstrip("\n"))
     return document.with_edit(Edit(document.place(keys).inside(end, end), f"\n{line}"))
 
 
-def _with(document: Document, keys: KeyPath, value: object) -> Document:
-    if not (edit := insertion(document, keys, value)):
+def _beside(document: Document, name: str, analysis: Analysis) -> Document:
+    path = os.path.normpath(Path(document.path).parent / name.replace("\\", "/"))
+    return Document.of(analysis, Path(path).as_posix())
+
+
+def _appended(document: Document, keys: KeyPath, table: object) -> Document:
+    return _with(document, (*keys, len(document.get(keys) or ())), table, as_block=True)
+
+
+def _with(
+    document: Document, keys: KeyPath, value: object, as_block: bool = False
+) -> Document:
+    if not (edit := insertion(document, keys, value, as_block=as_block)):
         raise _unchangeable(document)
     return document.with_edit(edit)
 

@@ -16,7 +16,7 @@ def keep(page, name, contains=None, says="Saved the case"):
         page.get_by_role("button", name="Save as test").click()
     page.get_by_label("Name of the case").fill(name)
     if contains is not None:
-        page.get_by_label("must contain").fill(contains)
+        page.get_by_label("result must contain").fill(contains)
     page.get_by_role("button", name="Save the case").click()
     if says == "Saved the case":  # Those words may still stand for the case before.
         expect(page.get_by_role("dialog")).to_have_count(0)

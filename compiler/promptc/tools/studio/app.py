@@ -61,6 +61,7 @@ _IN_TURN: dict[str, Function] = {
     "fix": assisting.fix,
     "declared": assisting.declared,
     "declare": assisting.declare,
+    "vary": assisting.vary,
     "rename": assisting.rename,
     "delete": assisting.delete,
 }
@@ -94,6 +95,7 @@ class Studio:
             "evals": evaluating.evals,
             "evaluate": evaluating.evaluate,
             "stop": self._stop,
+            "ci": reviewing.ci,
             "experiments": experiments.experiments,
         }
         self._files = {

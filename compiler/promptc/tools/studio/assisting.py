@@ -59,6 +59,10 @@ class Declare(Declared):
     is_used: bool = False
 
 
+class Vary(Version):
+    variant: str
+
+
 class Rename(Drafted):
     argument: str | None = None
     new: str
@@ -83,6 +87,7 @@ def check(project: Project, request: Check) -> Json:
     return {
         "found": project.diagnostics(own, titles),
         "elsewhere": project.diagnostics(elsewhere),
+        "errors": sum(each.severity == "error" for each in analysis.diagnostics),
     }
 
 
@@ -133,18 +138,39 @@ def declared(project: Project, request: Declared) -> Json:
 
 
 def declare(project: Project, request: Declare) -> Json:
-    """Refuses a declaration that is itself wrong. Its uses are the writer's to mend."""
+    """Its uses are the writer's to mend."""
     entry, name = _entry(project, request), request.argument
     if request.settings is None:
         new = declarations.remove_argument(entry, name)
     elif request.is_new:
-        new = declarations.add_argument(entry, name, request.settings, request.is_used)
+        new = declarations.add_argument(entry, name, request.settings)
     else:
         new = declarations.change_argument(entry, name, request.settings)
-    texts = {project.shown(new.path): new.text}
+    changed = [new]
+    if request.is_new and request.is_used:
+        analysis = project.analysis(request.drafts)
+        changed += [
+            declarations.use_argument(entry._replace(document=new), name, analysis)
+        ]
+    return _unsaved(project, request, "arguments", *changed)
+
+
+def vary(project: Project, request: Vary) -> Json:
+    project.sound(request, request.drafts)
+    entry, analysis = _entry(project, request), project.analysis(request.drafts)
+    new, keys = declarations.add_variant(entry, request.variant, analysis)
+    place = project.where(new.place(keys))
+    return _unsaved(project, request, "variants", new) | {"place": place}
+
+
+def _unsaved(project: Project, request: Drafted, key: str, *changed: Document) -> Json:
+    """Their texts, unless what they declare under the prompt's key is itself wrong."""
+    texts = {project.shown(new.path): new.text for new in changed}
+    for name in texts:
+        project.editable(name)
     known = {each.message for each in project.analysis(request.drafts).diagnostics}
     for each in project.analysis(request.drafts | texts).diagnostics:
-        is_own = each.severity == "error" and each.place.keys[2:3] == ("arguments",)
+        is_own = each.severity == "error" and each.place.keys[2:3] == (key,)
         if is_own and each.message not in known:
             raise Failure(f"{each.message}; {each.hint}")
     return {"texts": texts}

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from urllib.parse import unquote
 
+from promptc.assist.declarations import Entry
 from promptc.assist.documents import Document
 from promptc.base.diagnostics import Diagnostic, Place
 from promptc.base.failure import Failure
@@ -47,6 +48,7 @@ def describe(project: Project, request: Version) -> Json:
             found[name] = project.uploads.shortened(found[name])
         return found
 
+    text = _text_place(prompt, analysis, is_usable(server, request.name))
     weights = sum(variant.weight for variant in prompt.variants) or 1
     return {
         **{key: getattr(prompt, key) for key in ("version", "title", "description")},
@@ -78,8 +80,8 @@ def describe(project: Project, request: Version) -> Json:
             | {"context": form_values(context, case.context)}
             for case in prompt.cases
         ],
-        "place": project.where(prompt.place) | {"column": None},
-        "text_place": project.where(_text_place(prompt, analysis)),
+        "place": project.where(prompt.place if text.keys else text) | {"column": None},
+        "text_place": project.where(text),
         "libraries": list(_libraries(project, server, prompt, list(own))),
         "read": [*map(project.shown, [*own, *server.shared_files])],
         "files": [*map(project.shown, files[:_TABS])],
@@ -88,10 +90,11 @@ def describe(project: Project, request: Version) -> Json:
     }
 
 
-def _text_place(prompt: Prompt, analysis: Analysis) -> Place:
-    entry = Document.of(analysis, prompt.place.source.name).get(prompt.place.keys)
-    keys = [key for key in ("template", "template_file", "messages") if key in entry]
-    return prompt.place.at(*keys[:1])
+def _text_place(prompt: Prompt, analysis: Analysis, is_sound: bool) -> Place:
+    """A text that has a file of its own has no keys."""
+    entry = Entry(Document.of(analysis, prompt.place.source.name), prompt.place.keys)
+    last = entry.last_text(analysis) if is_sound else None
+    return last[0].place(last[1]) if last else prompt.place
 
 
 def _libraries(

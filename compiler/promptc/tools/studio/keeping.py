@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field
 
@@ -33,6 +34,7 @@ class Keep(Form):
     digest: str
     case: str = Field(min_length=1)
     contains: list[str] = Field(default=[])
+    expect: dict[Literal["contains", "rubric"], list[str]] = Field(default={})
 
 
 def keep(project: Project, request: Keep) -> Json:
@@ -119,6 +121,7 @@ def _cases(
         "variant": done.variant,
         "resources": done.live,
         "contains": request.contains,
+        "expect": {key: texts for key, texts in request.expect.items() if texts},
         "error": isinstance(done.outcome, str) and done.outcome.split("\n")[0],
     }
     cases: list[Json] = [case]

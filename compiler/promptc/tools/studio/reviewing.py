@@ -2,6 +2,8 @@
 
 import os
 import re
+import subprocess
+import sys
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -28,6 +30,7 @@ from promptc.tools.test.names import server_folder
 from promptc.tools.test.orphans import find_orphans
 from promptc.tools.test.plan import Planned, plan
 from promptc.tools.test.running import Verdict, run_cases
+from promptc.workspace.git import run_git
 from promptc.workspace.loading import load
 
 # So many prompts are tested in one request, and others get their turn in between.
@@ -96,6 +99,20 @@ def review(project: Project, request: Review) -> Json:
         "next": None if is_last else end,
         "total": len(usable),
     }
+
+
+def ci(project: Project, request: Request) -> Json:
+    """The report of `promptc ci` against the last commit, if there is one and that fails."""
+    try:
+        run_git("rev-parse", "HEAD", cwd=project.root)
+    except Failure:
+        return {"report": ""}
+    # It changes the folder of its process, so it gets one of its own.
+    command = [sys.executable, "-PXutf8", "-m", "promptc", "ci", "--against=HEAD"]
+    command += ["--", str(project.workspace.path)]
+    done = subprocess.run(command, capture_output=True, check=False)
+    report = (done.stdout or done.stderr).decode(errors="replace")
+    return {"report": report if done.returncode else ""}
 
 
 def _row(project: Project, server: Server, verdict: Verdict) -> Json:

@@ -1,4 +1,5 @@
 // Builds elements. Strings only ever become text nodes; the page's policy forbids the rest.
+import { state, update } from "./store.js";
 
 /** @import {Named, Place} from "./store.js" */
 
@@ -104,6 +105,11 @@ export const empty = (title, ...text) => h("div.empty", h("h2", title), h("p", t
 export const notice = (kind, ...content) =>
   h(`div.notice.${kind}`, { role: kind === "error" ? "alert" : null }, content);
 
+/** @param {string} label @param {Element} input */
+export const labelled = (label, input) => h("label.field", label, input);
+/** The lines that are not blank. @param {HTMLTextAreaElement} area */
+export const linesOf = (area) => area.value.split("\n").filter((line) => line.trim());
+
 /** @param {string[]} headings @param {unknown[][]} rows */
 export function table(headings, rows) {
   const head = h("thead", h("tr", headings.map((text) => h("th", { scope: "col" }, text))));
@@ -143,10 +149,15 @@ export function button(label, work, kind = "plain", properties = {}) {
   return element;
 }
 
-/** Stays open, with the reason, if `work` fails.
- * @param {string} title @param {unknown} content @param {string} verb @param {() => Promise<unknown>} work */
-export function dialog(title, content, verb, work) {
-  const problem = h("div");
+/** Stays open, with the reason, if `work` fails. Until that or Cancel ends it, it opens again with what was typed.
+ * @param {string} title @param {unknown} content @param {string} verb @param {() => Promise<unknown>} work @param {Named} [prompt] */
+export function dialog(title, content, verb, work, prompt) {
+  const problem = h("div"), key = [title, prompt?.server, prompt?.name].join("/");
+  function end() {
+    delete state.dialogs[key];
+    element.close();
+    update();
+  }
   const submit = h("button.primary", verb);
   /** @param {Event} event */
   async function onsubmit(event) {
@@ -155,14 +166,22 @@ export function dialog(title, content, verb, work) {
     submit.ariaBusy = "true";
     try {
       await work();
-      element.close();
+      end();
     } catch (error) {
       problem.replaceChildren(notice("error", error.message));
     }
     submit.ariaBusy = "false";
   }
-  const actions = h("div.row.end", button("Cancel", () => element.close()), submit);
+  const actions = h("div.row.end", button("Cancel", end), submit);
   const form = h("form.stack", { onsubmit }, h("h2", title), content, problem, actions);
+  const fields = [...form.querySelectorAll("input, select, textarea")], held = (field) => (field.type === "checkbox" ? "checked" : "value");
+  const read = () => fields.map((field) => field[held(field)]), first = read();
+  for (const [index, value] of Object.entries(state.dialogs[key] ?? {})) if (fields[index]) fields[index][held(fields[index])] = value;
+  // Only what was changed, as the spec may have other values by the next time.
+  form.oninput = form.onchange = () => {
+    state.dialogs[key] = Object.fromEntries([...read().entries()].filter(([index, value]) => value !== first[index]));
+    update();
+  };
   function onclose() {
     element.remove();
     if (document.activeElement === document.body) byId("page").focus({ preventScroll: true });

@@ -1,6 +1,7 @@
 // Open files: their unsaved text and its history, saving, and changes on disk meanwhile.
 import { api } from "./api.js";
-import { state, update } from "./store.js";
+import { button, h, notice } from "./dom.js";
+import { drafts, state, update } from "./store.js";
 
 /** @import {OpenFile, Splice} from "./store.js" */
 
@@ -99,6 +100,17 @@ export const save = (path) => inTurn(async () => {
   const { digest } = await api("save", { path, digest: file.digest, text, own_marks: file.ownMarks });
   Object.assign(file, { base: text, digest, ownMarks: undefined, saved: { base: file.saved?.base ?? base, text } });
 });
+
+/** For a dialog whose work needs these files saved. */
+export function saveFirst(paths = Object.keys(drafts())) {
+  async function saveAll() {
+    for (const path of paths) await save(path);
+    element.closest("form").querySelector("input, .primary").focus();
+    element.remove();
+  }
+  const element = notice("warning", h("div.row", h("span.grow", `This needs your edits of ${paths.join(", ")} to be saved.`), button("Save my edits", saveAll)));
+  return paths.length > 0 && element;
+}
 
 /** Joins the unsaved text with the disk's, or a lost save with the open text. Returns the line of a clash.
  * @param {string} path @param {OpenFile["overwritten"][0]} [lost] */

@@ -1,6 +1,6 @@
 // The editor's pane: a tab for each file, what has happened on disk, and the diagnostics.
 import { api } from "./api.js";
-import { badge, button, comparison, diagnostics, dialog, fill, h, loading, notice, select, serial, toast } from "./dom.js";
+import { badge, button, comparison, counted, diagnostics, dialog, fill, h, loading, notice, select, serial, toast } from "./dom.js";
 import { adopt, discard, merge, reread, save } from "./drafts.js";
 import { editor } from "./editor.js";
 import { drafts, state, update } from "./store.js";
@@ -42,11 +42,12 @@ export function filesPane(view) {
     const path = pathNow(), file = state.files[path], { text } = file;
     if (!file.digest) return fill(below, null, () => []);
     try {
-      const { found, elsewhere } = await api("check", { path, drafts: drafts() });
+      const { found, elsewhere, errors: others } = await api("check", { path, drafts: drafts() });
       if (path !== view.path || text !== file.text) return;
       editors.get(path)?.mark(found);
       const all = [...found, ...elsewhere];
-      fill(below, all, () => diagnostics(all, open, fix) || h("p.fine", "No problems. Ctrl+Space offers what can be written here."));
+      const fine = () => others ? notice("warning", h("a", { href: "#/problems" }, `Other files have ${counted(others, "error")}.`)) : h("p.fine", "No problems. Ctrl+Space offers what can be written here.");
+      fill(below, [all, others], () => diagnostics(all, open, fix) || fine());
     } catch (error) {
       fill(below, error.message, () => notice("error", error.message));
     }
@@ -101,7 +102,7 @@ export function filesPane(view) {
     fill(status, isDirty, () => isDirty && [badge("Unsaved", "warning"), button("Discard", askToDiscard)]);
     fill(alert, [view.path, problem, file?.theirs, isGone, file?.overwritten.length], () => [
       problem && notice("error", problem),
-      isGone && notice("warning", "This file is no longer on disk, so no prompt uses this text. Saving makes it again."),
+      isGone && notice("warning", "This file is no longer on disk, so no prompt uses this text. Saving makes it again. If it was renamed, copy your text to the new file instead."),
       file?.theirs && notice("warning",
         h("div.row", h("b.grow", "This file changed on disk while you were editing."), button("Keep both", () => keepBoth(), "primary")),
         comparison(file.theirs)),

@@ -1,7 +1,7 @@
 // What the emitted code gives for the form, and what a model answers to that.
 import { api, fileUrl } from "./api.js";
-import { badge, button, comparison, counted, dialog, empty, fill, h, loading, longText, notice, select, serial, table, toast } from "./dom.js";
-import { wrote } from "./drafts.js";
+import { badge, button, comparison, counted, dialog, empty, fill, h, labelled, linesOf, loading, longText, notice, select, serial, table, toast } from "./dom.js";
+import { saveFirst, wrote } from "./drafts.js";
 import { chooseModel, jobOf, state } from "./store.js";
 
 /** @import {Job, Named, Place} from "./store.js" */
@@ -34,7 +34,7 @@ function message({ role, kind, about, text, file, is_cached }) {
 }
 
 /** `page.call()` is the prompt with the form's values.
- * @param {Named} prompt @param {{call: () => any, jump: (place: Place) => void, rendered: (shown: any) => void}} page */
+ * @param {Named} prompt @param {{call: () => any, edited: () => string[], jump: (place: Place) => void, rendered: (shown: any) => void}} page */
 export function previewPane(prompt, page) {
   let view = "messages", against = "", refusal = "", rivals = /** @type {{label: string, pick: object}[]} */ ([]), lastGood = /** @type {string[]} */ ([]), shown;
   const choices = h("div.row.tight.grow"), body = h("div.body", { tabIndex: 0 }, loading()), answer = h("div.answer", { "aria-live": "polite", tabIndex: 0 });
@@ -110,16 +110,22 @@ export function previewPane(prompt, page) {
 
   async function keepCase() {
     await refresh();
-    const call = page.call(), { digest, error } = shown;
-    const name = h("input", { required: true }), contains = h("textarea");
+    const { digest, error } = shown;
+    const name = h("input", { required: true }), [contains, says, rubric] = [h("textarea"), h("textarea"), h("textarea")];
     dialog("Save as a test case", [
       h("p.quiet", `The values go into the spec, and this ${error ? "refusal" : "result"} into a golden file. From then on, a change to it fails the tests.`),
-      h("label.field", "Name of the case", name),
-      !error && h("label.field", "The result must contain (optional, one text a line)", contains),
+      labelled("Name of the case", name),
+      !error && [
+        labelled("The result must contain (optional, one text a line)", contains),
+        h("p.quiet", "To see under Results whether an edit helps, also say what a model's answer must be like."),
+        labelled("The answer must contain (optional, one text a line)", says),
+        labelled("A model judges the answer by (optional, one demand a line)", rubric),
+      ],
+      saveFirst(page.edited()),
     ], "Save the case", async () => {
-      const reply = await api("keep", { ...call, digest, case: name.value.trim(), contains: contains.value.split("\n").filter((line) => line.trim()) });
+      const reply = await api("keep", { ...page.call(), digest, case: name.value.trim(), contains: linesOf(contains), expect: { contains: linesOf(says), rubric: linesOf(rubric) } });
       wrote(reply, reply.message);
-    });
+    }, prompt);
   }
 
   async function askModel() {

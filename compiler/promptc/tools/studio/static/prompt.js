@@ -1,6 +1,6 @@
 // One prompt: its head, and the tabs Try, Edit, Tests, Results and About.
 import { api } from "./api.js";
-import { editArgument, remove, rename } from "./arguments.js";
+import { addVariant, editArgument, remove, rename } from "./arguments.js";
 import { badge, button, diagnostics, empty, fileLink, fill, h, loading, notice, promptLink, select, serial, table, toast } from "./dom.js";
 import { save } from "./drafts.js";
 import { filesPane } from "./files.js";
@@ -8,7 +8,7 @@ import { fields, showProblems } from "./form.js";
 import { previewPane } from "./preview.js";
 import { resultsPane } from "./results.js";
 import { reviewPane } from "./review.js";
-import { drafts, update, viewOf } from "./store.js";
+import { drafts, unsaved, update, viewOf } from "./store.js";
 
 /** @import {Place, Values} from "./store.js" */
 
@@ -28,10 +28,12 @@ export function promptPage(server, name) {
 
   const chosen = () => ({ version, variant: view.variant });
   const call = () => ({ ...prompt, ...chosen(), ...view.values, drafts: drafts() });
-  const preview = previewPane(prompt, { call, jump, rendered });
+  const edited = () => Object.keys(drafts()).filter((path) => detail.read.includes(path) || path === view.path);
+  const newVariant = () => button("+ New variant", () => addVariant({ ...prompt, version }, jump));
+  const preview = previewPane(prompt, { call, edited, jump, rendered });
   const files = filesPane(view);
   const tests = reviewPane(prompt, tryCase);
-  const results = resultsPane(prompt, { chosen, jump, variants: () => detail.variants.map((each) => each.name) });
+  const results = resultsPane(prompt, { chosen, jump, newVariant, variants: () => detail.variants.map((each) => each.name) });
   const layouts = {
     try: () => h("div.split", formPane, preview.element),
     edit: () => h("div.split.editing", files.element, preview.element),
@@ -74,13 +76,13 @@ export function promptPage(server, name) {
 
   function draw() {
     if (!detail) return;
-    const own = Object.keys(drafts()).filter((path) => detail.read.includes(path) || path === view.path);
+    const own = edited(), isLeftOut = own.length ? tab === "tests" : unsaved().some(([path]) => path === view.path);
     const saveAll = async () => {
       for (const path of own) await save(path);
       toast(`Saved ${own.join(", ")}`);
     };
-    fill(source, [own, tab], () => [
-      own.length ? badge(tab === "tests" ? "Saved text, without your edits" : "Unsaved text", "warning") : badge("Saved text"),
+    fill(source, [own, isLeftOut, tab], () => [
+      isLeftOut ? badge("Saved text, without your edits", "warning") : own.length ? badge("Unsaved text", "warning") : badge("Saved text"),
       own.length > 0 && tab !== "edit" && button("Save", saveAll, "small", { id: "save" }),
     ]);
     for (const pane of { try: [preview], edit: [preview, files], results: [results] }[tab] ?? []) pane.draw();
@@ -193,7 +195,7 @@ export function promptPage(server, name) {
     const section = (title, headings, rows) => rows.length > 0 && h("section.card.padded", h("h2", title), table(headings, rows));
     const where = (each) => button(`${each.path}:${each.line}`, () => jump(each), "link");
     return [
-      h("div.row", button("Rename…", () => rename(prompt)), button("Delete…", () => remove(prompt))),
+      h("div.row", newVariant(), button("Rename…", () => rename(prompt)), button("Delete…", () => remove(prompt))),
       section("Versions", ["Version", "Status", "Date", "What changed"], detail.versions.map((each) => [
         h("a", { href: promptLink(prompt, "about", each.version) }, each.version), each.marks.map((mark) => badge(mark)), h("time", each.created_at), [each.changelog, h("p.quiet", each.deprecation)]])),
       section("Arguments", ["Name", "Takes", "Default", "Meaning"], detail.arguments.map((each) => [h("code", each.name), each.takes, each.required ? "required" : each.default, each.description])),

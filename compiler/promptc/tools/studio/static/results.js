@@ -37,7 +37,7 @@ const hidden = (/** @type {string} */ what) => notice("error", `Errors in the sa
 
 /** @param {Partial<Named>} scope */
 function experiments(scope) {
-  const none = () => empty("No A/B test", "Give a prompt variants, and feedback from its users will show here which does better.");
+  const none = () => empty("No A/B test", "Press New variant on a prompt's Results, and feedback from its users will show here which text does better.");
   return livePane("experiments", scope, ({ rounds, is_partial }) => [
     is_partial && hidden("any A/B test of a broken prompt"),
     rounds.length > 0 && h("p.quiet", "A/B tests are about the saved text."),
@@ -45,7 +45,7 @@ function experiments(scope) {
   ]);
 }
 
-const noEvals = () => empty("No eval", "Add ", h("code", "expect"), " to a test case to score a model's answers.");
+const noEvals = () => empty("No eval", "On a prompt's Try, press Save as test and say what the answer must be like. Its answers are then scored here.");
 
 export function resultsPage() {
   const links = (prompts) => h("div.row", prompts.map((each) => h("a", { href: promptLink(each, "results") }, each.name)));
@@ -58,13 +58,13 @@ export function resultsPage() {
 }
 
 /** @param {Named} prompt
- * @param {{chosen: () => {version?: string, variant?: string}, variants: () => string[], jump: (place?: Place) => void}} page */
+ * @param {{chosen: () => {version?: string, variant?: string}, variants: () => string[], newVariant: () => Element, jump: (place?: Place) => void}} page */
 export function resultsPane(prompt, page) {
   let against = "", ended = "", shown;
   const rivals = h("div"), running = h("div.stack"), body = h("div.stack"), tests = experiments(prompt);
   const model = modelInput(() => evals());
   const element = h("div.stack",
-    h("section.card.padded", { "aria-label": "Eval" }, h("div.row", h("h2.grow", "Did my edit help?"), rivals, h("label.row.tight", h("small", "Model"), model)), running, body), tests.element);
+    h("section.card.padded", { "aria-label": "Eval" }, h("div.row", h("h2.grow", "Did my edit help?"), rivals, h("label.row.tight", h("small", "Model"), model)), running, body), h("div", page.newVariant()), tests.element);
   const request = () => ({ ...prompt, ...page.chosen(), model: state.model, against: against || undefined, drafts: drafts() });
   const evals = live(body, async () => {
     try {

@@ -10,12 +10,14 @@ const STATUS = { failed: "error", changed: "warning", new: "accent", skipped: "p
 const keyOf = (each) => `${each.server} ${each.id}`;
 const urgency = (each) => Object.keys(STATUS).indexOf(each.status);
 const PAGE = 50;
+const AHEAD = `A pull request still needs what promptc ci reports below, against the last commit.
+A breaking change needs a new version of its prompt, or the line "Promptc-Allow: NAME" at the end of the commit's message.`;
 
 /** Of one prompt or, with `{}`, of the whole project, where passing cases are only counted.
  * @param {Partial<Named>} scope @param {(each: any) => any} [tryCase] */
 export function reviewPane(scope, tryCase) {
   const progress = h("div"), list = h("div.stack", loading("Running the cases"));
-  const element = h("div.stack", list, progress);
+  const later = h("div.stack"), element = h("div.stack", list, progress, later);
   // An accepted change keeps its place, so that no other slides under the pointer.
   const accepted = new Map();
   let limit = PAGE, found, isLarge = false, isStale = false;
@@ -37,12 +39,22 @@ export function reviewPane(scope, tryCase) {
       for (const each of all.cases) if (each.status !== "passed") accepted.delete(keyOf(each));
       found = all;
       show();
+      if (!scope.name) lookAhead();
     } catch (error) {
       fill(list, error.message, () => notice("error", error.message));
     } finally {
       list.ariaBusy = "false";
       progress.replaceChildren();
     }
+  });
+
+  // Passing tests are not all that a pull request needs.
+  const lookAhead = serial(async () => {
+    const isSettled = !found.errors.length && !found.cases.length && !found.orphans.length;
+    later.replaceChildren(isSettled ? loading("Checking what a pull request needs") : "");
+    if (!isSettled) return;
+    const { report } = await api("ci").catch((error) => ({ report: error.message }));
+    later.replaceChildren(report && h("section.card.padded", { "aria-label": "Pull request" }, notice("warning", AHEAD), h("pre", report)));
   });
 
   // A large project takes seconds, so it is not run again after every save.

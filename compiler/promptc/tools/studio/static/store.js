@@ -49,6 +49,8 @@ export const state = {
   files: {},
   /** @type {Record<string, PromptView>} By `server/name` */
   prompts: {},
+  /** @type {Record<string, Record<string, string | boolean>>} What was typed in each unfinished dialog, by the field's index */
+  dialogs: {},
   /** @type {{key: string, label: string} | undefined} The last write that can be undone */
   undo: undefined,
   model: "",
@@ -84,11 +86,11 @@ export function chooseModel(model) {
 
 /** Returns whether all that was typed has fitted. */
 function persist() {
-  const { files, prompts, undo } = state;
+  const { files, prompts, dialogs, undo } = state;
   const bare = unsaved().map(([path, file]) => [path, { ...file, undo: [], redo: [] }]);
   for (const kept of storageKey ? [files, Object.fromEntries(bare)] : []) {
     try {
-      sessionStorage[storageKey] = JSON.stringify({ files: kept, prompts, undo });
+      sessionStorage[storageKey] = JSON.stringify({ files: kept, prompts, dialogs, undo });
       return true;
     } catch {} // too large
   }

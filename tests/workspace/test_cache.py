@@ -90,7 +90,9 @@ def test_a_full_disk_leaves_nothing_in_the_cache(cache):
 @pytest.mark.slow
 def test_a_command_imports_only_what_it_needs(cache):
     in_a_process("build")  # this process has another `sys.path`
-    write_files("specs", {"p.toml": SPEC.replace("Hello", "Good day")})
+    resource = 'name = "r"\nuri_template = "a://{b}/{+c}{?d}"\ntemplate = "{{ b }}"'
+    spec = f'{SPEC.replace("Hello", "Good day")}[[resources]]\n{resource}'
+    write_files("specs", {"p.toml": spec})
     assert not {"black", "mcp", "anyio", "rich"} & in_a_process("build")
     assert b"Good day" in read_files("generated")["prompts/src/prompts/prompts/p.py"]
     unneeded = {"black", "mcp", "filelock", "promptc.targets.python.package"}

@@ -93,9 +93,8 @@ class _Planner:
         runnable = tree.executable if os.name == "posix" else None
         plan.executable.update(prefix + name for name in runnable or ())
         for name, data in tree.files.items():
-            path, run_bit = prefix + name, (
-                None if runnable is None else name in runnable
-            )
+            path = prefix + name
+            run_bit = None if runnable is None else name in runnable
             is_current = self._compare(path, data, run_bit, tree.shared)
             if is_current and tree.shared and path not in self._listed_by:
                 plan.identical.append(path)

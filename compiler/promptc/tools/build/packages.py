@@ -17,7 +17,6 @@ from promptc.tools.test.shipped import ShippedCases, shipped_cases, shipped_file
 from promptc.workspace.openapi import Operations, document, operations
 from promptc.workspace.pipeline import Analysis
 from promptc.workspace.servers import CheckedServer
-from promptc.workspace.skills import served_skills
 
 
 class Package(NamedTuple):
@@ -73,9 +72,12 @@ def package(
     name = package_name(head.name)
     with server.cache.section(f"formatting {name}") as cached:
         contents = formatted_files(emitted, cached, progress)
-    served, notes = served_skills(server) if head.skills else ({}, [])
-    source = f"src/{name}/"
-    contents |= {source + path: data for path, data in served.items()}
+    source, notes = f"src/{name}/", list[str]()
+    if head.skills:
+        from promptc.workspace.skills import served_skills
+
+        served, notes = served_skills(server)
+        contents |= {source + path: data for path, data in served.items()}
     contents[source + OPENAPI] = document(head, [each["routes"] for each in outputs])
     contents[source + CHECKSUMS] = checksum_file(
         {p.removeprefix(source): d for p, d in contents.items() if p.startswith(source)}

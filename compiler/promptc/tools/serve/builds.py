@@ -103,7 +103,7 @@ class Builder:
         head, parts = server.head, server.derive("serving", part)
         fit = server.settings_digest, bool(head.resources)
         if analysis.failed:
-            kept = self._last_good(server, parts, server.complete)
+            kept = self._last_good(server, parts)
             if not (parts or kept) or (
                 kept and self.current and self.current.fit != fit
             ):
@@ -132,14 +132,12 @@ class Builder:
             close = stack.pop_all().close
         return Build(head, fit, parts, files, catalog, options, close)
 
-    def _last_good(
-        self, server: CheckedServer, good: Collection[str], is_complete: bool
-    ) -> set[str]:
+    def _last_good(self, server: CheckedServer, good: Collection[str]) -> set[str]:
         """The prompts being served that are now broken, or may be in a broken file."""
         lost = {
             n for n in (self.current.parts if self.current else ()) if n not in good
         }
-        return lost & server.broken if is_complete else lost
+        return lost & server.broken if server.complete else lost
 
     def _say(self, lines: list[str], repeat: bool = False) -> None:
         """Skips a repeat, or a log inside the watched folder would grow for ever."""

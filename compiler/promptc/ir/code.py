@@ -55,6 +55,7 @@ class Printed:
     """A value that is not text, as text."""
 
     value: Expression
+    may_be_float: bool = False
 
 
 @dataclass(frozen=True, slots=True)

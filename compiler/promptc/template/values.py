@@ -283,7 +283,7 @@ def _printed(expression: Expression, type_: Type) -> Expression:
         return expression
     if isinstance(expression, Const):
         return Const(str(expression.value))
-    return code.Printed(expression)
+    return code.Printed(expression, may_be_float=type_.kind == "number")
 
 
 def item_type(value: Value) -> Type:

@@ -195,6 +195,8 @@ class ExpressionWriter:
             return None
         with self._braces():
             text = self.write(part.value if isinstance(part, code.Printed) else part)
+        if isinstance(part, code.Printed) and part.may_be_float:
+            text += "!s"  # the same text, without the slow way through `__format__`
         return None if _UNFIT_FOR_BRACES.search(text) else f"{{{text}}}"
 
     def _runs(self, parts: Sequence[Expression]) -> Iterator[_Run]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -61,6 +62,8 @@ def test_a_path_that_does_not_exist(tmp_path, line):
     [
         "check",
         "list",
+        "test",
+        "ci",
         "report",
         "diff old",
         "render greet",
@@ -163,3 +166,51 @@ def test_only_what_uses_an_extra_needs_it(project):
         *(REQUIREMENTS[extra] for extra in ("importers", "importers", "models")),
         ["psycopg[binary]>=3.2.1"],
     ]
+
+
+OTHER = """
+server.name = "other"
+prompts = [
+  { name = "one", tags = ["x"], template = "1" },
+  { name = "two", template = "2" },
+]
+"""
+PICKING = ["list", "test --update", "eval --offline --model m", "export --to skills"]
+
+
+@pytest.mark.parametrize("line", PICKING)
+@pytest.mark.parametrize("option", ["--only=tag:none", "--server=none"])
+def test_a_choice_of_nothing_is_a_wrong_call(project, line, option):
+    outcome = promptc(*line.split(), option, cwd=project)
+    assert outcome.status == 2 and "none' " in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    "line, options, picked",
+    [
+        *((line, "--only=tag:x", {"one"}) for line in PICKING if "eval" not in line),
+        *((line, "--server=other", {"one", "two"}) for line in PICKING[::3]),
+        ("test --update", "--server=other --only=t*", {"two"}),
+        ("build", "--server=other", {"one", "two"}),
+        ("eval --offline --model m", "--only=greet", {"greet"}),
+    ],
+)
+def test_servers_and_prompts_are_picked_alike(project, line, options, picked):
+    write_files(project, {"specs/other/server.toml": OTHER})
+    outcome = promptc(*line.split(), *options.split(), cwd=project)
+    words = re.findall(r"\w+", " ".join([outcome.stdout, *read_files(project)]))
+    assert {"greet", "one", "two"}.intersection(words) == picked
+
+
+@pytest.mark.parametrize("command", ["export --to", "config --client"])
+@pytest.mark.parametrize(
+    "names", ["claude claude-code", "gemini gemini-cli", "copilot vscode"]
+)
+def test_a_client_has_the_same_names_everywhere(project, command, names):
+    outcomes = [promptc(*command.split(), n, cwd=project) for n in names.split() * 2]
+    assert outcomes[1] == outcomes[2] and outcomes[1].status == 0
+
+
+def test_a_store_that_is_off_is_not_read_as_the_default(project):
+    outcome = promptc("report", "--store=off", cwd=project)
+    assert outcome.status == 2 and "the store is off" in outcome.stderr

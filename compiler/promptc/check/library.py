@@ -2,9 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
+
+from jinja2 import nodes
 
 from promptc.base.diagnostics import (
     AlreadyReported,
@@ -22,7 +26,7 @@ from promptc.check.scopes import Scoped
 from promptc.check.tools import ToolChecker, shared_tools
 from promptc.ir import references
 from promptc.ir.code import Variable
-from promptc.ir.server import Argument, Asset, Guards
+from promptc.ir.server import Argument, Asset, Guards, Tool
 from promptc.ir.types import Whitespace
 from promptc.runtime.core.content import NO_MODEL, Model
 from promptc.runtime.core.guards import DEFAULT_GUARDS
@@ -43,6 +47,16 @@ _DEFAULT_GUARDS = Guards(
     max_input_length=DEFAULT_GUARDS.max_input_length,
     max_output_length=DEFAULT_GUARDS.max_output_length,
 )
+
+
+class SharedText(NamedTuple):
+    """A partial, or the file of a filter."""
+
+    text: str
+    place: Place
+
+
+Shared = SharedText | Argument | Tool
 
 
 class Library:
@@ -115,13 +129,44 @@ class Library:
         shared = self.shared_tools
         return ToolChecker(shared, self.complete, self.arguments, self.report)
 
-    def check_declarations(self) -> None:
-        """Also those that no prompt uses."""
-        for partial in self.partials.values():
+    def check_declarations(self) -> Iterator[tuple[str, Shared]]:
+        """Also those that no prompt uses. Each has a name such as `partial:tone`."""
+        for name, partial in self.partials.items():
             partial.tree(self.report, self.whitespace)
+            is_offered = self.files[0].spec.library
+            text = (
+                "\n".join(self._texts(partial, set())) if is_offered else partial.text
+            )
+            yield f"partial:{name}", SharedText(text, partial.place)
         for name in self.shared:
-            self.arguments.shared(name)
-        self.tools.check_declarations()
+            yield f"argument:{name}", self.arguments.shared(name)
+        yield from self.tools.check_declarations()
+        for name, declared in self.filters.items():
+            if isinstance(declared, own_filters.Declared):
+                own = declared.filter
+                yield f"filter:{name.replace('.', '/')}", SharedText(
+                    own.code, own.place
+                )
+
+    def _texts(self, source: TemplateSource, seen: set[Place]) -> Iterator[str]:
+        """Its text, and that of each file or other library's partial that it draws on."""
+        yield source.text
+        quiet = self.for_prompt(self.report.branch(), (), ())
+        tree = nodes.Template(source.tree(quiet.report, self.whitespace))
+        for call in tree.find_all(nodes.Call):
+            match call:
+                case nodes.Call(
+                    node=nodes.Name(name="file"), args=[nodes.Const() as n]
+                ):
+                    with suppress(SpecError):
+                        yield quiet.file_text(str(n.value), source, source.place)
+        for name, place in source.includes():
+            with suppress(SpecError, AlreadyReported):
+                other = quiet.include(name, source, place)
+                is_own = "/" not in other.name and self.partials.get(name) is other
+                if not is_own and other.place not in seen:
+                    seen.add(other.place)
+                    yield from self._texts(other, seen)
 
     def _partials(
         self, files: Sequence[SpecFile], prefix: str

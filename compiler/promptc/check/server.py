@@ -30,7 +30,7 @@ class ServerChecker:
         with recording() as for_settings:
             self._library = library = Library(project, server, report)
             library.filters = check_filters(library)
-        library.check_declarations()
+        self.shared = dict(library.check_declarations())
         with recording() as for_resources:
             found, self._are_resources_sound = check_resources(library)
         if references.are_wanted():

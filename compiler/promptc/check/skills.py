@@ -1,10 +1,12 @@
 """What only a skill has: supporting files and front matter."""
 
 import posixpath
+import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 
-from promptc.base.diagnostics import Place, SpecError
+from promptc.base.diagnostics import Place, Report, SpecError, replacement
 from promptc.base.files import NAME_NOT_UTF8, is_utf8
 from promptc.base.line_ends import as_shipped
 from promptc.base.names import Namespace
@@ -18,6 +20,24 @@ from promptc.spec.parsing import read_bytes
 MAX_FILES = 2_000
 MAX_BYTES = 100_000_000
 INSTALLED = ("__pycache__", "node_modules")
+# The keys that limit each kind, by their letters. A subagent's `tools` is easily taken
+# for a skill's `allowed-tools`.
+_LIMITS = {
+    "prompt": {
+        "allowedtools": "allowed-tools",
+        "disallowedtools": "disallowed-tools",
+        "disablemodelinvocation": "disable-model-invocation",
+        "userinvocable": "user-invocable",
+    },
+    "agent": {
+        "tools": "tools",
+        "allowedtools": "tools",
+        "disallowedtools": "disallowedTools",
+        "disablemodelinvocation": "disable-model-invocation",
+        "permissionmode": "permissionMode",
+        "readonly": "readonly",
+    },
+}
 
 
 def check_skill(
@@ -30,6 +50,7 @@ def check_skill(
             where = place.at("front_matter").key(key)
             report.error("misplaced-key", message, where, hint)
         else:
+            _check_spelling(key, model, place.at("front_matter").key(key), report)
             front_matter[key] = as_json(value, place.at("front_matter", key), report)
     files: dict[str, SupportingFile] = {}
     paths, size = Namespace("file", report), 0
@@ -47,6 +68,22 @@ def check_skill(
                     raise SpecError("limit", message, where, "name fewer files")
     supporting, globs = tuple(files.values()), tuple(model.paths)
     return Skill(supporting, front_matter, model.written_for, model.kind, globs)
+
+
+def _check_spelling(
+    key: str, model: models.Prompt, place: Place, report: Report
+) -> None:
+    """Clients pass over a key that they do not know, so a slip lifts a limit."""
+    limits = _LIMITS.get(model.kind, {})
+    for near in get_close_matches(re.sub("[-_ ]", "", key.lower()), limits, 1, 0.8):
+        if (meant := limits[near]) not in model.front_matter:
+            message = f"no client takes {key!r} here, so it limits nothing"
+            advice = f"did you mean '{meant}'?", replacement(place, meant)
+            # With `written_for`, the client's own file had the same slip.
+            if model.kind == "agent" and not model.written_for:
+                report.error("unknown-key", message, place, *advice)
+            else:
+                report.warn("suspicious", message, place, *advice)
 
 
 def _named(name: str, beside: Path, place: Place, project: Project) -> Iterator[str]:

@@ -49,12 +49,12 @@ class ToolChecker:
         self._shared, self._complete = shared, complete
         self._arguments, self._report = arguments, report
 
-    def check_declarations(self) -> None:
+    def check_declarations(self) -> Iterator[tuple[str, Tool]]:
         for name in self._shared:
             # A library's is listed as `house/NAME`.
             place = self._shared[name][2].at("name")
             references.note(Declaration("tool", name, place), place)
-            self.shared(name)
+            yield f"tool:{name}", self.shared(name)
 
     def shared(self, name: str) -> Tool:
         return self._check(*self._shared[name], base=None)

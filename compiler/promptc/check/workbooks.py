@@ -11,8 +11,12 @@ from itertools import chain, repeat
 from typing import Any
 from zipfile import ZipFile
 
-from openpyxl import load_workbook
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import range_boundaries
+from openpyxl.utils.escape import unescape
+from openpyxl.xml.constants import SHARED_STRINGS
+from openpyxl.xml.functions import iterparse
 
 from promptc.base.diagnostics import Place, SpecError
 from promptc.base.files import unify_line_ends
@@ -31,6 +35,22 @@ class BadCell:
 
     def __str__(self) -> str:
         return ""
+
+
+class _Reader(ExcelReader):
+    def read_strings(self) -> None:
+        """openpyxl drops each `x005F_`, after which a text can look like an escape."""
+        package: Any = self.package
+        if part := package.find(SHARED_STRINGS):
+            for _, node in iterparse(self.archive.open(part.PartName[1:])):
+                if node.tag.endswith("}si"):
+                    text: Any = Text.from_tree(node)
+                    self.shared_strings.append(text.content)
+                    node.clear()
+
+    def workbook(self) -> Any:
+        self.read()
+        return self.wb
 
 
 def read_workbook(data: bytes, place: Place) -> dict[str, list[list[object]]]:
@@ -80,8 +100,8 @@ def _sheets(data: bytes, place: Place) -> Iterator[tuple[str, list[list[object]]
     cells = characters = 0
     # openpyxl gives either a cell's formula or its saved value, so it reads twice.
     with (
-        closing(load_workbook(io.BytesIO(data), True, data_only=True)) as values,
-        closing(load_workbook(io.BytesIO(data), True, data_only=False)) as formulas,
+        closing(_Reader(io.BytesIO(data), True, data_only=True).workbook()) as values,
+        closing(_Reader(io.BytesIO(data), True).workbook()) as formulas,
     ):
         for sheet, with_formulas in zip(values.worksheets, formulas.worksheets):
             if sheet.sheet_state != "visible":
@@ -154,4 +174,6 @@ def _value(cell: Any, written: Any, is_calculated: bool) -> object:
             return int(number) if number.is_integer() and abs(number) < 1e15 else number
         case datetime() if value.time() == time():
             return value.date().isoformat()
-    return unify_line_ends(str(value).replace("_x000D_", "\r"))
+    # An escape such as `_x000D_` stands for one unit of UTF-16.
+    units = unescape(str(value)).encode("utf-16", "surrogatepass")
+    return unify_line_ends(units.decode("utf-16", "replace"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO, TypeVar
 
@@ -22,6 +22,11 @@ T = TypeVar("T")
 
 SPECS = Path("specs")
 _LONG_WORK = 200
+_CLIENT_NAMES = (
+    ("claude", "claude-code"),
+    ("gemini", "gemini-cli"),
+    ("copilot", "vscode"),
+)
 
 
 def add_path(parser: argparse.ArgumentParser) -> None:
@@ -68,6 +73,26 @@ def add_server(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--server", metavar="NAME", help="only this server")
 
 
+def add_only(parser: argparse.ArgumentParser, default: str = "all") -> None:
+    parser.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="SELECTOR",
+        help=f"only these prompts: NAME, tag:X or category:X, with * (default: {default})",
+    )
+
+
+def client_among(known: Collection[str]) -> Callable[[str], str]:
+    """An option's type that takes each of a client's names."""
+
+    def usual(name: str) -> str:
+        names = next((each for each in _CLIENT_NAMES if name in each), ())
+        return next((other for other in names if other in known), name)
+
+    return usual
+
+
 def add_keywords(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-k",
@@ -77,6 +102,11 @@ def add_keywords(parser: argparse.ArgumentParser) -> None:
         metavar="TEXT",
         help="only the cases whose name holds this text, in any letter case",
     )
+
+
+def add_against(parser: argparse.ArgumentParser) -> None:
+    meaning = "compare with a path, a git revision or REVISION:PATH"
+    parser.add_argument("--against", metavar="OLD", help=meaning)
 
 
 def add_junit(parser: argparse.ArgumentParser) -> None:
@@ -171,10 +201,26 @@ def project_with_others(analysis: Analysis) -> Path | None:
     return None if analysis.has_all_servers else analysis.path
 
 
-def projects_to_write(paths: Sequence[Path], *, prune: bool) -> list[Analysis]:
-    """The checked projects. None may replace or prune another's output."""
-    analyses = [checked_project(p) for p in projects(paths, "--prune" * prune)]
-    if prune and (whole := project_with_others(analyses[0])):
+def chosen_projects(
+    args: argparse.Namespace, only: Sequence[str] = (), single: str = ""
+) -> list[Analysis]:
+    """The checked projects of PATH, as --server and these selectors leave them."""
+    from promptc.workspace.choosing import narrowed
+
+    found = [
+        checked_project(p, server=args.server) for p in projects(args.paths, single)
+    ]
+    return narrowed(found, args.server, only)
+
+
+def projects_to_write(args: argparse.Namespace) -> list[Analysis]:
+    """The chosen projects. None may replace or prune another's output."""
+    if args.prune and args.server:
+        raise WrongCall(
+            "--prune would remove what other servers made; give no --server"
+        )
+    analyses = chosen_projects(args, single="--prune" * args.prune)
+    if args.prune and (whole := project_with_others(analyses[0])):
         raise WrongCall(
             f"--prune would remove what the other servers of {whole} made;"
             " give that folder as PATH"

@@ -27,11 +27,14 @@ def number(kind: Callable[[str], N], low: N, high: N) -> Callable[[str], N]:
     return parse
 
 
-def add_model_options(parser: argparse.ArgumentParser) -> None:
+def add_model_options(
+    parser: argparse.ArgumentParser, makes_calls: bool = True
+) -> None:
     usual = ModelOptions()
-    add = parser.add_argument_group(
-        "models", "Keys come from OPENAI_API_KEY and ANTHROPIC_API_KEY."
-    ).add_argument
+    about = "These pick the recorded answers, so give them as you gave them to eval."
+    if makes_calls:
+        about = "Keys come from OPENAI_API_KEY and ANTHROPIC_API_KEY."
+    add = parser.add_argument_group("models", about).add_argument
     add(
         "--model",
         action="append",
@@ -60,8 +63,9 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         ("retries", number(int, 0, 100), "N", "further tries of a call that fails"),
     ):
         meaning += " (default: %(default)s)"
-        default = getattr(usual, flag)
-        add(f"--{flag}", type=kind, default=default, metavar=name, help=meaning)
+        if makes_calls:
+            add(f"--{flag}", type=kind, metavar=name, help=meaning)
+        parser.set_defaults(**{flag: getattr(usual, flag)})
 
 
 def model_options(args: argparse.Namespace) -> ModelOptions:

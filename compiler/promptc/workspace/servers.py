@@ -96,6 +96,7 @@ class CheckedServer:
         # A prompt that passes needs nothing from a file that could not be read.
         self._checker = ServerChecker(project, self.files, report)
         self.head: ServerHead = self._checker.head
+        self.shared = self._checker.shared
         # This changes with anything that every prompt depends on.
         self.settings_digest = self._checker.digest
         # The prompts that have an error. The others can be used if `is_sound`.

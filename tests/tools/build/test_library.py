@@ -196,7 +196,6 @@ def test_several_servers_go_one_at_a_time(app):
         (["--library", "--out", "src/class"], "cannot import a folder named"),
         (["--library", "--out", "src/shop/cart"], "would hide the module cart.py"),
         (["--library", "--out", OUT, "--skills"], "not allowed with"),
-        (["--server", "prompts"], "--server needs --library"),
     ],
 )
 def test_a_wrong_call_writes_nothing(app, arguments, problem):

@@ -1,9 +1,11 @@
 """`promptc ci`, in real git repositories."""
 
+import json
 import re
 import shutil
 import subprocess
 import threading
+from xml.etree import ElementTree
 
 import pytest
 
@@ -112,7 +114,7 @@ def test_a_change_and_its_rollback_go_through_by_a_trailer(repository):
     repository.commit()
     repository.save(SPEC, "export --to claude")
     assert repository.ci("--against=HEAD", status=0)["diff"] == "does not apply"
-    assert repository.ci("--against=nowhere", status=1)["diff"] == "failed"
+    assert repository.ci("--against=nowhere", status=2)["diff"] == "failed"
     repository.commit()
     repository.save(SPEC.replace("brief", "kind"), "export")
     assert repository.ci("--against=HEAD", status=1)["diff"] == "failed"
@@ -131,7 +133,7 @@ def test_specs_that_were_moved_are_not_taken_for_new_ones(repository):
     repository.save(SPEC)
     repository.commit()
     shutil.move(repository.root / "specs", repository.root / "prompts")
-    assert repository.ci("prompts", "--against=HEAD", status=1)["diff"] == "failed"
+    assert repository.ci("prompts", "--against=HEAD", status=2)["diff"] == "failed"
     assert (
         repository.ci("prompts", "--against=HEAD:specs", status=0)["diff"] == "passed"
     )
@@ -227,7 +229,7 @@ def test_output_cannot_be_left_behind_unchecked(repository, command, loss):
     assert repository.ci("--against=HEAD", status=1)[command.split()[0]] == "failed"
     assert "is still there" in repository.said
     repository.git("rm", "-rq", "--ignore-unmatch", ".claude", "dist")
-    repository.ci("--against=HEAD", status=0)
+    repository.ci("--against=HEAD", "--allow=export:claude", status=0)
 
 
 def test_without_git_it_looks_beside_the_specs(repository):
@@ -265,3 +267,100 @@ def test_the_report_has_the_errors_of_the_old_revision(repository):
     repository.save(SPEC)
     assert repository.ci("--against", "HEAD", status=1)["diff"] == "failed"
     assert "unknown key 'tempalte'" in repository.said
+
+
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_a_section_without_its_marks_is_abandoned(repository, is_linked):
+    file = repository.root / "AGENTS.md"
+    if is_linked:
+        write_files(repository.root, {"CLAUDE.md": "Ours\n"})
+        file.symlink_to("CLAUDE.md")
+    repository.save(SPEC, "export --to agents-md")
+    repository.commit()
+    file.write_text(re.sub("<!--.*", "", file.read_text()))
+    assert repository.ci("--against=HEAD", status=1)["export"] == "failed"
+    file.write_text("Ours\n")
+    repository.ci("--against=HEAD", status=1)
+    repository.ci("--against=HEAD", "--allow=export:agents-md", status=0)
+
+
+@pytest.mark.parametrize("loss", ["tag", "selection", "folder"])
+def test_a_prompt_cannot_leave_a_target_unnoticed(repository, loss):
+    spec = SPEC.replace('name = "review"', 'name = "review"\ntags = ["ops"]')
+    spec += 'tags = ["ops"]'
+    repository.save(spec, "export --to claude --only tag:ops")
+    repository.commit()
+    if loss == "tag":
+        repository.save(spec.replace("ops", "opps", 1), "export")
+    elif loss == "selection":
+        repository.save(spec, "export --only style")
+    else:
+        repository.git("rm", "-rq", ".claude")
+    assert repository.ci("--against=HEAD", status=1)["diff"] == "failed"
+    assert re.search(r"no longer exported to claude, in .*\(review", repository.said)
+    assert "add `Promptc-Allow: export:claude` to a commit" in repository.said
+    repository.commit("-mPromptc-Allow: export:claude", "-mCo-authored-by: A <a@b.c>")
+    repository.ci("--against=HEAD~", status=0)
+
+
+def test_a_renamed_prompt_has_not_left_its_target(repository):
+    repository.save(SPEC, "export --to claude")
+    repository.commit()
+    repository.save(SPEC, "rename style manner --alias", "export")
+    repository.ci("--against=HEAD", status=0)
+
+
+def test_a_marketplace_must_still_lead_to_the_plugin(repository):
+    repository.save(SPEC, "export --to plugin")
+    file = repository.root / ".claude-plugin/marketplace.json"
+    file.write_text(file.read_text().replace("promptc has", "we have"))
+    repository.ci(status=0)
+    file.write_text(file.read_text().replace("./plugins/team", "./elsewhere"))
+    assert repository.ci(status=1)["export"] == "failed"
+    assert '"source": "./plugins/team"' in repository.said
+
+
+def test_a_file_that_is_put_into_an_exported_skill_fails(repository):
+    repository.save(SPEC, "export --to claude")
+    ignored = {".gitignore": "*.pyc", ".claude/skills/review/a.pyc": ""}
+    write_files(repository.root, {".claude/skills/ours/SKILL.md": "Ours", **ignored})
+    repository.ci(status=0)
+    write_files(repository.root, {".claude/skills/review/extra.sh": "ls"})
+    assert repository.ci(status=1)["export"] == "failed"
+
+
+@pytest.mark.parametrize("old", ["HEAD", "HEAD:specs", "old/specs"])
+def test_a_library_gets_its_own_diff_and_evals(repository, old):
+    house = 'library.name = "house"\npartials = { used = "Calm", unused = "Idle" }\n'
+    write_files(repository.root, {"house/library.toml": house})
+    spec = SPEC.replace("Be brief.", "{% include 'house/used' %}")
+    repository.save(spec + '[[libraries]]\npath = "../house"')
+    for folder in ("specs", "house"):
+        shutil.copytree(repository.root / folder, repository.root / "old" / folder)
+    repository.commit()
+    house = house.replace("Calm", "Warm").replace(', unused = "Idle"', "")
+    write_files(repository.root, {"house/library.toml": house})
+    promptc("test", "--update", cwd=repository.root)
+    options = f"--against={old}", "--allow=partial:house/used"
+    repository.ci(*options, status=1)
+    assert re.search(
+        "diff house +failed: 1 breaking change, 1 allowed", repository.said
+    )
+    repository.ci(*options, "--allow=partial:house/unused", status=0)
+    case = '{ name = "a", expect = { contains = "x" } }'
+    house += f'prompts = [{{ name = "p", template = "P", tests = [{case}] }}]'
+    write_files(repository.root, {"house/library.toml": house})
+    promptc("test", "--update", "house", cwd=repository.root)
+    repository.ci(status=1)
+    assert "run `promptc eval house`" in repository.said
+
+
+def test_the_report_as_json_and_junit(repository):
+    repository.save(SPEC)
+    write_files(repository.root, {"specs/server.toml": SPEC.replace("Review", "Read")})
+    repository.ci("--json", "--junit=report.xml", status=1)
+    (step,) = (row for row in json.loads(repository.said) if row["state"] == "failed")
+    alone = promptc("test", "--json", cwd=repository.root)
+    assert step["findings"] == json.loads(alone.stdout) != []
+    suite = ElementTree.parse(repository.root / "report.xml").find("testsuite")
+    assert [suite.get(key) for key in ("tests", "failures", "skipped")] == [*"614"]

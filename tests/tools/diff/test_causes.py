@@ -40,7 +40,7 @@ def test_a_shared_change_is_told_once(tmp_path, old, new, cause):
     outcome = diff(tmp_path, after := SPEC.replace(old, new))
     assert outcome.status == 1 and outcome.stdout.endswith("\n1 breaking change.\n")
     assert "in 12 prompts (p0@1.0.0, " in outcome.stdout
-    assert f"pass --allow {cause} " in outcome.stdout
+    assert f"pass --allow '{cause}'" in outcome.stdout
     assert diff(tmp_path, after, "--allow", cause).status == 0
     (row,) = json.loads(diff(tmp_path, after, "--json").stdout)["breaking"]
     assert (row["subject"], len(row["reaches"])) == (cause, 12)
@@ -92,7 +92,18 @@ def test_a_new_version_shows_its_permissions(tmp_path):
     after = skill("Read Bash", version="2.0.0")
     after["s.toml"] += skill()["s.toml"]
     outcome = diff(tmp_path, after, before=skill())
+    assert outcome.status == 1
+    assert outcome.stdout.count("allowed-tools: Read{+ Bash+}") == 1
+    for name, status in (("p", 1), ("p@2.0.0", 1), ("permissions:p", 0)):
+        assert diff(tmp_path, after, "--allow", name, before=skill()).status == status
+    after["s.toml"] = after["s.toml"].replace("2.0.0", "2.0.0-rc.1")
+    outcome = diff(tmp_path, after, before=skill())
     assert outcome.status == 0 and "allowed-tools: Read{+ Bash+}" in outcome.stdout
+
+
+def test_a_filter_is_shown_as_it_is_written(tmp_path):
+    after = SPEC.replace("{{ lang }}", '{{ lang | default("", true) | length }}')
+    assert "lang | default('', True) | length" in diff(tmp_path, after).stdout
 
 
 def test_the_test_command_shows_permissions_in_a_file_of_their_own(tmp_path):
@@ -143,3 +154,72 @@ def test_a_librarys_guards_are_a_cause(tmp_path):
     )
     assert "in 12 prompts" in diff(tmp_path, after, before=before).stdout
     assert diff(tmp_path, after, "--allow=guards", before=before).status == 0
+
+
+HOUSE = {
+    "l.toml": """
+        library = { name = "house", version = "1.0.0" }
+        partials.legal = "No advice."
+        partials.outer = '{% include "inner.txt" %} {{ file("plain.txt") }}'
+        arguments = [{ name = "lang", choices = ["py", "go"] }]
+        tools = [{ name = "find", description = "Finds", arguments = [{ name = "q" }] }]
+        filters = [{ name = "loud", function = "f.py:loud" }]
+    """,
+    "inner.txt": "Inner",
+    "plain.txt": "Plain",
+    "f.py": "def loud(text: str) -> str:\n    return text.upper()\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "subject", "rule"),
+    [
+        ('partials.legal = "No advice."', "", "partial:legal", "shared-removed"),
+        ("No advice", "Advice", "partial:legal", "text-changed"),
+        ("Inner", "Other", "partial:outer", "text-changed"),
+        ("Plain", "Other", "partial:outer", "text-changed"),
+        (', "go"', "", "argument:lang", "choices-narrowed"),
+        ("Finds", "Seeks", "tool:find", "text-changed"),
+        ("upper", "lower", "filter:loud", "text-changed"),
+    ],
+)
+def test_what_a_library_offers_counts_without_a_user(tmp_path, old, new, subject, rule):
+    after = {name: text.replace(old, new) for name, text in HOUSE.items()}
+    (row,) = json.loads(diff(tmp_path, after, "--json", before=HOUSE).stdout)[
+        "breaking"
+    ]
+    assert (row["subject"], row["rule"]) == (subject, rule)
+    assert diff(tmp_path, after, f"--allow={subject}", before=HOUSE).status == 0
+    assert (
+        "needs version 2.0.0" in diff(tmp_path, after, "--release", before=HOUSE).stdout
+    )
+
+
+def test_a_library_tells_a_change_once_and_an_addition_as_safe(tmp_path):
+    before = SPEC.replace("server = ", "library = ")
+    after = before.replace('"Be brief."', '"Be kind.", new = "New"')
+    found = json.loads(diff(tmp_path, after, "--json", before=before).stdout)
+    assert [(row["subject"], row["line"]) for row in found["breaking"]] == [
+        ("partial:tone", 2)
+    ]
+    assert [row["rule"] for row in found["safe"]] == ["shared-added"]
+
+
+def test_a_shared_tool_is_a_cause_but_not_of_a_prompts_own_words(tmp_path):
+    tool = 'tools = [{ name = "find", description = "Finds", arguments = [{ name = "q" }] }]'
+    before = tool + SPEC.replace('["lang"]', '["lang"]\ntools = ["find"]')
+    after = before.replace('"q"', '"query"')
+    rows = json.loads(diff(tmp_path, after, "--json", before=before).stdout)["breaking"]
+    assert {(row["subject"], len(row["reaches"])) for row in rows} == {
+        ("tool:find", 12)
+    }
+    assert diff(tmp_path, after, "--allow=tool:find", before=before).status == 0
+    after = after.replace('["find"]', '[{ name = "find", description = "Mine" }]', 1)
+    assert diff(tmp_path, after, "--allow=tool:find", before=before).status == 1
+
+
+def test_a_name_that_allows_nothing_is_told(tmp_path):
+    after = SPEC.replace("brief", "kind").replace("Own 3", "Mine")
+    outcome = diff(tmp_path, after, "--allow=partial:tome, p3")
+    assert "no breaking change has this name: partial:tome\n" in outcome.stdout
+    assert diff(tmp_path, after, "--format=github").stdout.count("::error ") == 2

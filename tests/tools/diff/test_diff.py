@@ -48,8 +48,15 @@ def test_each_change_is_found_and_classed(tmp_path, name):
 
 
 def test_every_rule_has_a_fixture():
+    # These need --release, a library or `ci`.
+    elsewhere = {
+        "server-version-too-low",
+        "shared-added",
+        "shared-removed",
+        "export-removed",
+    }
     tested = {change.split()[0] for f in FIXTURES.values() for change in f["changes"]}
-    assert tested | {"server-version-too-low"} == {*BREAKING, *SAFE}  # needs --release
+    assert tested | elsewhere == {*BREAKING, *SAFE}
 
 
 def test_text_separates_breaking_from_safe(tmp_path):
@@ -61,6 +68,7 @@ def test_text_separates_breaking_from_safe(tmp_path):
         " [text-changed] new/s.toml:1\n"
         "    [-Hi-]{+Bye+}\n\n"
         "Safe:\n  q: the prompt is new [prompt-added]\n\n"
+        "To accept what is meant, pass --allow 'p@1.0.0'\n"
         "1 breaking change, 1 safe.\n"
     )
 

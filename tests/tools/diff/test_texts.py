@@ -106,4 +106,4 @@ def test_a_long_change_is_cut_short(tmp_path):
     old = "".join(f"line {n} {'stays ' * 20}\n" for n in range(30))
     new = old.replace("line", "row")
     lines = diff(tmp_path, [(old, new)]).splitlines()
-    assert (len(lines), lines[-3]) == (25, "    and 10 more")
+    assert (len(lines), lines[-4]) == (26, "    and 10 more")

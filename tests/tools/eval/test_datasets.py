@@ -296,3 +296,28 @@ def test_a_map_keeps_its_order_and_has_its_values_checked(project, name, row):
     assert refused.status and f"{name}:" in refused.stderr and "a b" in refused.stderr
     assert run("1").status == 0
     assert project.mock.texts == ['{"z":3.0,"a b":1}']
+
+
+@pytest.mark.parametrize(
+    ("stored", "meant"),
+    [
+        (b"a_x005F_x000D_b", "a_x000D_b"),
+        (b"ax005F_b", "ax005F_b"),
+        (b"a_x000D_\nb_x0009_c", "a\nb\tc"),
+        (b"_xD83D__xDE00_", "😀"),
+    ],
+)
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_an_escape_is_read_once(project, stored, meant, is_shared):
+    rows, cell = [["ticket"], ["CELL"]], b't="inlineStr"><is><t>CELL</t></is>'
+    data = io.BytesIO(workbook([(b"CELL", stored)], Cases=rows))
+    if is_shared:
+        kind = "application/vnd.openxmlformats-officedocument.spreadsheetml"
+        part = f'<Override PartName="/s.xml" ContentType="{kind}.sharedStrings+xml"/>'
+        edits = (cell, b't="s"><v>0</v>'), (b"<Default", part.encode() + b"<Default")
+        data = io.BytesIO(workbook(edits, Cases=rows))
+        with zipfile.ZipFile(data, "a") as archive:
+            archive.writestr(
+                "s.xml", b'<sst xmlns="s"><si><t>%s</t></si></sst>' % stored
+            )
+    assert sent(project, data.getvalue(), "t.xlsx") == [meant]

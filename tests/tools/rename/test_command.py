@@ -301,3 +301,13 @@ def test_a_document_is_relabelled_unless_answers_depend_on_that(specs):
     )
     write_files(specs, {"answers/shop/b/model.txt": ""})
     assert "would not fit" in promptc("rename", specs, "b:bill", "scan").stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--alias"]])
+def test_an_experiment_starts_anew_only_without_an_alias(tmp_path, options):
+    variants = '[{ name = "a" }, { name = "b", template = "B" }]'
+    spec = f'[[prompts]]\nname = "p"\ntemplate = "A"\nvariants = {variants}'
+    write_files(tmp_path, {"specs/s.toml": spec})
+    outcome = promptc("rename", "p", "q", *options, cwd=tmp_path)
+    assert outcome.status == 0
+    assert ("starts anew" in outcome.stderr) == (not options)

@@ -13,7 +13,6 @@ import argparse
 import sys
 from pathlib import Path
 
-from promptc.base.failure import WrongCall
 from promptc.cli.common import (
     add_paths,
     add_server,
@@ -72,11 +71,9 @@ def run(args: argparse.Namespace) -> int:
         analyses = [checked_project(project, server=args.server)]
         servers = [one_server(analyses[0].checked, args.server)]
         made = [library(servers[0], progress)]
-    elif args.server:
-        raise WrongCall("--server needs --library; otherwise all servers are built")
     else:
         args.out = args.out or Path("generated")
-        analyses = projects_to_write(args.paths, prune=args.prune)
+        analyses = projects_to_write(args)
         servers = [server for analysis in analyses for server in analysis.checked]
         made = [p for a in analyses for p in packages(a, progress, skills=args.skills)]
     for note in (note for built in made for note in built.notes):
@@ -84,7 +81,12 @@ def run(args: argparse.Namespace) -> int:
     trees = [built.tree for built in made]
     plan, others = place(trees, args.out, write=not args.check, prune=args.prune)
     path = analyses[0].path
-    may_prune = others and path.is_dir() and not project_with_others(analyses[0])
+    may_prune = (
+        others
+        and not args.server
+        and path.is_dir()
+        and not project_with_others(analyses[0])
+    )
     for name in others if may_prune else ():
         note = f"{args.out / name} is not built from {path}; --prune removes it"
         print(f"note: {note}", file=sys.stderr)

@@ -15,24 +15,30 @@ import argparse
 import os
 import sys
 from functools import cache
+from pathlib import Path
 
 from promptc.base.failure import WrongCall
 from promptc.base.terminal import prints_to_stderr
 from promptc.cli.commands.diff import add_diff_options
-from promptc.cli.common import add_path, checked_side, judged, projects
+from promptc.cli.common import (
+    add_against,
+    add_format,
+    add_junit,
+    add_path,
+    checked_project,
+    checked_side,
+    judged,
+    projects,
+)
 from promptc.cli.model_options import add_model_options, model_options, number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_path(parser)
-    add("--against", metavar="OLD", help="a git revision, a path or REVISION:PATH")
-    add(
-        "--format",
-        choices=("text", "markdown", "github"),
-        default="text",
-        help="of what is printed (default: text)",
-    )
+    add_against(parser)
+    add_format(parser, "markdown", "github")
+    add_junit(parser)
     add_diff_options(parser)
     add("--strict", action="store_true", help="fail on warnings too")
     add("--coverage", action="store_true", help="fail on a branch that no case takes")
@@ -40,13 +46,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     evals = parser.add_mutually_exclusive_group().add_argument
     evals("--min-pass", type=number(float, 0, 1), metavar="RATE", help="as for eval")
     evals("--no-eval", action="store_true", help="if you commit no answers of a model")
-    add_model_options(parser)
+    add_model_options(parser, makes_calls=False)
 
 
 def run(args: argparse.Namespace) -> int:
+    from promptc.output.named import write_named
     from promptc.tools.ci import report
     from promptc.tools.ci.repository import Repository
     from promptc.tools.ci.steps import Checks
+    from promptc.workspace.pipeline import Analysis
+    from promptc.workspace.revisions import AbsentAtRevision
     from promptc.workspace.scope import Scope
 
     if args.against == "":
@@ -57,10 +66,22 @@ def run(args: argparse.Namespace) -> int:
     if project.parts:
         raise WrongCall(f"ci checks a whole project, so give it {project.path}")
     analysis = judged(project)
+
+    @cache
+    def old(folder: Path) -> Analysis:
+        if folder == analysis.path:
+            return checked_side(args.against, project)
+        if not os.path.exists(args.against):
+            return checked_side(args.against.partition(":")[0], Scope(folder))
+        for library in old(analysis.path).libraries:
+            if library.name == folder.name:
+                return checked_project(Scope(library), warnings=False)
+        raise AbsentAtRevision(f"{args.against} has no library in {folder.name}")
+
     checks = Checks(
         analysis=analysis,
         libraries=[judged(Scope(f)) for f in analysis.libraries if not analysis.failed],
-        old=cache(lambda: checked_side(args.against, project)),
+        old=old,
         repository=Repository(project.path),
         models=model_options(args),
         against=args.against,
@@ -78,4 +99,6 @@ def run(args: argparse.Namespace) -> int:
     if args.format == "github" and (path := os.getenv("GITHUB_STEP_SUMMARY")):
         with open(path, "a", encoding="utf-8", errors="backslashreplace") as summary:
             summary.write(report.as_markdown(steps))
-    return int(report.has_failed(steps))
+    if args.junit:
+        write_named(args.junit, report.as_junit(steps))
+    return max(step.status for step in steps)

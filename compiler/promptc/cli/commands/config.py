@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 from promptc.base.failure import Failure, WrongCall
-from promptc.cli.common import add_path, add_server, checked_project
+from promptc.cli.common import add_path, add_server, checked_project, client_among
 from promptc.runtime.core.errors import listed
 from promptc.runtime.core.options import Options
 from promptc.runtime.transports.flags import add_options, options_from
@@ -25,7 +25,12 @@ _NO_VARIABLES = "="
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_path(parser)
     parser.add_argument(
-        "--client", required=True, choices=CLIENTS, metavar="NAME", help=listed(CLIENTS)
+        "--client",
+        required=True,
+        type=client_among(CLIENTS),
+        choices=CLIENTS,
+        metavar="NAME",
+        help=listed(CLIENTS),
     )
     add_server(parser)
     parser.add_argument(

@@ -41,8 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "file", type=Path, metavar="FILE", help="a .toml, .json or .prompt.md spec"
     )
     parser.add_argument(
-        "--to",
         "--format",
+        "--to",
+        dest="to",
         choices=("toml", "json", "markdown"),
         help="the format to write",
     )

@@ -23,7 +23,9 @@ from __future__ import annotations
 
 import argparse
 import sys
+from dataclasses import replace
 
+from promptc.base.printing import format_github
 from promptc.base.terminal import Painter
 from promptc.cli.common import add_format, checked_side, wants_colour
 
@@ -37,17 +39,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="specs",
         help="the changed specs (default: specs/)",
     )
-    add_format(parser, "markdown")
+    add_format(parser, "markdown", "github")
     add_diff_options(parser)
 
 
 def add_diff_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow",
-        action="append",
+        action="extend",
+        type=lambda names: names.replace(",", " ").split(),
         default=[],
         metavar="NAME",
-        help="accept the breaking changes of this rule, cause, prompt or prompt@version",
+        help="accept the breaking changes of this rule, cause, prompt, prompt@version or permissions:PROMPT",
     )
     parser.add_argument(
         "--release",
@@ -58,17 +61,18 @@ def add_diff_options(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from promptc.tools.diff import formats
-    from promptc.tools.diff.servers import compare, differing
+    from promptc.tools.diff.servers import compare
 
     present = checked_side(args.new, args.old)
-    old, new = differing(checked_side(args.old, args.new), present)
-    several = max(len(old), len(new)) > 1
-    changes = compare(old, new, release=args.release)
-    comparison = formats.Comparison(changes, args.allow, several)
+    found = compare(checked_side(args.old, args.new), present, release=args.release)
+    comparison = replace(found, allowed=args.allow, how_to_allow="pass --allow '{}'")
     if args.format == "text":
         print(formats.as_text(comparison, Painter(wants_colour(sys.stdout))))
     elif args.format == "json":
         print(formats.as_json(comparison))
+    elif args.format == "github":
+        annotations = comparison.annotations(present.checked[0].head.place)
+        sys.stdout.writelines(map(format_github, annotations))
     else:
         print(formats.as_markdown(comparison))
     return 1 if comparison.group("breaking") else 0

@@ -25,12 +25,15 @@ from promptc.base.failure import Failure, WrongCall
 from promptc.base.printing import counted, first_names
 from promptc.base.terminal import prints_to_stderr
 from promptc.cli.common import (
+    add_against,
     add_format,
     add_junit,
     add_keywords,
+    add_only,
     add_paths,
-    checked_project,
+    add_server,
     checked_side,
+    chosen_projects,
     progress,
     projects,
 )
@@ -49,12 +52,10 @@ MAX_REPEAT = 1_000
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_paths(parser)
+    add_only(parser)
+    add_server(parser)
     add_keywords(parser)
-    add(
-        "--against",
-        metavar="OLD",
-        help="compare with a path, a git revision or REVISION:PATH",
-    )
+    add_against(parser)
     add(
         "--repeat",
         type=number(int, 1, MAX_REPEAT),
@@ -90,8 +91,11 @@ def run(args: argparse.Namespace) -> int:
 
     options = model_options(args)
     (project,) = projects(args.paths, single="eval")
-    if args.prune and (args.keywords or project.parts or project.path.is_file()):
-        raise WrongCall("--prune needs every case, so give a server's folder and no -k")
+    is_part = args.keywords or args.only or args.server or project.parts
+    if args.prune and (is_part or project.path.is_file()):
+        raise WrongCall(
+            "--prune needs every case, so give a server's folder and no filter"
+        )
     with prints_to_stderr():
         work = Run(_plans(args, project, options), options, args.repeat)
         needed = 0 if args.offline else work.calls_needed()
@@ -121,7 +125,7 @@ def _plans(
 ) -> list[PromptPlan]:
     from promptc.tools.eval.plan import make_plan
 
-    analysis = checked_project(project)
+    (analysis,) = chosen_projects(args, args.only)
     servers, names, uncovered = [], set[str](), []
     for server in analysis.checked:
         has_cases = server.derive(

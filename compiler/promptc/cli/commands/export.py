@@ -28,7 +28,10 @@ from typing import TYPE_CHECKING
 from promptc.base.failure import Failure, WrongCall
 from promptc.base.printing import counted, first_names
 from promptc.cli.common import (
+    add_only,
     add_paths,
+    add_server,
+    client_among,
     print_drift,
     progress,
     projects_to_write,
@@ -50,17 +53,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--to",
         action="append",
         default=[],
+        type=client_among(_TARGETS.split()),
         choices=_TARGETS.split(),
         metavar="TARGET",
         help="what to write; give it once for each target (default: as last time)",
     )
-    parser.add_argument(
-        "--only",
-        action="append",
-        default=[],
-        metavar="SELECTOR",
-        help="NAME, tag:X, category:X or server:X, with * (default: as last time)",
-    )
+    add_only(parser, default="as last time")
+    add_server(parser)
     parser.add_argument(
         "--out",
         type=Path,
@@ -81,8 +80,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    analyses = projects_to_write(args.paths, prune=args.prune)
-    return max(_export(analysis, args) for analysis in analyses)
+    return max(_export(analysis, args) for analysis in projects_to_write(args))
 
 
 def _export(analysis: Analysis, args: argparse.Namespace) -> int:
@@ -118,8 +116,12 @@ def _export(analysis: Analysis, args: argparse.Namespace) -> int:
         if export.counts or (export.target, export.server.head.name) not in filled:
             filled.add((export.target, export.server.head.name))
             print(_result(export, plan))
-    if stale := len(set(plan.stale) - plan.manifests):
-        print(f"removed {counted(stale, 'stale file')}")
+    if stale := sorted(set(plan.stale) - plan.manifests):
+        print(
+            visible(
+                f"removed {counted(len(stale), 'stale file')}: {first_names(stale)}"
+            )
+        )
     return 0
 
 

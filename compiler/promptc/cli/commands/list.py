@@ -9,18 +9,21 @@ prompt's `input_schema` and `output_schema`, as JSON Schema.
 
 examples:
   promptc list
-  promptc list specs/ --category development --tag python
+  promptc list specs/ --only category:review --only 'test*'
   promptc list --json
   promptc list --format html >catalogue.html"""
 
 import argparse
 import json
 import sys
+from dataclasses import replace
 
 from promptc.base.terminal import Painter
 from promptc.cli.common import (
     add_format,
+    add_only,
     add_paths,
+    add_server,
     checked_project,
     projects,
     wants_colour,
@@ -29,6 +32,8 @@ from promptc.cli.common import (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_paths(parser)
+    add_only(parser)
+    add_server(parser)
     parser.add_argument("--category", metavar="NAME", help="only this category")
     parser.add_argument(
         "--tag",
@@ -42,13 +47,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from promptc.tools.list.prompts import as_lines, select
+    from promptc.workspace.choosing import narrowed
 
     paint = Painter(wants_colour(sys.stdout))
+    analyses = [
+        # A part of a server stands for all its prompts.
+        replace(checked_project(p, warnings=False, server=args.server), selected=None)
+        for p in projects(args.paths)
+    ]
     found = [
         (server, prompts)
-        for project in projects(args.paths)
-        for server in checked_project(project, warnings=False).checked
-        if (prompts := select(server, args.category, args.tag, paint))
+        for analysis in narrowed(analyses, args.server, args.only)
+        for server in analysis.checked
+        if (
+            prompts := [
+                each
+                for each in select(server, args.category, args.tag, paint)
+                if analysis.is_selected(server.head.name, each["data"]["name"])
+            ]
+        )
     ]
     if args.format == "json":
         rows = [each["data"] for _, prompts in found for each in prompts]

@@ -16,15 +16,18 @@ import sys
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from promptc.base.printing import counted
+from promptc.base.printing import counted, format_github, format_json
 from promptc.base.terminal import Painter, prints_to_stderr
 from promptc.cli.common import (
+    add_format,
     add_junit,
     add_keywords,
+    add_only,
     add_paths,
+    add_server,
     checked_project,
+    chosen_projects,
     progress,
-    projects,
     wants_colour,
 )
 from promptc.output.named import write_named
@@ -44,10 +47,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="accept the results as the golden files, and delete orphaned ones",
     )
+    add_only(parser)
+    add_server(parser)
     add_keywords(parser)
     parser.add_argument(
         "--coverage", action="store_true", help="fail on each branch that no case takes"
     )
+    add_format(parser, "github")
     add_junit(parser)
 
 
@@ -55,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
     from promptc.tools.test.suite import run_suite
     from promptc.workspace.scope import Scope
 
-    analyses = [checked_project(project) for project in projects(args.paths)]
+    analyses = chosen_projects(args, args.only)
     inside = {
         folder
         for analysis in analyses
@@ -76,6 +82,21 @@ def run(args: argparse.Namespace) -> int:
         f"{branch.place}: no case of {prompt.name}@{prompt.version} takes: {branch.label}"
         for branch, prompt in outcome.coverage.missed
     ]
+    if args.format == "json":
+        sys.stdout.write(format_json(outcome.findings(analyses)))
+    elif args.format == "github":
+        sys.stdout.writelines(map(format_github, outcome.findings(analyses)))
+    else:
+        _print_outcome(outcome, unreached, args.coverage)
+    if args.junit:
+        from promptc.tools.test.junit import format_junit
+
+        report = format_junit(outcome.verdicts, outcome.orphans, unreached)
+        write_named(args.junit, report)
+    return int(outcome.failed)
+
+
+def _print_outcome(outcome: Outcome, unreached: list[str], coverage: bool) -> None:
     paint = Painter(wants_colour(sys.stdout))
     for verdict in outcome.all_verdicts:
         _print_verdict(verdict, paint)
@@ -87,13 +108,7 @@ def run(args: argparse.Namespace) -> int:
         )
     for line in unreached:
         print(visible(line))
-    _print_summary(outcome, args.coverage, paint)
-    if args.junit:
-        from promptc.tools.test.junit import format_junit
-
-        report = format_junit(outcome.verdicts, outcome.orphans, unreached)
-        write_named(args.junit, report)
-    return int(outcome.failed)
+    _print_summary(outcome, coverage, paint)
 
 
 def _print_verdict(verdict: Verdict, paint: Painter) -> None:

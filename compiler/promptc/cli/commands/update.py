@@ -51,13 +51,13 @@ def run(args: argparse.Namespace) -> int:
     if not (updates := copying.find_updates(workspace.analyse(), name)):
         print(f"{project} takes no library from git")
         return 0
-    before = workspace.analyse(copying.as_before(updates)).servers
+    before = workspace.analyse(copying.as_before(updates))
     with writer.turn():
         writer.apply(copying.plan_for(updates, workspace.root))
     for line in (line for update in updates for line in summary_lines(update)):
         print(line, flush=True)
-    after = checked_project(project, warnings=False).servers
-    if before and any(update.old != update.new for update in updates):
-        comparison = formats.Comparison(compare(before, after), [], len(after) > 1)
+    after = checked_project(project, warnings=False)
+    if not before.failed and any(update.old != update.new for update in updates):
+        comparison = compare(before, after)
         print(f"\n{formats.as_text(comparison, Painter(wants_colour(sys.stdout)))}")
     return 0

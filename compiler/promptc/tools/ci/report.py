@@ -1,15 +1,18 @@
 """The steps of one run, as one report for a terminal, a pull request or GitHub's log."""
 
+import json
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
+from xml.etree.ElementTree import Element, SubElement
 
 from promptc.base import markdown
 from promptc.base.diagnostics import Diagnostic
-from promptc.base.printing import format_github
+from promptc.base.printing import format_github, format_json
 from promptc.runtime.core.templating.fences import fence
 from promptc.runtime.testing.golden import visible
+from promptc.tools.test import junit
 
 # A step that applies but could not be run fails the whole.
 State = Literal["passed", "failed", "not run", "does not apply"]
@@ -24,14 +27,16 @@ class Step:
     # Better than the details in a code block, where there is some.
     markdown: str = ""
     annotations: Sequence[Diagnostic] = ()
+    is_wrong_call: bool = False
 
-
-def has_failed(steps: Sequence[Step]) -> bool:
-    return any(step.state in ("failed", "not run") for step in steps)
+    @property
+    def status(self) -> int:
+        """The exit status of the command that it stands for."""
+        return 2 if self.is_wrong_call else int(self.state in ("failed", "not run"))
 
 
 def _verdict(steps: Sequence[Step]) -> str:
-    return "failed" if has_failed(steps) else "passed"
+    return "failed" if any(step.status for step in steps) else "passed"
 
 
 def as_text(steps: Sequence[Step]) -> str:
@@ -62,3 +67,22 @@ def as_github(steps: Sequence[Step]) -> str:
     return "".join(
         [*annotations, f"::stop-commands::{token}\n{as_text(steps)}::{token}::\n"]
     )
+
+
+def as_json(steps: Sequence[Step]) -> str:
+    rows = [
+        {"step": s.name, "state": s.state, "summary": s.summary}
+        | {"findings": json.loads(format_json(s.annotations))}
+        for s in steps
+    ]
+    return json.dumps(rows, indent=2) + "\n"
+
+
+def as_junit(steps: Sequence[Step]) -> bytes:
+    suite = SubElement(root := Element("testsuites"), "testsuite", name="promptc ci")
+    for step in steps:
+        test = junit.add_test(suite, step.name, 0)
+        if step.state != "passed":
+            kind = "failure" if step.status else "skipped"
+            junit.explain(test, kind, f"{step.summary}\n{step.details}")
+    return junit.document(root)

@@ -5,7 +5,6 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from promptc.output.manifest import Manifest, parse_manifest
 from promptc.workspace.git import run_git
 from promptc.workspace.scope import USUAL_FOLDER
 
@@ -26,37 +25,49 @@ class Repository:
 
     @cached_property
     def manifests(self) -> list[Path]:
-        """Also each `AGENTS.md`. What git ignores is no part of a pull request."""
+        """Also each `AGENTS.md`."""
         if not self._top:
             return sorted(
                 path for name in _NAMES for path in self._without_git.rglob(name)
             )
-        globs = (f":(glob)**/{name}" for name in _NAMES)
-        listing = self._git("ls-files", "-zco", "--exclude-standard", "--", *globs)
+        return self.files(*(f"**/{name}" for name in _NAMES))
+
+    def files(self, *globs: str) -> list[Path]:
+        """What git ignores is no part of a pull request."""
+        if not self._top:
+            return []
+        specs = (f":(glob){glob}" for glob in globs)
+        listing = self._git("ls-files", "-zco", "--exclude-standard", "--", *specs)
         paths = {self._top / name for name in listing.split("\0") if name}
         return sorted(Path(os.path.relpath(path)) for path in paths)
 
-    def manifests_at(self, old: str) -> dict[Path, Manifest]:
+    def manifests_at(self, old: str) -> dict[Path, bytes]:
         """Those of a revision, by where they would lie now."""
         if not self._top or os.path.exists(old):
             return {}
-        revision = old.partition(":")[0]
+        revision, reading = old.partition(":")[0], ("--batch", "--follow-symlinks")
         return {
-            Path(os.path.relpath(self._top / name)): parse_manifest(
-                os.fsencode(self._git("cat-file", "blob", f"{revision}:{name}"))
-            )
+            Path(os.path.relpath(self._top / name)): run_git(
+                "cat-file",
+                *reading,
+                cwd=self._top,
+                stdin=os.fsencode(f"{revision}:{name}"),
+            ).partition(b"\n")[2]
             for name in self._names_at(revision).split("\0")
-            if Path(name).name.startswith(".promptc-")
+            if any(map(Path(name).match, _NAMES))
         }
 
     def allowed_since(self, old: str) -> list[str]:
-        """The values of the trailer in each commit that OLD lacks."""
+        """The values of the trailer in each commit that OLD lacks.
+
+        git sees only a last paragraph, and a squash or a co-author adds a later one.
+        """
         if not self._top or os.path.exists(old):
             return []
-        values = f"--format=%(trailers:key={TRAILER},valueonly,unfold)"
         commits = f"{old.partition(':')[0]}..HEAD"
-        listing = self._git("log", values, "--end-of-options", commits, "--")
-        return listing.replace(",", " ").split()
+        messages = self._git("log", "--format=%B", "--end-of-options", commits, "--")
+        values = re.findall(rf"(?mi)^{TRAILER} *:(.*(?:\n[ \t].*)*)", messages)
+        return " ".join(values).replace(",", " ").split()
 
     def had_no_specs(self, old: str) -> bool:
         """Whether that revision has no golden file, as tested specs would anywhere."""

@@ -1,22 +1,31 @@
 """Each check that a pull request needs, on one analysis."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
-from promptc.base.diagnostics import Diagnostic, Place
-from promptc.base.failure import Failure
+from promptc.base.diagnostics import Diagnostic
+from promptc.base.failure import Failure, WrongCall
 from promptc.base.printing import counted, format_text, summary
 from promptc.base.terminal import Painter
-from promptc.ir.server import Family
+from promptc.ir.server import Family, ServerHead
 from promptc.output.plan import Plan
 from promptc.output.tree import MANIFEST
 from promptc.runtime.core.errors import UsageError
 from promptc.runtime.testing.golden import visible
-from promptc.tools.ci.outputs import abandoned, build_plans, export_plans
+from promptc.tools.ci.outputs import (
+    abandoned,
+    build_plans,
+    export_plans,
+    intruders,
+    withdrawn,
+)
 from promptc.tools.ci.report import State, Step
-from promptc.tools.ci.repository import Repository
+from promptc.tools.ci.repository import TRAILER, Repository
 from promptc.tools.diff import formats as changes
-from promptc.tools.diff.servers import compare, differing
+from promptc.tools.diff.rules import Change
+from promptc.tools.diff.servers import compare
 from promptc.tools.eval.options import ModelOptions
 from promptc.tools.test.suite import run_suite
 from promptc.workspace.pipeline import Analysis
@@ -31,8 +40,8 @@ class Checks:
     # Each of `analysis.libraries` as a project of its own.
     libraries: Sequence[Analysis]
     against: str | None
-    # Gives the analysis of `against`, or raises `Failure`.
-    old: Callable[[], Analysis]
+    # Gives the project in a folder as `against` has it, or raises `Failure`.
+    old: Callable[[Path], Analysis]
     repository: Repository
     allow: Sequence[str]
     release: bool
@@ -53,13 +62,19 @@ class Checks:
 
     def run(self) -> Iterator[Step]:
         yield self._check()
-        for name, step in {
+        steps: dict[str, Callable[[str], Step]] = {
             "test": self._test,
             "build --check": self._build,
             "export --check": self._export,
-            "eval --offline": self._eval,
-            "diff": self._diff,
-        }.items():
+        }
+        for command, work in (("eval --offline", self._eval), ("diff", self._diff)):
+            steps[command] = partial(work, self.analysis)
+            steps |= {
+                f"{command} {library.path.as_posix()}": partial(work, library)
+                for library in self.libraries
+                if (self.against if command == "diff" else _with_evals(library))
+            }
+        for name, step in steps.items():
             if self._has_errors:
                 yield Step(name, "not run", "the specs have errors")
                 continue
@@ -69,13 +84,11 @@ class Checks:
                 first, _, rest = str(failure).partition("\n")
                 rest += "".join(map(format_text, getattr(failure, "diagnostics", ())))
                 found = [self._finding(name.split()[0], str(failure), "see the log")]
-                yield Step(name, "failed", first, rest, annotations=found)
+                is_wrong_call = isinstance(failure, WrongCall | UsageError)
+                yield Step(name, "failed", first, rest, "", found, is_wrong_call)
 
-    def _finding(
-        self, code: str, message: str, hint: str, place: Place | None = None
-    ) -> Diagnostic:
-        place = place or self.analysis.checked[0].head.place
-        return Diagnostic(code, message, place, hint)
+    def _finding(self, code: str, message: str, hint: str) -> Diagnostic:
+        return Diagnostic(code, message, self.analysis.checked[0].head.place, hint)
 
     def _check(self) -> Step:
         # A library's user reports again what it takes.
@@ -94,33 +107,8 @@ class Checks:
         if all(server.is_library and not server.names for server in servers):
             return Step(name, "does not apply", "this library has no prompt")
         outcome = run_suite(self._projects, coverage=self.coverage, reuse=True)
-        paths = " ".join(project.path.as_posix() for project in self._projects)
-        hint = f"if the change is meant, run `promptc test --update {paths}`"
-        found = [
-            self._finding(
-                f"case-{verdict.status}",
-                "\n".join([verdict.planned.case.id, *verdict.notes, verdict.diff]),
-                hint,
-                verdict.planned.place,
-            )
-            for verdict in outcome.all_verdicts
-            if verdict.is_failure
-        ]
-        found += [
-            self._finding("orphan", f"no case has {file.as_posix()}", hint)
-            for file in outcome.orphans
-        ]
-        found += [
-            self._finding(
-                "coverage",
-                f"no case of {prompt.pinned} takes: {branch.label}",
-                "add a case",
-                branch.place,
-            )
-            for branch, prompt in outcome.coverage.missed
-        ]
         cases = counted(len(outcome.all_verdicts) + outcome.unchanged, "case")
-        return _step(name, cases, found)
+        return _step(name, cases, outcome.findings(self._projects))
 
     def _build(self, name: str) -> Step:
         plans = build_plans(self.analysis, self.repository.manifests, self.prune)
@@ -128,14 +116,22 @@ class Checks:
 
     def _export(self, name: str) -> Step:
         plans = export_plans(self.analysis, self.repository.manifests, self.prune)
-        return self._drift(name, plans, "export", self._abandoned(False))
+        found = [
+            self._finding(
+                "unlisted",
+                f"{file.as_posix()} lies in an exported skill, but is not from its spec",
+                "name it in the prompt's 'files', or delete it",
+            )
+            for file in intruders(self.repository, self.analysis)
+        ]
+        return self._drift(name, plans, "export", self._abandoned(False) or found)
 
     def _abandoned(self, of_build: bool) -> list[Diagnostic]:
         """Output that the change leaves behind would never be checked again."""
         if not self.against:
             return []
         try:
-            old = self.old()
+            old = self.old(self.analysis.path)
         except (Failure, UsageError):
             return []  # the step `diff` tells of that
         earlier = self.repository.manifests_at(self.against)
@@ -159,7 +155,7 @@ class Checks:
     ) -> Step:
         places = []
         for command, plan in plans:
-            places.append(plan.out.as_posix())
+            places.append(plan.out.as_posix() if plan.out.name else "this folder")
             if lines := [
                 f"{how}: {(plan.out / p).as_posix()}" for how, p in plan.findings
             ]:
@@ -170,15 +166,10 @@ class Checks:
         if not (places or found):
             reason = f"the repository holds no {what} of these specs"
             return Step(name, "does not apply", reason)
-        return _step(name, f"in {', '.join(places) or 'no folder'}", found)
+        return _step(name, f"checked {', '.join(places) or 'nothing'}", found)
 
-    def _eval(self, name: str) -> Step:
-        analysis = self.analysis
-        servers = [
-            server.head
-            for server in analysis.checked
-            if any(server.derive("finding evals", _has_evals).values())
-        ]
+    def _eval(self, analysis: Analysis, name: str) -> Step:
+        servers = _with_evals(analysis)
         if not servers:
             return Step(
                 name, "does not apply", "no prompt has an `expect` or a dataset"
@@ -187,11 +178,11 @@ class Checks:
             return Step(name, "does not apply", "--no-eval leaves the cases unchecked")
         if not any((server.folder / "answers").exists() for server in servers):
             raise Failure(
-                "there are cases, but no recorded answers; run `promptc eval` and"
-                " commit answers/, or pass --no-eval"
+                "there are cases, but no recorded answers; run"
+                f" `promptc eval {analysis.path.as_posix()}` and commit answers/, or pass --no-eval"
             )
         try:
-            old = self.old().servers if self.against else ()
+            old = self.old(analysis.path).servers if self.against else ()
         except AbsentAtRevision:
             old = ()
         from promptc.tools.eval import formats, plan, running, scores
@@ -213,42 +204,63 @@ class Checks:
             [self._finding("eval", failure, hint) for failure in failures],
         )
 
-    def _diff(self, name: str) -> Step:
+    def _diff(self, analysis: Analysis, name: str) -> Step:
         if not self.against:
             return Step(
                 name, "does not apply", "--against names nothing to compare with"
             )
+        is_main = analysis is self.analysis
         try:
-            old, new = differing(self.old(), self.analysis)
+            old = self.old(analysis.path)
         except AbsentAtRevision as absence:
             # They may have been moved, and then nothing would have been compared.
-            if not self.repository.had_no_specs(self.against):
+            if is_main and not self.repository.had_no_specs(self.against):
                 raise
             return Step(name, "does not apply", str(absence).partition(";")[0])
-        allowed = [*self.allow, *self.repository.allowed_since(self.against)]
-        found = compare(old, new, release=self.release)
-        comparison = changes.Comparison(found, allowed, max(len(old), len(new)) > 1)
-        annotations = [
-            self._finding(
-                change.rule,
-                f"{change.subject}: {comparison.message(change, 'breaking')}",
-                f"if it is meant, add `Promptc-Allow: {change.subject}` to a commit",
-                change.place,
-            )
-            for change in comparison.group("breaking")
-        ]
+        comparison = compare(old, analysis, release=self.release and is_main)
+        if is_main:
+            earlier = self.repository.manifests_at(self.against)
+            gone = withdrawn(earlier, self.repository.manifests, old, analysis)
+            found = [*comparison.changes, *gone]
+        else:
+            found = [_as_its_user_names(c, old, analysis) for c in comparison.changes]
+        comparison = replace(
+            comparison,
+            changes=found,
+            allowed=[*self.allow, *self.repository.allowed_since(self.against)],
+            how_to_allow=f"add `{TRAILER}: {{}}` to a commit's message",
+        )
+        annotations = comparison.annotations(analysis.checked[0].head.place)
         return Step(
             name,
             _state(annotations),
             comparison.summary,
             changes.as_text(comparison, Painter(False)) if found else "",
-            changes.as_markdown(comparison),
+            changes.as_markdown(comparison, name.partition(" ")[2]),
             annotations,
         )
 
 
-def _has_evals(family: Family) -> bool:
-    return any(prompt.evals for prompt in family.versions)
+def _as_its_user_names(change: Change, *sides: Analysis) -> Change:
+    """So one trailer accepts a library's change both there and where it is used."""
+
+    def named(name: str) -> str:
+        is_shared = any(name in s.shared for side in sides for s in side.checked)
+        is_own = is_shared and "/" not in name
+        return name.replace(":", f":{change.server}/", 1) if is_own else name
+
+    return replace(change, subject=named(change.subject), cause=named(change.cause))
+
+
+def _with_evals(analysis: Analysis) -> list[ServerHead]:
+    def has_evals(family: Family) -> bool:
+        return any(prompt.evals for prompt in family.versions)
+
+    return [
+        server.head
+        for server in analysis.checked
+        if any(server.derive("finding evals", has_evals).values())
+    ]
 
 
 def _state(failure: object) -> State:

@@ -5,22 +5,30 @@ cause never accepts an edit of the prompt itself.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 
 from promptc.base.diagnostics import Place
 from promptc.base.words import Piece, compare_words
+from promptc.check.library import Shared
 from promptc.ir.code import Template
-from promptc.ir.server import Argument, Body, Modifier, Prompt, Server, When
+from promptc.ir.server import Argument, Body, Prompt, Server, Tool, When
 from promptc.runtime.core.content import Model
+from promptc.tools.diff.requests import arms, compare_tool, told
 from promptc.tools.diff.rules import Change
 from promptc.tools.diff.texts import shown
 from promptc.tools.diff.values import Finding, compare_guards, compare_values
 
 
 def with_causes(
-    changes: Iterable[Change], old: Server, new: Server
+    changes: Iterable[Change],
+    old: Server,
+    new: Server,
+    shared: Sequence[Mapping[str, Shared]],
 ) -> Iterator[Change]:
+    """`shared` has the declarations of the old side and of the new."""
+    tools = [{n: t for n, t in side.items() if isinstance(t, Tool)} for side in shared]
+    names = {declared.place: name for name, declared in shared[1].items()}
     before = {prompt.pinned: prompt for prompt in old.prompts}
     pairs = {
         prompt.pinned: (earlier, prompt)
@@ -38,34 +46,47 @@ def with_causes(
         elif change.rule == "model-changed" and models[change.message] > 1:
             yield replace(change, cause="model")
         elif change.rule == "text-changed":
-            yield from _by_cause(change, *pairs[change.subject])
+            yield from _by_cause(change, *map(_Written, pairs[change.subject], tools))
         else:
             was, now = pairs[change.subject]
             guards = compare_guards(was.shared_guards, now.shared_guards)
-            causes = dict.fromkeys(guards, "guards") | _of_shared_arguments(was, now)
+            causes = dict.fromkeys(guards, "guards")
+            causes |= _of_shared_arguments(was, now, names)
+            causes |= _of_shared_tools(was, now, *tools)
             yield replace(change, cause=causes.get((change.rule, change.message), ""))
 
 
-def _of_shared_arguments(old: Prompt, new: Prompt) -> dict[Finding, str]:
+def _of_shared_arguments(
+    old: Prompt, new: Prompt, names: Mapping[Place, str]
+) -> dict[Finding, str]:
     before = {a.name: a for a in old.arguments if a.used_at}
     return {
-        finding: f"argument:{argument.name}"
+        finding: names.get(argument.place, "")
         for argument in new.arguments
         if argument.used_at and argument.name in before
         for finding in compare_values("argument", [before[argument.name]], [argument])
     }
 
 
-def _by_cause(change: Change, old: Prompt, new: Prompt) -> Iterator[Change]:
-    was, now = _Written(old), _Written(new)
+def _of_shared_tools(
+    old: Prompt, new: Prompt, before: Mapping[str, Tool], after: Mapping[str, Tool]
+) -> dict[Finding, str]:
+    return {
+        finding: cause
+        for cause, tool in after.items()
+        if tool in new.all_tools and before.get(cause) in old.all_tools
+        for finding in compare_tool(before[cause], tool)
+    }
+
+
+def _by_cause(change: Change, was: "_Written", now: "_Written") -> Iterator[Change]:
     causes: dict[str, list[Piece]] = {
-        f"partial:{name}": compare_words(was.partials[name], text)
-        for name, text in now.partials.items()
-        if was.partials.get(name, text) != text
+        cause: compare_words(was.texts[cause], text)
+        for cause, text in now.texts.items()
+        if was.texts.get(cause, text) != text
     }
     if was.shared != now.shared:
-        first, second = (shown(_shared_modifiers(prompt)) for prompt in (old, new))
-        causes["modifiers"] = compare_words(first, second)
+        causes["modifiers"] = compare_words(shown(was.modifiers), shown(now.modifiers))
     is_own = any(
         part not in now.parts or was.parts.get(part) != now.parts[part]
         for part in change.texts
@@ -78,31 +99,37 @@ def _by_cause(change: Change, old: Prompt, new: Prompt) -> Iterator[Change]:
         yield replace(change, cause=cause, message="the text changed", texts=texts)
 
 
-def _shared_modifiers(prompt: Prompt) -> Sequence[Modifier]:
-    return tuple(m for m in prompt.modifiers if m.place.keys[0] == "modifiers")
-
-
 class _Written:
-    """A prompt's parts as they are written, with the partials set apart."""
+    """A prompt's parts as they are written, with the partials and shared tools set apart."""
 
-    def __init__(self, prompt: Prompt) -> None:
-        self.partials: dict[str, str] = {}
+    def __init__(self, prompt: Prompt, tools: Mapping[str, Tool]) -> None:
+        self._tools = tools
+        # Of what is set apart, by its name as a cause.
+        self.texts: dict[str, str] = {}
         # Files in two folders may be included by one name.
         self.has_namesakes = False
-        shared = _shared_modifiers(prompt)
+        shared = tuple(m for m in prompt.modifiers if m.place.keys[0] == "modifiers")
         own = tuple(m for m in prompt.modifiers if m not in shared)
         parts = {"the body": prompt.body, "the conditions": prompt.conditions}
         parts |= {f"variant '{v.name}'": v.body or prompt.body for v in prompt.variants}
+        parts |= {f"the tools of {name}": a.tools for name, a in arms(prompt).items()}
+        parts |= {"the tools": prompt.tools, "the modifiers": own}
         self.parts = {name: self._of(part) for name, part in parts.items()}
-        self.parts["the modifiers"] = self._of(own)
-        self.shared = self._of(shared)
+        self.modifiers, self.shared = shared, self._of(shared)
 
     def _of(self, part: object) -> object:
         match part:
             case Template():
                 for name, text in part.partials:
-                    self.has_namesakes |= self.partials.setdefault(name, text) != text
+                    self.has_namesakes |= (
+                        self.texts.setdefault(f"partial:{name}", text) != text
+                    )
                 return part.source, part.others
+            case Tool():
+                for cause in (c for c, tool in self._tools.items() if tool == part):
+                    self.texts[cause] = told([part])
+                    return cause
+                return told([part])
             case When(source=written) | Argument(name=written):
                 return written
             case Body(messages):

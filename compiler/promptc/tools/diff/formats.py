@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from promptc.base import markdown
+from promptc.base.diagnostics import Diagnostic, Place
 from promptc.base.printing import counted, first_names
 from promptc.base.words import Piece, excerpts
 from promptc.runtime.testing.golden import visible
@@ -18,18 +19,16 @@ MAX_EXCERPTS, MAX_PIECE = 20, 1000
 @dataclass(frozen=True)
 class Comparison:
     changes: Sequence[Change]
-    # Rules, subjects and causes whose breaking changes are intended.
-    allowed: Collection[str]
     name_servers: bool
+    # Rules, subjects and causes whose breaking changes are intended.
+    allowed: Collection[str] = ()
+    # How the reader can allow the name `{}`, if at all.
+    how_to_allow: str = ""
 
     def verdict(self, change: Change) -> str:
         if not change.is_breaking:
             return "safe"
-        prompt = change.subject.partition("@")[0]
-        names = {change.rule, change.subject, prompt, change.cause} - {""}
-        # Only a higher version, or the rule's own name, answers `--release`.
-        names = {change.rule} if change.rule == "server-version-too-low" else names
-        return "breaking" if names.isdisjoint(self.allowed) else "allowed"
+        return "allowed" if {*change.allowances} & {*self.allowed} else "breaking"
 
     def group(self, verdict: str) -> list[Change]:
         """The changes that are alike and have one cause are told once."""
@@ -41,13 +40,38 @@ class Comparison:
                 alike.setdefault(key if change.cause else index, []).append(change)
         return [_as_one(changes) for changes in alike.values()]
 
-    def message(self, change: Change, verdict: str) -> str:
+    def message(self, change: Change) -> str:
         if not change.reaches:
             return change.message
         names = first_names(change.reaches)
         prompts = f"{counted(len(change.reaches), 'prompt')} ({names})"
-        hint = f"; if that is meant, pass --allow {change.cause}"
-        return f"{change.message}, in {prompts}{hint * (verdict == 'breaking')}"
+        return f"{change.message}, in {prompts}"
+
+    def hint(self, *changes: Change) -> str:
+        names = dict.fromkeys(change.allowances[0] for change in changes)
+        return self.how_to_allow.format(", ".join(names))
+
+    @property
+    def advice(self) -> list[str]:
+        """What the author of a change that fails needs to know."""
+        if not (breaking := self.group("breaking")) or not self.how_to_allow:
+            return []
+        used = {n for c in self.changes if c.is_breaking for n in c.allowances}
+        idle = ", ".join(dict.fromkeys(n for n in self.allowed if n not in used))
+        lines = [f"Allowed, but no breaking change has this name: {idle}"] * bool(idle)
+        return [*lines, f"To accept what is meant, {self.hint(*breaking)}"]
+
+    def annotations(self, otherwise: Place) -> list[Diagnostic]:
+        """What is gone has no place of its own."""
+        return [
+            Diagnostic(
+                change.rule,
+                f"{self.subject(change)}: {self.message(change)}",
+                change.place or otherwise,
+                f"if it is meant, {self.hint(change)}",
+            )
+            for change in self.group("breaking")
+        ]
 
     def groups(self) -> Iterator[tuple[str, list[Change]]]:
         for verdict in ("breaking", "allowed", "safe"):
@@ -120,11 +144,11 @@ def as_text(comparison: Comparison, paint: Callable[[str, str], str]) -> str:
             subject = paint(visible(comparison.subject(change)), "bold")
             where = f" {change.place}" if change.place and change.is_breaking else ""
             origin = paint(visible(f"[{change.rule}]{where}"), "dim")
-            message = visible(comparison.message(change, verdict))
+            message = visible(comparison.message(change))
             lines.append(f"  {subject}: {message} {origin}")
             lines += [f"    {line}" for line in _excerpts(change, marked)]
         lines.append("")
-    return "\n".join([*lines, comparison.summary])
+    return "\n".join([*lines, *map(visible, comparison.advice), comparison.summary])
 
 
 def as_json(comparison: Comparison) -> str:
@@ -155,14 +179,19 @@ def _in_markdown(piece: Piece) -> str:
     return f"<{tag}>{text}</{tag}>" if tag else text
 
 
-def as_markdown(comparison: Comparison) -> str:
-    lines = ["## Prompt changes", "", comparison.summary]
+def as_markdown(comparison: Comparison, folder: str = "") -> str:
+    lines = [
+        "## Prompt changes" + f" in {markdown.code(folder)}" * bool(folder),
+        "",
+        comparison.summary,
+    ]
+    lines += [f"\n{markdown.text(line)}" for line in comparison.advice]
     for verdict, changes in comparison.groups():
         lines += ["", f"### {verdict.title()}", ""]
         lines += ["| Subject | Change | Rule |", "|---|---|---|"]
         for change in changes:
             subject = markdown.code(comparison.subject(change))
-            message = markdown.text(comparison.message(change, verdict))
+            message = markdown.text(comparison.message(change))
             said = [message, *_excerpts(change, _in_markdown)]
             lines.append(f"| {subject} | {'<br>'.join(said)} | `{change.rule}` |")
     return "\n".join(lines)

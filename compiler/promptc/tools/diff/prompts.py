@@ -16,7 +16,7 @@ from promptc.tools.diff.requests import (
     tool_texts,
 )
 from promptc.tools.diff.rules import Change
-from promptc.tools.diff.skills import compare_skills, new_permissions
+from promptc.tools.diff.skills import compare_skills, moved_permissions, new_permissions
 from promptc.tools.diff.texts import Inputs, changed_words
 from promptc.tools.diff.values import (
     Finding,
@@ -49,7 +49,7 @@ def compare_families(old: Family, new: Family) -> Iterator[Change]:
                     "text-changed", prompt.pinned, message, prompt.place, texts
                 )
             yield from compare_skills(before[version], prompt)
-        else:
+        elif not (old.default and prompt is new.default):
             yield from new_permissions(old.shown, prompt)
         for rule, message in findings:
             yield Change(rule, prompt.pinned, message, prompt.place)
@@ -59,6 +59,7 @@ def compare_families(old: Family, new: Family) -> Iterator[Change]:
         message = f"clients can {'no longer' if new.internal else 'now'} get the prompt"
         yield Change(rule, new.name, message, new.versions[-1].place)
     yield from _compare_pins(old, new)
+    yield from moved_permissions(old, new)
     # Those who use the bare name, a label or `name@1` are moved to another version
     # unasked, so it must take their calls.
     old_targets, new_targets = _targets(old, new.name), _targets(new, new.name)

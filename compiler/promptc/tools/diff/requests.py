@@ -42,25 +42,28 @@ def compare_tools(old: Prompt, new: Prompt) -> Iterator[Finding]:
     for name, tool in reversed(after.items()):
         if name not in before:
             yield "model-tool-added", f"the model may now call the tool '{name}'"
-            continue
-        arguments = before[name].arguments, tool.arguments
-        for rule, message in _compare_read("argument", *arguments):
-            if rule != "description-changed":
-                yield rule, f"in the tool '{name}', {message}"
+        else:
+            yield from compare_tool(before[name], tool)
+
+
+def compare_tool(old: Tool, new: Tool) -> Iterator[Finding]:
+    for rule, message in _compare_read("argument", old.arguments, new.arguments):
+        if rule != "description-changed":
+            yield rule, f"in the tool '{new.name}', {message}"
 
 
 def tool_texts(old: Prompt, new: Prompt) -> Iterator[tuple[str, tuple[str, str]]]:
     """What the model is told of its tools, before and after, for each part with its own."""
-    yield "the tools", (_told(old.tools), _told(new.tools))
-    before = _arms(old)
-    for part, arm in _arms(new).items():
+    yield "the tools", (told(old.tools), told(new.tools))
+    before = arms(old)
+    for part, arm in arms(new).items():
         was = before.get(part, old).tools
         is_served = part in before or not isinstance(arm, Variant) or arm.weight
         if is_served and (was, arm.tools) != (old.tools, new.tools):
-            yield f"the tools of {part}", (_told(was), _told(arm.tools))
+            yield f"the tools of {part}", (told(was), told(arm.tools))
 
 
-def _told(tools: Sequence[Tool]) -> str:
+def told(tools: Sequence[Tool]) -> str:
     return "".join(
         f"[{tool.name}] {tool.description or ''}\n"
         f"{schema_text(checker_of(tool.arguments))}\n"
@@ -92,17 +95,17 @@ def _as_parsed(value: Argument) -> Argument:
 
 
 def compare_models(old: Prompt, new: Prompt) -> Iterator[Finding]:
-    before = _arms(old)
+    before = arms(old)
     usual = list(_differences(old.model, new.model))
     for change in usual:
         yield "model-changed", f"the model's {change}"
-    for part, arm in _arms(new).items():
+    for part, arm in arms(new).items():
         for change in _differences(before.get(part, old).model, arm.model):
             if change not in usual:
                 yield "model-changed", f"in {part}, the model's {change}"
 
 
-def _arms(prompt: Prompt) -> dict[str, Condition | Variant]:
+def arms(prompt: Prompt) -> dict[str, Condition | Variant]:
     conditions = {f"condition {c.when.source!r}": c for c in prompt.conditions}
     return conditions | {f"variant '{v.name}'": v for v in prompt.variants}
 

@@ -14,13 +14,15 @@ BREAKING = {
     "tools-removed": "The prompts are no longer offered as tools.",
     "skills-removed": "The prompts are no longer offered as skills.",
     "prompt-removed": "A prompt is gone.",
+    "export-removed": "In `ci`: a prompt is still there, but a target that had it no longer does.",
+    "shared-removed": "A library no longer has a partial, an argument, a tool or a filter.",
     "alias-removed": "An old name of a prompt or an argument no longer answers.",
     "prompt-unlisted": "No version is current, so the bare name fails.",
     "version-removed": "A version is gone.",
     "label-removed": "A label is gone.",
     "pin-removed": "A pin such as `name@1`, or a listed name of a version, is gone.",
     "text-changed": "A version says something else under the same number.",
-    "permissions-changed": "A version's tools, hooks, scripts, `kind` or `paths` changed.",
+    "permissions-changed": "The tools, hooks, scripts, `kind` or `paths` of a version, or behind the bare name, changed.",
     "variant-removed": "A variant is gone, so requests that force it fail.",
     "experiment-restarted": "A version with variants has another first alias, so its subjects are assigned anew.",
     "required-argument-added": "A new value must be given.",
@@ -52,6 +54,7 @@ SAFE = {
     "permissions-added": "A new prompt or version has tools, hooks, scripts, `kind` or `paths` of its own.",
     "skill-changed": "Other supporting files or front matter, or `written_for`, changed.",
     "prompt-added": "A prompt is new.",
+    "shared-added": "A library has a new partial, argument, tool or filter.",
     "renamed": "A prompt or an argument has a new name, and its old one is an alias.",
     "alias-added": "Another name answers too.",
     "version-added": "A version is new.",
@@ -96,3 +99,15 @@ class Change:
     @property
     def is_breaking(self) -> bool:
         return self.rule not in SAFE
+
+    @property
+    def allowances(self) -> list[str]:
+        """The names by which `--allow` accepts it. The first is the one to advise."""
+        prompt = self.subject.partition("@")[0]
+        # Only a higher version, or the rule's own name, answers `--release`.
+        if self.rule == "server-version-too-low":
+            return [self.rule]
+        # Whoever accepts a new wording has not accepted new powers.
+        if self.rule == "permissions-changed":
+            return [f"permissions:{prompt}", self.rule]
+        return [self.cause or self.subject, self.subject, prompt, self.rule]

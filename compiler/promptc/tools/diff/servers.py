@@ -1,16 +1,18 @@
 """Pairs up what two sets of specs have in common, and lists every change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from packaging.version import Version
 
 from promptc.ir.server import Server
 from promptc.tools.diff.causes import with_causes
+from promptc.tools.diff.formats import Comparison
 from promptc.tools.diff.prompts import compare_descriptions, compare_families
 from promptc.tools.diff.releases import check_release
 from promptc.tools.diff.resources import compare_resources
 from promptc.tools.diff.rules import Change
+from promptc.tools.diff.shared import compare_shared
 from promptc.tools.diff.skills import new_permissions
 from promptc.tools.diff.values import Finding, compare_guards, compare_values
 from promptc.workspace.fingerprints import fingerprints
@@ -40,13 +42,14 @@ def differing(old: Analysis, new: Analysis) -> tuple[list[Server], list[Server]]
 
 
 def compare(
-    old: Sequence[Server], new: Sequence[Server], *, release: bool = False
-) -> list[Change]:
+    old_side: Analysis, new_side: Analysis, *, release: bool = False
+) -> Comparison:
+    old, new = differing(old_side, new_side)
+    was, now = ({s.head.name: s for s in side.checked} for side in (old_side, new_side))
     before = {server.name: server for server in old}
-    gone = [server for server in old if all(server.name != s.name for s in new)]
-    added = [server for server in new if server.name not in before]
+    gone = [server for server in old if server.name not in now]
     if len(old) == len(new) == len(gone) == 1:
-        before, gone = {added[0].name: old[0]}, []
+        before, gone = {new[0].name: old[0]}, []
     changes = [
         Change("server-removed", s.name, "the server was removed", server=s.name)
         for s in gone
@@ -54,12 +57,24 @@ def compare(
     for server in new:
         found = [Change("server-added", server.name, "the server is new", server.place)]
         if earlier := before.get(server.name):
-            found = [*with_causes(_compare_server(earlier, server), earlier, server)]
+            shared = was[earlier.name].shared, now[server.name].shared
+            found = [
+                *with_causes(_compare_server(earlier, server), earlier, server, shared)
+            ]
+            if now[server.name].is_library:
+                told = {(change.cause, change.rule) for change in found}
+                found += (
+                    c
+                    for c in compare_shared(*shared)
+                    if (c.subject, c.rule) not in told
+                )
             found += [*check_release(found, earlier, server)] if release else []
         else:
             found += (c for p in server.prompts for c in new_permissions(None, p))
-        changes += [replace(change, server=server.name) for change in found]
-    return changes
+        for change in found:
+            origin = now[server.name].shared.get(change.cause) or change
+            changes.append(replace(change, server=server.name, place=origin.place))
+    return Comparison(changes, name_servers=max(len(old), len(new)) > 1)
 
 
 def _compare_server(old: Server, new: Server) -> Iterator[Change]:

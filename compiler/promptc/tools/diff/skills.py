@@ -1,9 +1,10 @@
 """Changes to what only a client's own files have, word for word."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from promptc.base.words import Piece, compare_words
-from promptc.ir.server import Prompt
+from promptc.ir.server import Family, Prompt
 from promptc.runtime.core.errors import listed
 from promptc.tools.diff.rules import Change
 from promptc.tools.test.permissions import (
@@ -32,6 +33,13 @@ def new_permissions(old: Prompt | None, new: Prompt) -> Iterator[Change]:
         parts = listed(texts, "and")
         message = f"{parts} changed since {old.version}" if old else f"it has {parts}"
         yield Change("permissions-added", new.pinned, message, new.place, texts)
+
+
+def moved_permissions(old: Family, new: Family) -> Iterator[Change]:
+    """An export holds only the current version, so nobody can stay with the last."""
+    if old.default and new.default and old.default.version != new.default.version:
+        for change in new_permissions(old.default, new.default):
+            yield replace(change, rule="permissions-changed")
 
 
 def _other_parts(prompt: Prompt) -> dict[str, str]:

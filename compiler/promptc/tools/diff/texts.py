@@ -147,6 +147,9 @@ def _spelled(node: object) -> str:
             return _spelled(left) + "".join(f" {o} {_spelled(v)}" for o, v in links)
         case code.Either(test, then, otherwise):
             return f"({_spelled(then)} if {_spelled(test)} else {_spelled(otherwise)})"
+        case code.Apply(operation, [value, *rest], options) if "filter." in operation:
+            given = f"({_spelled((*rest, *options))})".removesuffix("()")
+            return f"{_spelled(value)} | {operation.partition('.')[2]}{given}"
         case code.Apply(operation, arguments, options):
             return f"{operation.partition('.')[2]}({_spelled(arguments + options)})"
         case code.FilterCall(own, arguments, options):

@@ -42,7 +42,7 @@ def place(
             trees += ours
             all_others |= others
             if target == "plugin":
-                trees += _marketplace(out, own, others)
+                trees += _marketplace(out, own, others, write)
         plan = make_plan(out, trees)
         if rules:
             all_others |= Sections(out).add_to(plan, [*map(_tree_of, rules)], prune)
@@ -80,7 +80,7 @@ def _refuse_linked_folders(out: Path, folders: Sequence[str]) -> None:
 
 
 def _marketplace(
-    out: Path, exports: Sequence[Export], others: Manifests
+    out: Path, exports: Sequence[Export], others: Manifests, write: bool
 ) -> Iterator[Tree]:
     """It lists the plugins of every project. One that was edited is left alone."""
     paths = [path for export in exports for path in export.tree.files]
@@ -101,4 +101,8 @@ def _marketplace(
         own = plugin.plugin_name(export.server.head)
         if own in plugins and f'{plugin.PLUGINS}/{own}"' not in text:
             topic = f"{file.as_posix()} is hand-written, so add to its plugins"
-            export.notes.append((topic, json.dumps(plugin.listing(own))))
+            entry = json.dumps(plugin.listing(own))
+            # A list that never had the plugin may be meant for others.
+            if not write and (removal.edited or f'"{own}"' in text):
+                raise Failure(f"{topic}: {entry}")
+            export.notes.append((topic, entry))

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from promptc.base.failure import Failure
+from promptc.base.line_ends import with_lf
 from promptc.output.manifest import Manifest, digest
 from promptc.output.owners import Manifests, claim_among
 from promptc.output.plan import Plan
@@ -30,9 +31,10 @@ def manifest_name(target: str, server: str, server_id: str | None) -> str:
 
 
 class Sections:
-    def __init__(self, out: Path) -> None:
+    def __init__(self, out: Path, data: bytes = b"") -> None:
+        """With `data`, it is as if the file held that."""
         self._out, self._file = out, out / FILE
-        self._data = self._file.read_bytes() if self._file.is_file() else b""
+        self._data = data or (self._file.read_bytes() if self._file.is_file() else b"")
         self.manifests: Manifests = {}
         self._places: dict[str, re.Match[bytes]] = {}
         starts = [mark.start() for mark in _MARKS.finditer(self._data)]
@@ -55,6 +57,10 @@ class Sections:
             return False
         self.manifests[name] = Manifest(header, entries)
         return self._places.setdefault(name, section) is section
+
+    def holds_text(self, name: str, earlier: "Sections") -> bool:
+        """Whether the text of an earlier section is here, with or without its marks."""
+        return with_lf(earlier._places[name][2]).strip() in with_lf(self._data)
 
     def add_to(self, plan: Plan, trees: Sequence[Tree], prune: bool) -> Manifests:
         """Plans the file with these trees as sections, and gives others' manifests."""

@@ -9,11 +9,11 @@ from promptc.base.failure import Failure
 from promptc.base.printing import summary
 from promptc.base.progress import Progress
 from promptc.base.selectors import Selectable
-from promptc.ir.server import Family
 from promptc.output.tree import Tree
 from promptc.targets.agents import plugin
 from promptc.targets.agents.entries import Entry, files_of
 from promptc.targets.agents.formats import CLAUDE, FORMATS, Format
+from promptc.workspace.choosing import selectable
 from promptc.workspace.pipeline import Analysis
 from promptc.workspace.servers import CheckedServer
 from promptc.workspace.skills import checked_entries
@@ -46,24 +46,16 @@ class Export:
 
 def exportable(server: CheckedServer) -> dict[Selectable, str]:
     """The prompts that are not internal, each with its kind."""
-
-    def facts(family: Family) -> tuple[str, Sequence[str], str | None, Sequence[str]]:
-        shown = family.shown
-        kind = "" if shown.internal else family.kind
-        return kind, [*shown.tags], shown.category, [*family.aliases]
-
-    found = server.derive("selecting", facts)
-    return {
-        Selectable(name, (*tags,), category, server.head.name, (*aliases,)): kind
-        for name, (kind, tags, category, aliases) in found.items()
-        if kind
-    }
+    return {each: kind for each, kind in selectable(server).items() if kind}
 
 
 def exports(analysis: Analysis, wishes: Wishes, progress: Progress) -> list[Export]:
     servers, made, report = analysis.checked, [], Report()
     for target, only in wishes.items():
-        chosen = {s.head.name: _selected(s, only[s.head.name]) for s in servers}
+        chosen = {
+            s.head.name: {p.name: k for p, k in selected(s, only[s.head.name]).items()}
+            for s in servers
+        }
         if target == "mcpb":
             own = [_bundle(server, analysis, progress) for server in servers]
         elif target == "plugin":
@@ -87,18 +79,21 @@ def exports(analysis: Analysis, wishes: Wishes, progress: Progress) -> list[Expo
     return made
 
 
-def _selected(server: CheckedServer, only: Sequence[str]) -> dict[str, str]:
+def selected(server: CheckedServer, only: Sequence[str]) -> dict[Selectable, str]:
     kinds = exportable(server).items()
-    return {each.name: kind for each, kind in kinds if each.matches(only or ["*"])}
+    return {each: kind for each, kind in kinds if each.matches(only or ["*"])}
+
+
+def kinds_of(target: str) -> set[str]:
+    return {format.kind for format in FORMATS.get(target, [CLAUDE])}
 
 
 def _without_place(
     export: Export, kinds: Mapping[str, str]
 ) -> Iterator[tuple[str, str]]:
     head, target = export.server.head, export.target
-    taken = {format.kind for format in FORMATS.get(target, [CLAUDE])}
     for name, kind in kinds.items():
-        if kind not in taken:
+        if kind not in kinds_of(target):
             yield f"Left out, as a {NOUNS[kind]} has no place", name
     if head.instructions and target != "mcpb":
         yield "A server's instructions have no place", head.name

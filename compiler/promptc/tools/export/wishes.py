@@ -14,6 +14,7 @@ from promptc.output.tree import Tree
 from promptc.tools.export.placing import with_manifest
 from promptc.tools.export.sections import Sections
 from promptc.tools.export.targets import FOLDERS, Wishes, exportable
+from promptc.workspace.choosing import check_only
 from promptc.workspace.pipeline import Analysis
 
 
@@ -28,7 +29,7 @@ def wishes(
     for target in targets or FOLDERS:
         manifests = _manifests(out, target)
         earlier = {
-            server.head.name: _selectors(manifest)
+            server.head.name: selectors_of(manifest)
             for server in analysis.checked
             for manifest in _own(out, target, server.head, manifests)
         }
@@ -40,22 +41,18 @@ def wishes(
         usual = next(iter(earlier.values()), [])
         names = [server.head.name for server in analysis.checked]
         found[target] = {name: only or earlier.get(name, usual) for name in names}
-    if only or analysis.has_all_servers:
-        used = {s for each in found.values() for own in each.values() for s in own}
-        _check(sorted(used), analysis, is_given=bool(only))
-    return found
-
-
-def _check(selectors: Sequence[str], analysis: Analysis, is_given: bool) -> None:
-    for selector in selectors:
-        prompts = [p for server in analysis.checked for p in exportable(server)]
+    if not found:
+        return found
+    prompts = [prompt for server in analysis.checked for prompt in exportable(server)]
+    check_only(only, prompts)
+    used = {s for each in found.values() for own in each.values() for s in own}
+    for selector in sorted(used) if analysis.has_all_servers else ():
         if problem := problem_with(selector, prompts):
-            if is_given:
-                raise WrongCall(f"--only {'; '.join(problem)}")
             raise Failure(
                 f"the last export selected prompts, but now {problem[0]}; give --only"
                 " again, or --only '*' for all"
             )
+    return found
 
 
 def _manifests(out: Path, target: str) -> Manifests:
@@ -83,7 +80,7 @@ def _own(
     return own or from_here
 
 
-def _selectors(manifest: Manifest) -> list[str]:
+def selectors_of(manifest: Manifest) -> list[str]:
     written = manifest.header.get("only", "[]")
     try:
         selectors = json.loads(written)

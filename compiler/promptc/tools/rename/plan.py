@@ -265,6 +265,8 @@ def _refuse_taken(change: Change, files: Files) -> None:
 
 def _notes(old: Server, renamed: Server) -> Iterator[str]:
     for was, now in zip(old.prompts, renamed.prompts):
-        arms = [[(p.name, v.digest) for v in p.variants] for p in (was, now)]
+        arms = [[(p.first_name, v.digest) for v in p.variants] for p in (was, now)]
         if arms[0] != arms[1]:
-            yield f"the experiment of {now.pinned} starts anew, as its variants have changed"
+            is_same = was.first_name == now.first_name
+            why = "its variants have changed" if is_same else "no alias keeps its name"
+            yield f"the experiment of {now.pinned} starts anew, as {why}"

@@ -85,7 +85,7 @@ def server_result(
 def sharing_note(server: Server, store: str | None) -> str | None:
     """What was stored without an id cannot show which project of that name it is from."""
     own = default_location(owner_of(server.name, server.id))
-    if store and store != OFF:
+    if store:
         location, earlier = (
             _read(replace(server, id=None), store) if server.id else ("", {})
         )
@@ -114,14 +114,16 @@ def sharing_note(server: Server, store: str | None) -> str | None:
 def _read(
     server: Server, url: str | None, before_id: bool = False
 ) -> tuple[str, dict[Round, dict[str, Totals]]]:
+    if url == OFF:
+        raise WrongCall("the store is off, so it holds nothing; give --store another")
     owner = owner_of(server.name, server.id)
     default = default_location(owner)
     try:
-        location = locate(url) if url and url != OFF else default
+        location = locate(url) if url else default
     except UsageError as error:
         raise WrongCall(str(error)) from None
     if isinstance(location, Path) and not location.exists():
-        if url and url != OFF:
+        if url:
             raise Failure(f"there is no store at {location}")
         return str(location), {}
     owners = [owner, server.name] if before_id else [owner]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
+from promptc.base.diagnostics import Diagnostic
 from promptc.base.failure import Failure, WrongCall
 from promptc.base.progress import Progress, unseen
 from promptc.ir.server import Server
@@ -37,6 +38,30 @@ class Outcome:
     def failed(self) -> bool:
         is_case_failing = any(verdict.is_failure for verdict in self.all_verdicts)
         return is_case_failing or bool(self.orphans or self.coverage.missed)
+
+    def findings(self, analyses: Sequence[Analysis]) -> list[Diagnostic]:
+        """All that fails, for a program or a pull request."""
+        paths = " ".join(analysis.path.as_posix() for analysis in analyses)
+        hint = f"if the change is meant, run `promptc test --update {paths}`"
+        found = [
+            Diagnostic(
+                f"case-{verdict.status}",
+                "\n".join([verdict.planned.case.id, *verdict.notes, verdict.diff]),
+                verdict.planned.place,
+                hint,
+            )
+            for verdict in self.all_verdicts
+            if verdict.is_failure
+        ]
+        for file in self.orphans:
+            place = analyses[0].checked[0].head.place
+            found += [
+                Diagnostic("orphan", f"no case has {file.as_posix()}", place, hint)
+            ]
+        for branch, prompt in self.coverage.missed:
+            message = f"no case of {prompt.pinned} takes: {branch.label}"
+            found += [Diagnostic("coverage", message, branch.place, "add a case")]
+        return found
 
 
 def run_suite(

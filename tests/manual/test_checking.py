@@ -75,9 +75,9 @@ def test_testing(page, shell, checkout):
     head = shell.run(f"git -C {checkout} rev-parse HEAD").strip()
     shell.fills |= {"URL": checkout, "TAG": head}
     shell.write({".pre-commit-config.yaml": shell.fill(page.take("yaml"))})
-    # pip need not compile what it installs for one run.
-    shell.environment["PIP_COMPILE"] = "0"
-    hooks = shell.run("pip install pre-commit", "git add .", "pre-commit run")
+    # For one run, pip need not compile, nor virtualenv look for updates in the background.
+    shell.environment |= {"PIP_COMPILE": "0", "VIRTUALENV_NO_PERIODIC_UPDATE": "1"}
+    hooks = shell.run("pip install pre-commit==4.7.0", "git add .", "pre-commit run")
     assert re.search(r"promptc ci\.+Passed", hooks)
     for hook in yaml.safe_load((REPOSITORY / ".pre-commit-hooks.yaml").read_bytes()):
         shell.run(hook["entry"])

@@ -4,24 +4,18 @@ The rules are those of whole APIs, never of one model. What depends on a call's 
 left to the runtime, as is all that it can mend.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 from promptc.base.diagnostics import Place
 from promptc.check.library import Library
-from promptc.check.request import PROVIDERS
+from promptc.check.request import MODEL_NAMES, PROVIDERS
 from promptc.check.tools import check_choice
 from promptc.ir.server import Argument, Asset, Body, Message, Prompt, Tool
 from promptc.runtime.core.content import NO_MODEL, Model
 from promptc.spec import models
 
-_NAMES = {
-    "openai": re.compile(r"(ft:)?(gpt-(?!oss)|chatgpt|o\d)"),
-    "anthropic": re.compile("claude"),
-    "google": re.compile("(models/)?gemini"),
-}
 _TITLES = {"openai": "OpenAI", "anthropic": "Anthropic", "google": "Google"}
 _MOST_STOPS = {"openai": 4, "google": 5}
 _MOST_TOOLS = 128
@@ -51,8 +45,8 @@ class _Request(NamedTuple):
         return merged | dict.fromkeys(own.get("without", ()))
 
     def where(self, provider: str, key: str) -> Place:
-        for steps in ((provider, key), (key,)):
-            for table, place in self.tables:
+        for table, place in self.tables:
+            for steps in ((provider, key), (key,)):
                 holder = getattr(table, provider, None) if steps[1:] else table
                 if getattr(holder, key, None) is not None:
                     return place.at("model", *steps)
@@ -60,7 +54,7 @@ class _Request(NamedTuple):
 
     def may_go_to(self, provider: str) -> bool:
         name = self.settings(provider)["name"]
-        is_named = name is None or _NAMES[provider].match(name)
+        is_named = name is None or MODEL_NAMES[provider].match(name)
         return bool(is_named or getattr(self.model, provider))
 
 
@@ -79,6 +73,10 @@ def check_acceptance(model: models.Prompt, prompt: Prompt, library: Library) -> 
                     found.setdefault(refusal, _TITLES[provider])
         for place, choice in choices.items():
             check_choice(choice, place, request.tools, request.title, library.report)
+            if choice == "required" and not (request.tools or prompt.awaits_tools):
+                message = f"{request.title} has no tool, so none can be required"
+                hint = "change 'tool_choice', or add 'tools'; [] leaves them to callers"
+                library.report.warn("provider-rule", message, place, hint)
     for (what, place, hint), title in found.items():
         library.report.warn("provider-rule", f"{title}{what}", place, hint)
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from promptc.base.diagnostics import Place, SpecError
@@ -179,12 +180,14 @@ class Expectation:
     ) -> dict[str, Callable[[Cells, Place], object]]:
         tools = find_tools(call.name, place.at("name"), prompt)
         place = place.at("arguments")
-        return {
-            name: self._expected(
-                find_field(name, place.key(name), tools), given, place.at(name), prompt
-            )
-            for name, given in call.arguments.items()
-        }
+        expected = {}
+        for name, given in call.arguments.items():
+            field = find_field(name, place.key(name), tools)
+            if field.type == "string" and is_blank(given):
+                # For a client, a blank stands for nothing, but a model's is a value.
+                field = replace(field, min_length=field.min_length or 0)
+            expected[name] = self._expected(field, given, place.at(name), prompt)
+        return expected
 
     def _expected(
         self, field: Argument, given: object, place: Place, prompt: Prompt

@@ -133,6 +133,7 @@ def check_prompt(
         shared_guards=library.guards,
         model=settings,
         tools=tools,
+        awaits_tools=model.tools == [],
         output=output,
         internal=model.internal,
         whitespace=globals_.whitespace,

@@ -17,6 +17,11 @@ from promptc.spec import models
 from promptc.spec.discovery import SpecFile
 
 PROVIDERS = ("openai", "anthropic", "google")
+MODEL_NAMES = {
+    "openai": re.compile(r"(ft:)?(gpt-(?!oss)|chatgpt|o\d)"),
+    "anthropic": re.compile("claude"),
+    "google": re.compile("(models/)?gemini"),
+}
 
 # No argument can have this name, so no other record has this title.
 _OUTPUT_TITLE = "@output"
@@ -42,11 +47,26 @@ def merge_model(
     place = place.at("model")
     changes = _changes(own, base.extra, place, report)
     for provider in PROVIDERS:
+        merged = _inherited(getattr(base, provider) or {}, own, provider)
         if table := getattr(own, provider):
-            inherited = getattr(base, provider) or {}
-            merged = _for_provider(inherited, table, place.at(provider), report)
-            changes[provider] = merged or None
+            merged = _for_provider(merged, table, place.at(provider), report)
+        changes[provider] = merged or None
     return base._replace(**changes)
+
+
+def _inherited(
+    table: Mapping[str, Any], own: models.Model, provider: str
+) -> dict[str, Any]:
+    """What a nearer `model` leaves of a provider's table."""
+    hidden = {key for key, value in own if value is not None}
+    makers = [
+        name for name, start in MODEL_NAMES.items() if start.match(own.name or "")
+    ]
+    if makers not in ([], [provider]):  # that model is of no use to this provider
+        hidden.discard("name")
+    extra = {k: v for k, v in table.get("extra", {}).items() if k not in own.extra}
+    kept = {k: v for k, v in table.items() if k not in hidden}
+    return kept | ({"extra": extra} if extra else {})
 
 
 def _for_provider(
@@ -62,9 +82,8 @@ def _for_provider(
             message = f"'{key}' is both set and left out"
             report.error("conflicting-keys", message, where, "keep one of them")
     merged = {**base, **_changes(own, base.get("extra"), place, report)}
-    without = own.without
-    if without is None:
-        without = [k for k in base.get("without", ()) if k not in own.model_fields_set]
+    without = [k for k in base.get("without", ()) if k not in own.model_fields_set]
+    without = [] if own.without == [] else [*without, *(own.without or ())]
     if own.stop == []:
         without = [*without, "stop"]
     merged["without"] = sorted({*without}) or None

@@ -255,6 +255,8 @@ class Prompt:
     model: Model
     # A condition or variant that names none has these too.
     tools: tuple[Tool, ...]
+    # With `tools = []`, its callers are to add them.
+    awaits_tools: bool = False
     # The answer, as an object.
     output: Argument | None
     internal: bool

@@ -103,6 +103,8 @@ def _model(*tables):
     settings, extra, anthropic = {}, {}, {}
     for table in tables:
         settings |= table.get("model", {})
+        nearer = table.get("model", {})
+        anthropic = {k: v for k, v in anthropic.items() if k not in nearer}
         # The nearer of setting a key and leaving it out wins.
         own = settings.pop("anthropic", {})
         gone = own.get("without", ["without"] * ("seed" in own))

@@ -91,7 +91,7 @@ def run(args: argparse.Namespace) -> int:
         raise Failure(re.sub(r", or pass .*", ".", str(error))) from None
     except PromptError as error:
         raise Failure(str(error)) from None
-    _print_route(shown)
+    _print_route(shown, names_model=not body)
     if body:
         print(json.dumps(body, indent=2, ensure_ascii=False))
     else:
@@ -99,12 +99,13 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _print_route(shown: Preview) -> None:
+def _print_route(shown: Preview, names_model: bool) -> None:
+    """A request names its own model, which may be that of its provider's table."""
     paint, result = Painter(wants_colour(sys.stderr)), shown.result
     heading = f"{shown.name}@{result.version}"
     if result.variant:
         heading += f", variant {result.variant}"
-    if result.model.name:
+    if result.model.name and names_model:
         heading += f", for {result.model.name}"
     if result.deprecated:
         reason = "" if result.deprecated is True else f": {result.deprecated}"

@@ -141,11 +141,10 @@ class _PromptWriter:
     def _runtime_class(self, name: str, home: str) -> str:
         """A runtime class, or its form for a prompt with tools, a history or an output."""
         types: list[Code] = []
+        has_history = any(each.type == "messages" for each in self.prompt.arguments)
         if calls := self.toolbox.calls:
             home, name, types = ".core.tools", f"Agent{name}", [calls]
-        elif not self.prompt.output and "messages" in (
-            argument.type for argument in self.prompt.arguments
-        ):
+        elif not self.prompt.output and (self.prompt.awaits_tools or has_history):
             # Its replies can be read, and its caller may add tools.
             home, name = ".core.agents", f"Agent{name}"
             types = [self.module.use(".core.calls", "AnyCall")]

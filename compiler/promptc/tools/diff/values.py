@@ -175,8 +175,9 @@ def _shown(values: Iterable[object], last: str = "or") -> str:
 
 
 def from_to(old: object, new: object) -> str:
+    absent = "nothing" if "none" in (old, new) else "none"
     was, now = (
-        "none" if v is None else quoted(v if type(v) in (int, float) else as_typed(v))
+        absent if v is None else quoted(v if type(v) in (int, float) else as_typed(v))
         for v in (old, new)
     )
     return f"changed from {was} to {now}"

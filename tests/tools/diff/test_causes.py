@@ -102,8 +102,8 @@ def test_a_new_version_shows_its_permissions(tmp_path):
 
 
 def test_a_filter_is_shown_as_it_is_written(tmp_path):
-    after = SPEC.replace("{{ lang }}", '{{ lang | default("", true) | length }}')
-    assert "lang | default('', True) | length" in diff(tmp_path, after).stdout
+    after = SPEC.replace("{{ lang }}", "{{ lang | length }}")
+    assert "lang {+| length +}" in diff(tmp_path, after).stdout
 
 
 def test_the_test_command_shows_permissions_in_a_file_of_their_own(tmp_path):

@@ -9,7 +9,7 @@ prompt's `input_schema` and `output_schema`, as JSON Schema.
 
 examples:
   promptc list
-  promptc list specs/ --only category:review --only 'test*'
+  promptc list specs/ --only 'code_*'
   promptc list --json
   promptc list --format html >catalogue.html"""
 

@@ -15,7 +15,8 @@ from promptc.ir.code import Branch
 from promptc.ir.server import Server
 from promptc.runtime.core.catalog import Catalog
 from promptc.targets.python.names import package_name
-from promptc.targets.python.package import emit_preview
+from promptc.targets.python.package import assemble_preview
+from promptc.targets.python.parts import Traces, preview_part
 
 _NUMBERS = itertools.count()
 
@@ -33,9 +34,12 @@ class Loaded:
 @contextmanager
 def load(server: Server, *, traced: bool = False) -> Iterator[Loaded]:
     """The server's package, imported under a name of its own until the block ends."""
-    preview = emit_preview(server, traced=traced)
-    with imported(server.name, preview.files) as module:
-        yield Loaded(module.CATALOG, preview.branches, vars(module).get("REACHED", []))
+    traces: Traces = {prompt.pinned: {} for prompt in server.prompts}
+    parts = [preview_part(f, traces if traced else None) for f in server.families]
+    branches = {pinned: list(numbers) for pinned, numbers in traces.items()}
+    files = assemble_preview(server, parts, traced=traced)
+    with imported(server.name, files) as module:
+        yield Loaded(module.CATALOG, branches, vars(module).get("REACHED", []))
 
 
 @contextmanager

@@ -234,12 +234,13 @@ class Catalog:
     def render(self, entry: Entry, call: Call) -> Result:
         """Call a prompt with the arguments as a client sent them."""
         given, parameters, is_typed = call.arguments, entry.parameters, call.is_typed
+        unknown: Sequence[str] = ()
         for name in given:
             if name not in parameters and (parameters or is_typed):
                 given = renamed(given, entry.prompt.aliases)
-                _refuse_unknown(entry, given, is_typed)
+                unknown = _unknown_arguments(entry, given, is_typed)
                 break
-        if entry.read:
+        if entry.read and not unknown:
             given = entry.read(given, is_typed)
         values = {}
         for argument in entry.prompt.arguments:
@@ -247,6 +248,8 @@ class Catalog:
             values[parameters[name]] = (
                 value if is_typed else argument.from_client(value)
             )
+        if unknown:
+            raise entry.prompt.complaint([*values.values()], unknown)
         if call.meta:
             self._refuse_stray_meta(entry, call.meta)
         for feature in self.features.values():
@@ -285,21 +288,17 @@ def _resolve(name: str, versions: Versions, pin: str | None) -> str:
     return exact
 
 
-def _refuse_unknown(entry: Entry, given: Mapping[str, object], is_typed: bool) -> None:
+def _unknown_arguments(
+    entry: Entry, given: Mapping[str, object], is_typed: bool
+) -> list[Problem]:
     names = entry.parameters
     unknown = [
         n for n, v in given.items() if n not in names and (is_typed or not is_blank(v))
     ]
-    if unknown:
-        problems = [
-            Problem.at(
-                f"arguments.{name}",
-                f"There is no argument {quoted(name)}.{did_you_mean(name, names, 0)}",
-            )
-            for name in unknown[:MAX_UNKNOWN_NAMED]
-        ]
-        values = [
-            given.get(a.name) if is_typed else a.from_client(given.get(a.name))
-            for a in entry.prompt.arguments
-        ]
-        raise entry.prompt.complaint(values, problems)
+    return [
+        Problem.at(
+            f"arguments.{name}",
+            f"There is no argument {quoted(name)}.{did_you_mean(name, names, 0)}",
+        )
+        for name in unknown[:MAX_UNKNOWN_NAMED]
+    ]

@@ -70,11 +70,17 @@ class _IsExposureId:
         return None
 
 
-_EXPOSURE = String("exposure", rules=[_IsExposureId()])
-_MEASURES = (
-    Boolean("success", required=False),
-    Number("response_time_ms", required=False, min=0, max=MAX_RESPONSE_MS),
-    Number("satisfaction", required=False, min=WORST_RATING, max=BEST_RATING),
+EXPOSURE = String(
+    "exposure",
+    description='The id in the prompt\'s _meta["promptc/exposure"]',
+    rules=[_IsExposureId()],
+)
+_TIME = "How long the answer took, in milliseconds"
+_RATING = "The user's rating; higher is better"
+MEASURES = (
+    Boolean("success", description="Whether the answer did the job"),
+    Number("response_time_ms", description=_TIME, min=0, max=MAX_RESPONSE_MS),
+    Number("satisfaction", description=_RATING, min=WORST_RATING, max=BEST_RATING),
 )
 
 
@@ -87,7 +93,7 @@ class Feedback:
 
 def checked_feedback(given: Mapping[str, object]) -> Feedback:
     """Feedback from a caller's values, or an `ArgumentError` with every problem."""
-    values = checked_measures(given, _EXPOSURE)
+    values = checked_measures(given, EXPOSURE)
     return Feedback(str(values.pop("exposure")), values)
 
 
@@ -95,18 +101,20 @@ def checked_measures(
     given: Mapping[str, object], *others: Argument
 ) -> dict[str, object]:
     """The measures that were given, and the values of any other arguments."""
-    arguments = {argument.name: argument for argument in (*others, *_MEASURES)}
+    arguments = {argument.name: argument for argument in (*others, *MEASURES)}
     problems = [
         f"There is no argument {quoted(n)}." for n in given if n not in arguments
     ][:MAX_UNKNOWN_NAMED]
     values = {}
-    for name, argument in arguments.items():
+    measured = [each for each in MEASURES if not is_blank(given.get(each.name))]
+    for argument in (*others, *measured):
+        name = argument.name
         try:
             values[name] = argument.accept(given.get(name), DEFAULT_GUARDS)
         except Invalid as invalid:
             problems += invalid.sentences("Argument", name)
-    if all(is_blank(given.get(measure.name)) for measure in _MEASURES):
+    if not measured:
         problems.append("Give success, response_time_ms or satisfaction.")
     if problems:
         raise ArgumentError(problems)
-    return {name: value for name, value in values.items() if value is not None}
+    return values

@@ -4,32 +4,11 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..core.feature import OfferedTool
-from .records import BEST_RATING, MAX_RESPONSE_MS, WORST_RATING
+from .records import EXPOSURE, MEASURES
 
 FEEDBACK_SCHEMA: dict[str, Any] = {
     "type": "object",
-    "properties": {
-        "exposure": {
-            "type": "string",
-            "description": 'The id in the prompt\'s _meta["promptc/exposure"]',
-        },
-        "success": {
-            "type": "boolean",
-            "description": "Whether the answer did the job",
-        },
-        "response_time_ms": {
-            "type": "number",
-            "minimum": 0,
-            "maximum": MAX_RESPONSE_MS,
-            "description": "How long the answer took, in milliseconds",
-        },
-        "satisfaction": {
-            "type": "number",
-            "minimum": WORST_RATING,
-            "maximum": BEST_RATING,
-            "description": "The user's rating; higher is better",
-        },
-    },
+    "properties": {each.name: each.schema() for each in (EXPOSURE, *MEASURES)},
     "required": ["exposure"],
     "additionalProperties": False,
 }

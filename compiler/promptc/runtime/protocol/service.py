@@ -137,9 +137,9 @@ class Service:
         self._pages[key, cursor, revision.name] = page
         return page
 
-    def _page(self, key: str, encoded_items: bytes, client: Client) -> WithList:
+    def _page(self, key: str, listed: bytes, client: Client) -> WithList:
         page = WithList(self.cache_hint if client.revision.stateless else {})
-        page.key, page.listed = key.encode(), encoded_items
+        page.key, page.listed = key.encode(), listed
         return page
 
     def _list_prompts(self, params: Json, client: Client) -> WithList:

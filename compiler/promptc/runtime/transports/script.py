@@ -15,6 +15,7 @@ from ..core.options import Options, assignments, library_options, variable_name
 from ..core.structures import unique_keys
 from ..protocol.clients import flatten
 from ..protocol.content import as_typed
+from ..protocol.jsonrpc import HALF_A_PAIR
 
 
 def main(package: str, name: str, context: Sequence[str], roots: Sequence[str]) -> int:
@@ -41,7 +42,7 @@ def main(package: str, name: str, context: Sequence[str], roots: Sequence[str]) 
         result = catalog.render(entry, call)
         text = flatten(result.messages)[0].text.encode()
     except UnicodeEncodeError:
-        print("The text holds half of a surrogate pair.", file=sys.stderr)
+        print(HALF_A_PAIR, file=sys.stderr)
         return 1
     except (PromptError, UsageError) as error:
         print(error, file=sys.stderr)

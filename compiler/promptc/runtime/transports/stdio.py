@@ -168,13 +168,14 @@ def serve_stdio(server: Server) -> None:
     )
     longest, usual = server.catalog.max_input_length, DEFAULT_GUARDS.max_input_length
     limit = max(LINE_LIMIT, LINE_LIMIT * longest // usual)
+    too_long = RpcError(INVALID_REQUEST, f"The message is longer than {limit:,} bytes.")
     try:
         signal.signal(signal.SIGINT, _stop)
         signal.signal(signal.SIGTERM, _stop)
         terminate_on_hangup()
         for line in read_lines(descriptor, limit):
             reply = (
-                session.refuse(_too_long(limit), salvage_id(line))
+                session.refuse(too_long, salvage_id(line))
                 if type(line) is OversizedLine
                 else session.receive(line)
             )
@@ -206,11 +207,6 @@ def _take_streams() -> tuple[int, Output]:
         os.dup2(2 if sys.stderr else nothing.fileno(), 1)
     sys.stdout = sys.stderr
     return streams
-
-
-def _too_long(limit: int) -> RpcError:
-    why = f"The message is longer than {limit:,} bytes."
-    return RpcError(INVALID_REQUEST, why)
 
 
 def _stop(number: int, frame: object) -> NoReturn:

@@ -144,22 +144,20 @@ def _resource(resource: Resource, module: Module) -> Code:
         for key in ("description", "mime_type")
         if (value := getattr(resource, key))
     }
-    content = resource.content
+    content, writer = resource.content, FunctionWriter(module, {})
     if resource.variables and not isinstance(content, Rooted):
         options["variables"] = declarations.checkers(resource.variables, module)
     home, kind = "bundled", "Bundled"
     match content:
         case str():
-            options["content"] = FunctionWriter(module, {}).expressions.text(
-                Const(content)
-            )
+            options["content"] = writer.expressions.text(Const(content))
         case Asset():
             options["content"] = asset_path(content, "ASSETS")
             options |= {"binary": "True"} if content.binary else {}
         case Function():
             home, kind = "templated", "Rendered"
             function = replace(content, name=parameter_name(resource.name))
-            options["render"] = FunctionWriter(module, {}).macro(function)
+            options["render"] = writer.macro(function)
         case Rooted():
             home, kind = "roots", "Root"
             if content.include:
@@ -182,22 +180,15 @@ def _configure(offered: dict[str, str], module: Module) -> Lines:
         return []
     types = {"context": "Context", "subject": "str", "store": "str"}
     if "roots" in offered:
-        mapping, path = module.use("collections.abc", "Mapping"), module.use(
-            "pathlib", "Path"
-        )
+        mapping = module.use("collections.abc", "Mapping")
+        path = module.use("pathlib", "Path")
         types["roots"] = f"{mapping}[str, str | {path}]"
     values = {k: f"{k} or {{}}" if k in ("context", "roots") else k for k in offered}
     body = FunctionWriter(module, {})
-    body.add(
-        call(
-            "CATALOG.configure", call(module.use(".core.options", "Options"), **values)
-        )
-    )
+    options = call(module.use(".core.options", "Options"), **values)
+    body.add(call("CATALOG.configure", options))
     parameters = ["*", *(f"{name}: {types[name]} | None = None" for name in offered)]
-    notes = "\n".join(
-        ["Args:", *(f"    {name}: {job}" for name, job in offered.items())]
-    )
-    summary = docstring(
-        ["Set the library's options, over those in the environment.", notes], 1
-    )
+    notes = ["Args:", *(f"    {name}: {job}" for name, job in offered.items())]
+    purpose = "Set the library's options, over those in the environment."
+    summary = docstring([purpose, "\n".join(notes)], 1)
     return body.finish(Group("def configure(", parameters, ") -> None:"), summary)

@@ -4,19 +4,9 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 from promptc.ir.code import Branch, Template, Write
-from promptc.ir.server import (
-    Argument,
-    Asset,
-    Message,
-    When,
-)
+from promptc.ir.server import Argument, Asset, Message, When
 from promptc.targets.python.expressions import is_long_text
-from promptc.targets.python.layout import (
-    Code,
-    call,
-    listing,
-    prefixed,
-)
+from promptc.targets.python.layout import Code, call, listing, prefixed
 from promptc.targets.python.literals import string
 from promptc.targets.python.module import Module
 from promptc.targets.python.names import parameter_name

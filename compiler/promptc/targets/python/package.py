@@ -3,22 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from promptc.ir.code import Branch
-from promptc.ir.server import Provided, Server, ServerHead
+from promptc.ir.server import Provided, ServerHead
 from promptc.targets.python import project
 from promptc.targets.python.catalog import emit_catalog
 from promptc.targets.python.exports import other_exports, prompt_exports
 from promptc.targets.python.index import emit_index
 from promptc.targets.python.literals import header
 from promptc.targets.python.names import package_name, provider_module
-from promptc.targets.python.parts import (
-    PREVIEW_RUNTIME,
-    Part,
-    PreviewPart,
-    Traces,
-    asset_files,
-    preview_part,
-)
+from promptc.targets.python.parts import PREVIEW_RUNTIME, Part, PreviewPart, asset_files
 from promptc.targets.python.publishing import registry_files
 from promptc.targets.python.readme import render_readme
 from promptc.targets.python.runtime_files import runtime_for, runtime_imports
@@ -43,15 +35,6 @@ class Emitted:
     files: dict[str, bytes]
     # The paths of the modules that black has yet to format.
     unformatted: list[str]
-
-
-@dataclass(frozen=True)
-class Preview:
-    """The import package alone, running on promptc's own copy of the runtime."""
-
-    files: dict[str, bytes]
-    # By each prompt's pinned name.
-    branches: dict[str, list[Branch]]
 
 
 def emit_core(
@@ -113,18 +96,10 @@ def runtime_modules(
 def assemble_preview(
     server: ServerHead, parts: Sequence[PreviewPart], *, traced: bool = False
 ) -> dict[str, bytes]:
+    """The import package alone, running on promptc's own copy of the runtime."""
     core = emit_core(server, parts, PREVIEW_RUNTIME, traced=traced, serves_files=True)
     files = {path: source.encode() for path, source in core.modules.items()}
     return {"__init__.py": b"", **core.files, **files}
-
-
-def emit_preview(server: Server, *, traced: bool = False) -> Preview:
-    traces: Traces = {prompt.pinned: {} for prompt in server.prompts}
-    parts = [preview_part(f, traces if traced else None) for f in server.families]
-    return Preview(
-        assemble_preview(server, parts, traced=traced),
-        {pinned: list(numbers) for pinned, numbers in traces.items()},
-    )
 
 
 def assemble(

@@ -8,13 +8,8 @@ from typing import TypedDict
 from promptc.base import markdown
 from promptc.ir.server import Argument, Family, Prompt, ServerHead
 from promptc.runtime.testing.cases import as_typed
-from promptc.targets.python.names import (
-    named_versions,
-    package_name,
-    parameter_name,
-    variable_prefix,
-)
-from promptc.targets.python.project import templates
+from promptc.targets.python.names import named_versions, parameter_name, variable_prefix
+from promptc.targets.python.project import from_template
 from promptc.targets.python.publishing import registry_name
 
 _LONGEST_VALUE = 80
@@ -54,36 +49,27 @@ def readme_entry(family: Family) -> ReadmeEntry:
 
 
 def render_readme(server: ServerHead, entries: Sequence[ReadmeEntry]) -> str:
-    package = package_name(server.name)
     has_categories = any(entry["category"] is not None for entry in entries)
-    roots = server.roots
-    options = [
-        *(
-            part
-            for value in server.context
-            if value.required and not value.per_request
-            for part in ("--context", f"{value.name}=VALUE")
-        ),
-        *(part for name in roots for part in ("--root", f"{name}=DIR")),
-    ]
+    options = []
+    for value in server.context:
+        if value.required and not value.per_request:
+            options += ["--context", f"{value.name}=VALUE"]
+    for name in server.roots:
+        options += ["--root", f"{name}=DIR"]
     entry = {"command": server.name, "args": options}
-    return (
-        templates()
-        .get_template("README.md.jinja")
-        .render(
-            server=server,
-            package=package,
-            rows="\n".join(_rows(entries, has_categories)),
-            sections="".join(entry["section"] for entry in entries),
-            has_categories=has_categories,
-            sample=next(filter(None, (entry["sample"] for entry in entries)), None),
-            roots=roots,
-            context_table=_value_table("Name", server.context),
-            registry_name=registry_name(server),
-            command=" ".join([server.name, *options]),
-            client_entry=json.dumps({"mcpServers": {server.name: entry}}, indent=2),
-            prefix=variable_prefix(server.name),
-        )
+    return from_template(
+        "README.md",
+        server,
+        rows="\n".join(_rows(entries, has_categories)),
+        sections="".join(entry["section"] for entry in entries),
+        has_categories=has_categories,
+        sample=next(filter(None, (entry["sample"] for entry in entries)), None),
+        roots=server.roots,
+        context_table=_value_table("Name", server.context),
+        registry_name=registry_name(server),
+        command=" ".join([server.name, *options]),
+        client_entry=json.dumps({"mcpServers": {server.name: entry}}, indent=2),
+        prefix=variable_prefix(server.name),
     )
 
 

@@ -159,16 +159,16 @@ class Rest:
         self, name: str, body: Json, user: str | None
     ) -> bytes | Awaitable[bytes]:
         prompts = self._server.service.prompts
-        entry = _found(prompts.find, name, body)
         call = _call(body, user)
+        entry = _found(prompts.find, name, body)
         if entry.prompt.blocking:
             work = partial(_rendered, prompts, entry, call, body)
             return self._in_thread(f"prompt {entry.prompt.name}", work)
         return _rendered(prompts, entry, call, body)
 
     def _parse(self, name: str, body: Json, user: str | None) -> bytes:
-        entry = _found(self._server.catalog.find, name, body)
         _check_members(body, _PARSE)
+        entry = _found(self._server.catalog.find, name, body)
         output = entry.prompt.result([]).parse(body.get("text"))
         return json.dumps({"output": output}, default=str).encode()
 
@@ -223,10 +223,8 @@ def _decoded(data: bytes) -> Json:
 
 
 def _found(find: Callable[[str, object], Entry], name: str, body: Json) -> Entry:
-    if (version := body.get("version")) is not None and type(version) is not str:
-        raise _wrong("version", f"takes a JSON string, but got {quoted(version)}")
     try:
-        return find(name, version)
+        return find(name, body.get("version"))
     except PromptError as error:
         if type(error) is not PromptError:
             raise

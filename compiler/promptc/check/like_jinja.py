@@ -27,12 +27,14 @@ def check_like_jinja(
     for key, paths in lists.items():
         for index, path in enumerate(paths):
             at = place.at(key, index)
-            wanted = "string" if path in model.printed else "boolean"
+            wanted = ["string"] if path in model.printed else ["boolean", "object"]
             if path not in known:
                 hint = "write a path such as orders[].id, or remove it"
                 report.record(unknown_name("value", path, at, list(known), hint))
-            elif key in ("printed", "tested") and known[path].type != wanted:
-                message = f"'{path}' is {key}, so its type must be {wanted}"
+            elif key in ("printed", "tested") and known[path].type not in wanted:
+                message = (
+                    f"'{path}' is {key}, so its type must be {' or '.join(wanted)}"
+                )
                 report.error("invalid-value", message, at, "remove it from this list")
     return {key: tuple(paths) for key, paths in lists.items() if paths}
 

@@ -300,7 +300,7 @@ class LikeJinja(Table):
 
     printed: list[str] = _key("Texts that take any value, as Jinja prints it.", [])
     tested: list[str] = _key(
-        "Booleans that take any value, for its truth. If also printed, a false one is empty.",
+        "Values whose truth is Python's. A boolean takes any value, and a false one that is also printed is empty.",
         [],
     )
     whole: list[str] = _key("Values that a filter must get exactly as given.", [])

@@ -81,6 +81,15 @@ def _join_present(first: Type, second: Type) -> Type:
         return first
     if first.kind != second.kind and {first.kind, second.kind} == set(NUMERIC):
         return NUMBER
+    for record, other in ((first, second), (second, first)):
+        # `{}` is an object without any of its optional fields.
+        is_empty = other.kind == "mapping" and other.members[1] == NEVER
+        if (
+            is_empty
+            and record.kind == "record"
+            and all(m.optional for m in record.members)
+        ):
+            return record
     if not _same_shape(first, second):
         options = [t.members if t.kind == "mixed" else (t,) for t in (first, second)]
         return Type("mixed", members=tuple(dict.fromkeys(options[0] + options[1])))

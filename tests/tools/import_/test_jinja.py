@@ -107,8 +107,25 @@ TEMPLATES = {
     "printed_list": ("{{ xs }}{{ xs[0] }}", [{"xs": ["it's", "b"]}]),
     "first_as_json": ("{{ xs[0] | tojson }}", [{"xs": [{"a": 1}]}]),
     "or_empty": (
-        "{% if (o | default({})).get('on', true) %}On{% endif %}{{ o.z if o.z }}.",
-        [{"o": {}}, {"o": {"z": "1"}}],
+        (
+            "{% if (o | default({})).get('on', true) %}On{% endif %}"
+            "{{ c.get('a', {}).get('b', 'x') }}{{ (d or {}).get('n', 0) + 1 }}"
+        ),
+        [{"c": {}}, {"o": {"on": False}, "c": {"a": {"b": "y"}}, "d": {"n": 2}}],
+    ),
+    "fallbacks": (
+        (
+            "{% if not lang %}{% set lang = 'en' %}{% endif %}{{ lang }}"
+            "{{ c.get('tags', []) | join }}{{ 's' if n | default(5) > 1 }}"
+        ),
+        [{"c": {}}, {"lang": "fr", "c": {"tags": ["a", "b"]}, "n": 1}],
+    ),
+    "told_by_use": (
+        (
+            "{{ '-'.join(xs) }}{{ '{:.1f}'.format(p) }}{{ ns | sum }}{{ a > b }}"
+            "{{ on is true }}{{ js | length }}{{ js | tojson }}"
+        ),
+        [{"xs": ["a", "b"], "p": 1, "ns": [1], "a": 10, "b": 9, "on": True, "js": [0]}],
     ),
     "whole": ("{{ a | tojson }}", [{"a": {"z": None, "a": [1.5]}}]),
 }

@@ -4,6 +4,7 @@ import dataclasses
 import enum
 import json
 import random
+import types
 
 import jinja2
 import pytest
@@ -35,7 +36,7 @@ TEMPLATES = {
     "{{ v | default('') | length }}": [LEFT_OUT, "no"],
     "{% for x in v %}<{{ x }}>{% endfor %}": [[], ["x"], ("x", "y")],
     "{{ v | pprint }}{{ v[0] }}": [["x"]],
-    "{% if v %}<{{ v.p }}>{% endif %}": [None, {}, {"p": None}],
+    "{% if v %}<{{ v.p }}>{% endif %}": [None, {}, {"p": None}, {"p": "x", "z": None}],
     "{{ v.p }}{{ v | length }}": [],
     "{% if on %}{{ v.p is none }}{% endif %}": [{"p": None}],
 }
@@ -102,6 +103,9 @@ def test_python_callers_and_clients(tmp_path):
     row = dataclasses.make_dataclass("Row", ["id"])(None)
     with build(tmp_path / "built", specs).imported() as package:
         assert package.p(rows=[row], kind="no", limit=None).text == "None-!"
+        assert package.p(rows=[types.SimpleNamespace(id=1)], limit=2).text == "1-2"
+        with pytest.raises(ValueError, match="is a function or a method"):
+            package.p(rows=[{"id": "a".upper}], limit=None)
         with pytest.raises(ValueError, match="'limit' is left out.*pass None"):
             package.p(rows=[])
         with pytest.raises(ValueError, match=r"'rows\[0\].note' is None.*leave it out"):

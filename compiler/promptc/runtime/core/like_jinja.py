@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 from .arguments import Argument, Invalid, Numeral, String, is_blank
 from .errors import ArgumentError, quoted
 from .prompt import Prompt
-from .structures import Array, Object, attribute_names
+from .structures import Array, Object
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Given = Mapping[str, object]
@@ -87,7 +87,9 @@ class LikeJinja:
             raise Invalid("is left out, which the template tells from None; pass None")
 
     def _value(self, kind: Argument, value: Any, path: str, is_typed: bool) -> object:
-        if path in self._tested:
+        if callable(value):
+            raise Invalid("is a function or a method; pass its result")
+        if path in self._tested and not isinstance(kind, Object):
             is_true = bool(float(value) if isinstance(value, Numeral) else value)
             return (str(value) if is_true else "") if path in self._printed else is_true
         if path in self._printed:
@@ -135,20 +137,22 @@ class LikeJinja:
         names = [field.name for field in kind.fields]
         if isinstance(value, Mapping):
             members = dict(value)
-        elif attribute_names(value) is not None:
-            found = {n: getattr(value, n) for n in names if hasattr(value, n)}
-            members = {n: member for n, member in found.items() if not callable(member)}
+        elif hasattr(value, "__getitem__") or isinstance(value, int | float):
+            raise kind.refusal(value)
         else:
-            return value
+            members = {n: getattr(value, n) for n in names if hasattr(value, n)}
         for field in kind.fields:
             try:
                 self._member(field, members, f"{path}.{field.name}", is_typed)
             except Invalid as invalid:
                 raise Invalid(invalid.inside(f".{field.name}")) from None
-        if not kind.ignores_extra:
-            # The checker drops what is blank, and the template would see less.
-            if others := [key for key in members if key not in names]:
-                raise Invalid(list(kind.unknown_fields(dict.fromkeys(others, True))))
-            if value and all(member is None for member in members.values()):
-                raise Invalid("has no field with a value; give one, or leave it out")
+        # The checker drops other keys and `None`, so the template would see less.
+        others = [key for key in members if key not in names]
+        if others and not kind.ignores_extra:
+            raise Invalid(list(kind.unknown_fields(dict.fromkeys(others, True))))
+        is_filled = any(members.get(name) is not None for name in names)
+        if bool(value) != is_filled and (
+            path in self._tested or not kind.ignores_extra
+        ):
+            raise Invalid("has no field with a value; give one, or leave it out")
         return members

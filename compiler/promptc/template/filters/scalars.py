@@ -176,7 +176,8 @@ def default(
     if not flag(boolean) and value.type.optional in (None, "none"):
         return value
     type_ = join(storable(value).type.present, other.type)
-    if flag(boolean):
+    # The only false object is `{}`, and type checkers see through `or`.
+    if flag(boolean) or (type_.kind == "record" and other.code == code.MappingOf(())):
         return value.becomes(code.Binary("or", value.code, other.code), type_)
     return value.becomes(apply("filter.default", value.code, other.code), type_)
 

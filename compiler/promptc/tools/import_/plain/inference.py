@@ -1,7 +1,6 @@
 """Reads a template and its partials only to learn what they do with each value."""
 
 import copy
-import datetime
 import itertools
 import re
 from collections.abc import Iterator
@@ -25,7 +24,11 @@ _READINGS = 2
 _MOST_EXPANSIONS = 2000
 # These filters see the order of keys, and a tuple as no list.
 _RAW = ("pprint", "string", "tojson")
-_METHODS = {name for type_ in (str, list, dict, datetime.date) for name in dir(type_)}
+# These say nothing of the items, and those only choose a value or test that it exists.
+_COUNTING = ("length", "count", "items", "values")
+_PASSING = ("default", "d", "defined", "undefined", "none")
+_CHOOSING = (ast.Or, ast.And, ast.Not, ast.CondExpr)
+_METHODS = {name for type_ in (str, list, dict) for name in dir(type_)}
 _ANNOTATED_USES: dict[str, Use] = {
     "int": "integer",
     "float": "number",
@@ -79,13 +82,8 @@ class Inference(Translator):
         looked_at = shape.uses & {"print", "computed", "none", "whole"}
         if shape.type == "string" and "truth" in shape.uses and not looked_at:
             shape.declared = shape.declared or "boolean"
-        if shape.type != "object":
-            return
-        # With its other keys left out, it could seem empty, or shorter.
-        has_required = any(member.is_required for member in shape.fields.values())
-        if "computed" in shape.uses or ("truth" in shape.uses and not has_required):
+        if shape.type == "object" and shape.uses & {"computed", "whole"}:
             shape.uses.add("whole")
-        if "whole" in shape.uses:
             note("An object that is used whole refuses other keys", code, None)
 
     def _refuse_the_foreign(self, text: Text, filters: Filters) -> None:
@@ -184,67 +182,38 @@ class Inference(Translator):
                 with self._reading(copy.copy(body), self._text):
                     self.until(scope.inside(names))
                 self._macros[name] = macro, body
-            case ast.Filter(
-                name="length" | "count", node=ast.Expr() as inner
-            ) if self._is_collection(inner, scope):
-                super()._read(inner, scope)  # which says nothing of its items
             case _:
                 super()._read(node, scope, use)
-                self._note_operands(node, scope, use)
-
-    def _note_operands(self, node: ast.Node, scope: Scope, use: Use) -> None:
-        match node:
-            case ast.Filter(name="tojson", node=ast.Expr() as inner) if self._path(
-                inner, scope
-            ):
-                pass  # it is declared with all that it holds
-            case ast.Filter(name=name) if name in (*_RAW, *self.filters_used):
-                self._mark(node, scope, "raw")
-            case ast.Or() | ast.And() | ast.CondExpr() | ast.Not():
-                pass
-            case ast.Filter(name="default" | "d") | ast.Test(
-                name="defined" | "undefined" | "none"
-            ):
-                pass
-            case _ if use not in ("test", "map") or not self._path(node, scope):
-                self._mark(node, scope, "computed")
-
-    def _mark(self, node: ast.Node, scope: Scope, use: Use) -> None:
-        """Each value from which the expression is worked out."""
-        match node:
-            case _ if value := self._path(node, scope):
-                value.shape.uses.add(use)
-            case ast.Filter(
-                name="length" | "count", node=ast.Expr() as inner
-            ) if use == "raw" or self._is_collection(inner, scope):
-                pass
-            case ast.Call(node=ast.Getattr(attr="items" | "values")) if use != "raw":
-                pass
-            case ast.Call(node=callee):
-                for child in node.iter_child_nodes(exclude=("node",)):
-                    self._mark(child, scope, use)
-                if isinstance(callee, ast.Getattr):
-                    self._mark(callee.node, scope, use)
-            case _:
-                for child in node.iter_child_nodes():
-                    self._mark(child, scope, use)
-
-    def _is_collection(self, node: ast.Node, scope: Scope) -> bool:
-        value = self._path(node, scope)
-        return bool(value and value.shape.type in ("array", "map"))
+                self._mark(node, scope, None)
 
     def _test(self, node: ast.Node, scope: Scope) -> list[Reference]:
-        if isinstance(node, ast.Compare):
-            self._mark(node, scope, "computed")
+        self._mark(node, scope, None)
         return super()._test(node, scope)
 
     def _alias(self, name: str, node: ast.Node, scope: Scope) -> Reference | None:
-        """Another name for a value is no use of it."""
-        if value := self._path(node, scope):
-            super()._read(node, scope)
-            return Reference(name, value.shape)
-        self._mark(node, scope, "computed")
+        self._mark(node, scope, None if self._path(node, scope) else "computed")
         return super()._alias(name, node, scope)
+
+    def _mark(self, node: ast.Node, scope: Scope, use: Use | None) -> None:
+        """Notes each value of which more matters than its text, truth or presence."""
+        if value := self._path(node, scope):
+            value.shape.uses |= {use} if use else set()
+            return
+        parts = list(node.iter_child_nodes())
+        if isinstance(node, ast.Call):
+            parts[:1] = node.node.iter_child_nodes()
+        # That of a filter, a test, a function or a method.
+        callee = node.node if isinstance(node, ast.Call) else node
+        name = getattr(callee, "name", getattr(callee, "attr", ""))
+        operand = self._path(parts[0], scope) if parts else None
+        if name in _COUNTING and operand and operand.shape.type in ("array", "map"):
+            use = use if use == "raw" and name in ("items", "values") else None
+        elif name in (*_RAW, *self.filters_used) and not (name == "tojson" and operand):
+            use = "raw"
+        elif not (isinstance(node, _CHOOSING) or name in (*_PASSING, *self._macros)):
+            use = use or "computed"
+        for part in parts:
+            self._mark(part, scope, use)
 
     def _path(self, node: ast.Node, scope: Scope) -> Reference | None:
         match node:

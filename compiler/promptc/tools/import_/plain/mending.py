@@ -17,11 +17,11 @@ _MOST_ROUNDS = 16
 _EMPTY: dict[str, Any] = {"string": "", "json": "", "array": [], "map": {}}
 _NEVER_NONE = "is never none"
 _MAY_BE_NONE = "may be none"
+_NOT_AN_ARRAY = re.compile("expected an array, but .* is any JSON value")
 _NONE_TEST = re.compile(r"\s*(?:is\s+(not\s+)?|(!=)\s*|==\s*)[nN]one\b")
 _STEP = re.compile(r"""\.get\(['"]\w+['"]\)|\.?\w++|\[[^][]*\]""")
 _PATH = re.compile(rf"(?=\w)(?:{_STEP.pattern})+")
 _KEYED = re.compile(r"""\.get\(['"](\w+)['"]\)|\[['"](\w+)['"]\]""")
-_OR_EMPTY = re.compile(r"([\w.]+)\s*\|\s*d(?:efault)?\(\{\}\)")
 _LONGEST_PATH = 200
 _SHOWS_PRESENCE = {"presence", "none"}
 
@@ -117,13 +117,15 @@ def _mend(error: Diagnostic, text: str, inference: Inference) -> list[Edit] | No
     if printed and (_MAY_BE_NONE in error.message or error.code == "unprintable"):
         new = _as_python_prints(printed, text, inference)
         return [(*whole, new)] if new else None
-    if error.code == "unknown-field" and (path := _OR_EMPTY.search(text, *whole)):
-        return _defaulted(inference.shapes.get(path[1], ()))
-    if error.code != "maybe-absent":
-        return None
     start, end = _path_around(text, start, end)
     code = text[start:end]
     shapes = inference.shapes.get(_KEYED.sub(r".\1\2", code), {})
+    if shapes and _NOT_AN_ARRAY.match(error.message):
+        for shape in shapes:
+            shape.uses.add("array")
+        return []
+    if error.code != "maybe-absent":
+        return None
     if error.message.startswith("this value") or not shapes:
         # It is computed, as `a or b` is. What a statement reads may come from anywhere.
         codes = _PATH.findall(printed) if printed else inference.shapes
@@ -178,10 +180,9 @@ def _defaulted(shapes: Iterable[Shape]) -> list[Edit]:
 def _path_around(text: str, start: int, end: int) -> tuple[int, int]:
     """An error points at the last step of a path such as `a.b["c"]`."""
     first = max(0, start - _LONGEST_PATH)
-    if text[start] not in "'\"[" and text.rfind("[", 0, start) > text.rfind(
-        "]", 0, start
-    ):
-        first = max(first, text.rfind("[", 0, start))  # it is part of a key
+    opened, closed = (text.rfind(bracket, first, start) for bracket in "[]")
+    if opened > closed and text[start : start + 1] not in "'\"[":
+        first = opened  # it is part of a key
     for path in _PATH.finditer(text, first, end + _LONGEST_PATH):
         if path.start() <= start < path.end():
             steps = (step.end() for step in _STEP.finditer(text, *path.span()))

@@ -19,7 +19,6 @@ from promptc.tools.import_.translation.shapes import SCALARS, Shape
 
 _LEFT_OUT = object()
 _FURTHER_CALLS = 12
-_TRUTH = {"test", "truth", "call"}
 
 
 class Differs(Unreadable):
@@ -95,10 +94,7 @@ class Original:
             )
 
         def may_become(convert: Callable[[object], object]) -> bool:
-            is_simple = (
-                shape.uses <= {"print", "need", "call", "unguarded"}
-                or shape.uses <= _TRUTH
-            )
+            is_simple = shape.uses <= {"print", "need", "call", "unguarded"}
             return is_simple or all(are_alike(v, convert(v)) for v in (None, 0, [1]))
 
         # No call need reach the place at which the compiler missed a guard.
@@ -115,6 +111,7 @@ class Original:
             elif is_text and not is_bare and may_become(lambda v: str(v) if v else ""):
                 return ["printed", "tested"]
         lists = ["whole"] * ("raw" in shape.uses and shape.type not in SCALARS)
+        lists += ["tested"] * (shape.type == "object" and "truth" in shape.uses)
         if shape.is_required or path.endswith("[]"):
             return lists
         if "none" in shape.uses:

@@ -116,6 +116,13 @@ class Translator(Uses):
             case ast.Assign(target=target, node=value):
                 for name in _assigned(target):
                     alias = self._alias(name, value, scope)
+                    is_known = name in (*scope.names, *self._root.shape.fields)
+                    if scope.guard.is_conditional and is_known:
+                        # Below the condition, it may still have its earlier value.
+                        earlier = self._path(ast.Name(name, "load"), scope)
+                        for each in filter(None, (earlier, alias)):
+                            each.shape.uses.add("computed")
+                        alias = alias or earlier
                     scope.names[name] = alias if isinstance(target, ast.Name) else None
             case ast.AssignBlock(target=target):
                 scope.names.update(dict.fromkeys(_assigned(target)))

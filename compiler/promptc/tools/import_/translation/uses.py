@@ -21,6 +21,12 @@ _FILTER_USES: dict[str, Use] = {
     **dict.fromkeys(("dictsort", "items"), "map"),
     **dict.fromkeys(("default", "d"), "test"),
 }
+_ITEM_USES: dict[str, set[Use]] = {"join": {"print"}, "sum": {"number"}}
+_TESTED_TYPES = {
+    **dict.fromkeys(("true", "false", "boolean"), "boolean"),
+    **dict.fromkeys(("integer", "odd", "even", "divisibleby"), "integer"),
+    **dict.fromkeys(("number", "float"), "number"),
+}
 _ARITHMETIC = (ast.Sub, ast.Mul, ast.Div, ast.FloorDiv, ast.Pow, ast.Neg)
 
 
@@ -72,6 +78,15 @@ class Uses:
                 return Reference(value.code, value.shape.item(), exists=True)
             case ast.Or(left=inner, right=ast.List() | ast.Dict()):
                 return self._origin(inner, scope)
+            case ast.Call(
+                node=ast.Getattr(node=inner, attr="get"),
+                args=[ast.Const(value=str(name)), fallback],
+            ) if (owner := self._origin(inner, scope)) and owner.shape.type != "map":
+                member = owner.member(name)
+                member.shape.uses |= {"read", "test", "presence"}
+                if isinstance(getattr(fallback, "value", ""), bool):
+                    member.shape.declared = member.shape.given or "boolean"
+                return member
             case ast.Call(node=ast.Getattr(node=inner, attr="values")):
                 value = self._origin(inner, scope)
                 if value and value.shape.type == "map":
@@ -208,10 +223,14 @@ class Uses:
                 value.shape.item().uses.add("read")
             self._require(value.parent if use == "test" else value, scope)
             return
-        if isinstance(node, ast.Getitem | ast.Filter) and (
-            part := self._origin(node, scope)
-        ):
+        if part := self._origin(node, scope):
             part.shape.uses.add("read")
+            # What has a fallback is used as the result is.
+            if use in ("number", "array", "map") and not part.shape.given:
+                is_fallback = isinstance(node, ast.Call | ast.Or) or getattr(
+                    node, "name", ""
+                ) in ("default", "d")
+                part.shape.uses |= {use} if is_fallback else set()
         children = list(node.iter_child_nodes())
         match node:
             case ast.CondExpr(test=test, expr1=then, expr2=otherwise):
@@ -234,9 +253,12 @@ class Uses:
                         bound.shape.uses.add("integer")
             case ast.Filter(name=name, node=ast.Expr() as inner):
                 self._read(children.pop(0), scope, self._filter_uses.get(name, "read"))
-                self._read_attribute(node, self._origin(inner, scope))
+                self._read_items(node, self._origin(inner, scope))
                 if name in ("default", "d") and (value := self._path(inner, scope)):
                     value.shape.uses.add("presence")
+            case ast.Test(name=name, node=inner) if name in _TESTED_TYPES:
+                if value := self._path(inner, scope):
+                    value.shape.declared = value.shape.given or _TESTED_TYPES[name]
             case ast.Call(node=ast.Getattr(node=inner, attr=method), args=arguments):
                 children.pop(0)
                 self._read(
@@ -245,11 +267,10 @@ class Uses:
                     "map" if method in ("items", "keys", "values") else "read",
                 )
                 match method, arguments, self._origin(inner, scope):
-                    case "get", [ast.Const(value=str(name)), *_], Reference() as owner:
-                        member = owner.member(name).shape
-                        member.uses |= {"read", "test", "presence"}
-                        if isinstance(getattr(arguments[-1], "value", ""), bool):
-                            member.declared = member.given or "boolean"
+                    case "get", [ast.Const(value=str(name))], Reference() as owner:
+                        owner.member(name).shape.uses |= {"read", "test", "presence"}
+                    case "join", [items], _:
+                        self._read(items, scope, "array")
                     case "items" | "keys" | "values", _, Reference() as owner:
                         for name in owner.shape.names:
                             owner.member(name).shape.uses.add("read")
@@ -262,7 +283,11 @@ class Uses:
                 expr=left, ops=[ast.Operand(op=op, expr=right)]
             ) if op not in ("in", "notin"):
                 sides = [s.shape for n in (left, right) if (s := self._path(n, scope))]
-                if any(side.type in ("integer", "number") for side in sides):
+                is_order = op not in ("eq", "ne") and len(sides) == 2
+                if any(
+                    side.type in ("integer", "number") or (is_order and not side.given)
+                    for side in sides
+                ):
                     for side in sides:
                         side.uses.add("number")
         use = "number" if _takes_numbers(node) else "read"
@@ -271,15 +296,18 @@ class Uses:
                 child.expr if isinstance(child, ast.Operand) else child, scope, use
             )
 
-    def _read_attribute(self, node: ast.Filter, items: Reference | None) -> None:
+    def _read_items(self, node: ast.Filter, items: Reference | None) -> None:
         """`map(attribute="name")` and its like name a field of the items."""
         named = [keyword.value for keyword in node.kwargs if keyword.key == "attribute"]
         if node.name in (*_SAME_ITEMS_BY_FIELD, "groupby"):
             named += node.args[:1]
+        uses = _ITEM_USES.get(node.name, set())
+        if items and uses and not named and items.shape.type == "array":
+            items.shape.item().uses |= uses
         for name in named:
             if items and isinstance(name, ast.Const):
                 member = items.each("item").member(str(name.value))
-                member.shape.uses |= {
+                member.shape.uses |= uses | {
                     "test" if node.name in _SAME_ITEMS_BY_FIELD else "need"
                 }
                 if node.args[2:]:
@@ -291,8 +319,16 @@ def _takes_numbers(node: ast.Node) -> bool:
     match node:
         case ast.Compare(expr=ast.Getattr(node=ast.Name(name="loop"), attr=name)):
             return "index" in name
+        case ast.Add(right=ast.Const(value=other)) | ast.Compare(
+            ops=[ast.Operand(expr=ast.Const(value=other))]
+        ):
+            return type(other) in (int, float)
         case ast.Compare() | ast.Add():
             return types in ({int}, {float})
         case ast.Filter(name="format", node=ast.Const(value=str(pattern))):
             return set(re.findall(r"%[^a-z%]*([a-z])", pattern)) <= set("dfeg")
+        case ast.Call(
+            node=ast.Getattr(node=ast.Const(value=str(pattern)), attr="format")
+        ):
+            return all(end in ",dfeg%" for end in re.findall(r"(.)\}", pattern))
     return isinstance(node, _ARITHMETIC)

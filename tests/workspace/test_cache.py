@@ -172,3 +172,22 @@ def test_a_rebuild_appends_what_changed_until_much_is_out_of_date(tmp_path):
     (file,) = tmp_path.iterdir()
     file.write_bytes(file.read_bytes()[:-1])
     assert [remembered(texts)[0] for _ in range(2)] == [["07"], []]
+
+
+def test_work_done_ahead_is_not_done_again_and_fails_only_in_its_turn():
+    cache, reads, worked = caching.Cache(), Reads(Memory({"a": "4", "b": "0"})), []
+
+    def divided(key):
+        worked.append(key)
+        return 8 // int(reads.read(key))
+
+    first = cache.remember(
+        "first", reads, ["a", "b"], str.upper, ahead=[("next", divided)]
+    )
+    assert (first, worked) == ({"a": "A", "b": "B"}, ["a", "b"])
+    assert (cache.remember("next", reads, ["a"], divided), worked) == (
+        {"a": 2},
+        ["a", "b"],
+    )
+    with pytest.raises(ZeroDivisionError):
+        cache.remember("next", reads, ["a", "b"], divided)

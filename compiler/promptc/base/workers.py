@@ -11,6 +11,7 @@ import mmap
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from typing import BinaryIO, TypeVar
@@ -48,7 +49,8 @@ def map_on_cores(
             taken[index] = 1
             done[index] = work(items[index])
             # Objects are far cheaper to look at while they are in the processor's cache.
-            if len(done) % _ITEMS_PER_COLLECTION == 0:
+            # In a host with threads, this would put off the older collections for ever.
+            if len(done) % _ITEMS_PER_COLLECTION == 0 and threading.active_count() == 1:
                 gc.collect(0)
 
         def from_the_back() -> dict[int, U]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from promptc.output.plan import Plan
     from promptc.workspace.pipeline import Analysis, Workspace
     from promptc.workspace.scope import Scope
+    from promptc.workspace.servers import Ahead
 
 T = TypeVar("T")
 
@@ -159,15 +160,20 @@ def user_workspace(project: Path | Scope) -> Workspace:
     return Workspace(scope.path, Cache.of_user(scope.path), scope.parts)
 
 
-def judged(project: Path | Scope) -> Analysis:
+def judged(project: Path | Scope, ahead: Ahead = ()) -> Analysis:
     """The analysis, with every error that `check`, `build` and `test` report."""
     from promptc.tools.test.stored import with_every_error
 
-    return with_every_error(user_workspace(project).analyse(progress=progress))
+    workspace = user_workspace(project)
+    return with_every_error(workspace.analyse(progress=progress, ahead=ahead))
 
 
 def checked_project(
-    project: Path | Scope, *, warnings: bool = True, server: str | None = None
+    project: Path | Scope,
+    *,
+    warnings: bool = True,
+    server: str | None = None,
+    ahead: Ahead = (),
 ) -> Analysis:
     """Diagnostics go to stderr, and errors end the command.
 
@@ -178,7 +184,7 @@ def checked_project(
     from promptc.workspace.scope import Scope
 
     if warnings:
-        analysis = judged(project)
+        analysis = judged(project, () if server else ahead)
     else:
         analysis = user_workspace(project).analyse(progress=progress)
     if analysis.failed and server and (own := servers_named(analysis.checked, server)):
@@ -202,24 +208,28 @@ def project_with_others(analysis: Analysis) -> Path | None:
 
 
 def chosen_projects(
-    args: argparse.Namespace, only: Sequence[str] = (), single: str = ""
+    args: argparse.Namespace,
+    only: Sequence[str] = (),
+    single: str = "",
+    ahead: Ahead = (),
 ) -> list[Analysis]:
     """The checked projects of PATH, as --server and these selectors leave them."""
     from promptc.workspace.choosing import narrowed
 
     found = [
-        checked_project(p, server=args.server) for p in projects(args.paths, single)
+        checked_project(p, server=args.server, ahead=ahead)
+        for p in projects(args.paths, single)
     ]
     return narrowed(found, args.server, only)
 
 
-def projects_to_write(args: argparse.Namespace) -> list[Analysis]:
+def projects_to_write(args: argparse.Namespace, ahead: Ahead = ()) -> list[Analysis]:
     """The chosen projects. None may replace or prune another's output."""
     if args.prune and args.server:
         raise WrongCall(
             "--prune would remove what other servers made; give no --server"
         )
-    analyses = chosen_projects(args, single="--prune" * args.prune)
+    analyses = chosen_projects(args, single="--prune" * args.prune, ahead=ahead)
     if args.prune and (whole := project_with_others(analyses[0])):
         raise WrongCall(
             f"--prune would remove what the other servers of {whole} made;"

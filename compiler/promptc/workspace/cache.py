@@ -10,7 +10,7 @@ so any mix of records is right, and builds need no lock to share them.
 import marshal
 import os
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import islice
@@ -64,6 +64,8 @@ class Cache:
         """Without a folder, it lives in memory alone. A new section starts as the seed's."""
         self._folder, self._project, self._seed = folder, project, seed
         self._sections: dict[str, CacheSection] = {}
+        # Entries that were made before their section was asked for.
+        self._early: dict[str, CacheSection] = {}
 
     @staticmethod
     def of_user(path: Path, start: Path = Path()) -> "Cache":
@@ -103,47 +105,43 @@ class Cache:
         work: Callable[[str], T],
         progress: Progress = unseen,
         label: str = "",
+        ahead: Sequence[tuple[str, Callable[[str], object]]] = (),
     ) -> dict[str, T]:
         """`work(key)` for each key, unless all that it read last time is unchanged.
 
         Results are plain data, of the built-in types themselves. The bytes of a file that
         was read are kept as a reference. Long work may run in another process.
+
+        `ahead` has the work of sections that will be asked for next. It is done straight
+        after each key's own, while what both need is in that process's memory.
         """
 
-        def entry(key: str) -> _Entry:
-            with recording() as dependencies:
-                result = work(key)
-            files = [d for d in dependencies.values() if d in reads.contents]
-            held: list[str] = []
-
-            def reference(value: object) -> object:
-                if isinstance(value, bytes) and (digest := digest_of(value)) in files:
-                    held.append(digest)
-                    return {_FILE: digest}
-                return value
-
-            result = _with_each(reference, result) if files else result
-            return [*dependencies], [*dependencies.values()], held, result
+        def entries(key: str) -> dict[str, _Entry]:
+            made = {name: _entry(work, key, reads)}
+            for later, its_work in ahead:
+                # In its own turn it raises again, unless the command has ended by then.
+                with suppress(Exception):
+                    made[later] = _entry(its_work, key, reads)
+            return made
 
         def is_fresh(entry: _Entry) -> bool:
             return entry[1] == [*map(reads.digests.__getitem__, entry[0])]
 
-        def content(value: Any) -> object:
-            is_reference = isinstance(value, dict) and value.keys() == {_FILE}
-            return reads.contents.get(value[_FILE], value) if is_reference else value
+        def are_fresh(made: dict[str, _Entry]) -> bool:
+            """A worker may have seen a file as it was at another moment."""
+            return all(map(is_fresh, made.values()))
 
         with self.section(name) as section:
+            section |= self._early.pop(name, {})
             for key in section.keys() - keys:
                 del section[key]
             stale = [k for k in keys if k not in section or not is_fresh(section[k])]
-            # A worker may have seen a file as it was at another moment.
-            entries = map_on_cores(entry, stale, progress, label, holds_here=is_fresh)
-            section.update(zip(stale, entries, strict=True))
-        return {
-            key: _with_each(content, result) if held else result
-            for key in keys
-            for _, _, held, result in [section[key]]
-        }
+            done = map_on_cores(entries, stale, progress, label, holds_here=are_fresh)
+            for key, made in zip(stale, done, strict=True):
+                section[key] = made.pop(name)
+                for later, entry in made.items():
+                    self._early.setdefault(later, {})[key] = entry
+        return {key: _result(section[key], reads) for key in keys}
 
     def _file(self, folder: Path, name: str) -> Path:
         return folder / digest_of((self._project, name))
@@ -189,6 +187,33 @@ class Cache:
             body = marshal.dumps(some)
             size = len(body).to_bytes(_HEADER - _CHECKSUM)
             yield self._checksum(name, body) + size + body
+
+
+def _entry(work: Callable[[str], object], key: str, reads: Reads) -> _Entry:
+    with recording() as dependencies:
+        result = work(key)
+    files, held = {d for d in dependencies.values() if d in reads.contents}, []
+
+    def reference(value: object) -> object:
+        if isinstance(value, bytes) and (digest := digest_of(value)) in files:
+            held.append(digest)
+            return {_FILE: digest}
+        return value
+
+    result = _with_each(reference, result) if files else result
+    return [*dependencies], [*dependencies.values()], held, result
+
+
+def _result(entry: _Entry, reads: Reads) -> Any:
+    _, _, held, result = entry
+    if not held:
+        return result
+
+    def content(value: Any) -> object:
+        is_reference = isinstance(value, dict) and value.get(_FILE) in held
+        return reads.contents[value[_FILE]] if is_reference else value
+
+    return _with_each(content, result)
 
 
 def _with_each(change: Callable[[Any], object], data: Any) -> Any:

@@ -22,7 +22,7 @@ from promptc.workspace.outlines import SpecFiles
 from promptc.workspace.references import Reference
 from promptc.workspace.scope import absolute
 from promptc.workspace.selection import select
-from promptc.workspace.servers import CheckedServer
+from promptc.workspace.servers import Ahead, CheckedServer
 from promptc.workspace.shared_texts import with_shared_texts_spared
 
 
@@ -90,11 +90,16 @@ class Workspace:
         self.library_folders: set[Path] = set()
 
     def analyse(
-        self, files: Files = DISK, progress: Progress = unseen, only: Sequence[str] = ()
+        self,
+        files: Files = DISK,
+        progress: Progress = unseen,
+        only: Sequence[str] = (),
+        ahead: Ahead = (),
     ) -> Analysis:
         """Read every file, and check what is not as it was. One call at a time.
 
-        With `only`, it is as if the project had just those spec files.
+        With `only`, it is as if the project had just those spec files. What the caller
+        will derive last may be done `ahead`, with each prompt's check, which is faster.
         """
         reads = Reads(files)
         specs = SpecFiles(self.path, reads, self.cache, only)
@@ -106,7 +111,7 @@ class Workspace:
         starts = {path: each["starts_server"] for path, each in outlines.items()}
         groups = specs.groups(report)
         everyone = [
-            CheckedServer(paths, specs, project, self.cache, report, progress)
+            CheckedServer(paths, specs, project, self.cache, report, progress, ahead)
             for paths in groups
             if paths.files
         ]

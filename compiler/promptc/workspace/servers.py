@@ -40,6 +40,9 @@ from promptc.workspace.references import Reference, references_of
 from promptc.workspace.shared_texts import Use, uses_of
 
 T = TypeVar("T")
+_Work = Callable[[ServerHead, Family], object]
+# What a command will `derive`, each with its name.
+Ahead = Sequence[tuple[str, _Work]]
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,7 @@ class CheckedServer:
         cache: Cache,
         earlier: Report,
         progress: Progress,
+        ahead: Ahead,
     ) -> None:
         self.cache, self._progress, self._reads = cache, progress, project.files
         self.paths, loading = paths, earlier.branch()
@@ -105,7 +109,7 @@ class CheckedServer:
         self.findings = findings_of(report if self.complete else self._lenient[1])
         self.findings += findings_of(loading)
         self.uses = uses_of(report)
-        self._check_prompts()
+        self._check_prompts(ahead)
         for path in (*paths.files, *paths.unusable):
             outline = specs.outlines[path]
             is_ambiguous = outline["is_parsed"] and path in paths.unusable
@@ -163,14 +167,8 @@ class CheckedServer:
         nothing else that can change. It returns plain data, as `Cache.remember` says.
         After work that `is_last`, each IR is let go, so that the results take its room.
         """
-
-        def result(name: str) -> T:
-            family = self.family(name)
-            if is_last:
-                del self._checked[name]
-            return work(family)
-
-        return self._remember(what, self._usable(), result)
+        family = self._last_use if is_last else self.family
+        return self._remember(what, self._usable(), lambda name: work(family(name)))
 
     def references(self, names: Collection[str] | None = None) -> list[Reference]:
         """The references in what the prompts share, then in these prompts or in all.
@@ -200,12 +198,25 @@ class CheckedServer:
         return [name for name in self._entries if name not in self.broken]
 
     def _remember(
-        self, what: str, names: Sequence[str], work: Callable[[str], T]
+        self,
+        what: str,
+        names: Sequence[str],
+        work: Callable[[str], T],
+        ahead: Ahead = (),
     ) -> dict[str, T]:
-        section = f"{what} {self.files.name}"
+        def early(work: _Work, name: str) -> object:
+            return work(self.head, self._last_use(name))
+
+        home, label = self.files.name, what.capitalize()
+        next_ones = [(f"{later} {home}", partial(early, its)) for later, its in ahead]
         return self.cache.remember(
-            section, self._reads, names, work, self._progress, what.capitalize()
+            f"{what} {home}", self._reads, names, work, self._progress, label, next_ones
         )
+
+    def _last_use(self, name: str) -> Family:
+        family = self.family(name)
+        del self._checked[name]
+        return family
 
     def _list_entries(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
@@ -261,8 +272,8 @@ class CheckedServer:
             aliases=checked.family.aliases,
         )
 
-    def _check_prompts(self) -> None:
-        summaries = self._remember("checking", self.names, self._summary)
+    def _check_prompts(self, ahead: Ahead) -> None:
+        summaries = self._remember("checking", self.names, self._summary, ahead)
         found = {name: v["findings"] for name, v in summaries.items() if v["findings"]}
         failed = [name for name, summary in summaries.items() if summary["failed"]]
         if not self.complete:

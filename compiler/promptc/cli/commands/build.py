@@ -59,21 +59,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from promptc.base.printing import counted
-    from promptc.tools.build.packages import packages
+    from promptc.tools.build.packages import EMITTING, packages
     from promptc.tools.build.placing import place
 
     if args.library:
-        from promptc.tools.build.library import check_folder, library
+        from promptc.tools.build.library import (
+            EMITTING_A_LIBRARY,
+            check_folder,
+            library,
+        )
         from promptc.workspace.choosing import one_server
 
         check_folder(args.out)
         (project,) = projects(args.paths, single="--library")
-        analyses = [checked_project(project, server=args.server)]
+        analyses = [
+            checked_project(project, server=args.server, ahead=[EMITTING_A_LIBRARY])
+        ]
         servers = [one_server(analyses[0].checked, args.server)]
         made = [library(servers[0], progress)]
     else:
         args.out = args.out or Path("generated")
-        analyses = projects_to_write(args)
+        analyses = projects_to_write(args, [EMITTING])
         servers = [server for analysis in analyses for server in analysis.checked]
         made = [p for a in analyses for p in packages(a, progress, skills=args.skills)]
     for note in (note for built in made for note in built.notes):

@@ -3,12 +3,15 @@
 import keyword
 import os
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from promptc.base.failure import WrongCall
 from promptc.base.progress import Progress
+from promptc.ir.server import Family, ServerHead
 from promptc.output.tree import Tree, owner_header
 from promptc.targets.python.library import (
+    LibraryPart,
     assemble_library,
     exempt_from_style,
     library_part,
@@ -37,9 +40,17 @@ def check_folder(out: Path | None) -> None:
             )
 
 
+def _emit(_: ServerHead, family: Family) -> LibraryPart:
+    return library_part(family)
+
+
+EMITTING_A_LIBRARY = "emitting a library", _emit
+
+
 def library(server: CheckedServer, progress: Progress) -> Package:
     head = replace(server.head, skills=False)
-    parts = server.derive("emitting a library", library_part, is_last=True)
+    what, emit = EMITTING_A_LIBRARY
+    parts = server.derive(what, partial(emit, server.head), is_last=True)
     emitted, requirements = assemble_library(head, [*parts.values()])
     with server.cache.section(f"formatting the library {head.name}") as cached:
         files = exempt_from_style(formatted_files(emitted, cached, progress))

@@ -53,7 +53,7 @@ def add_model_options(
         "--without",
         action="append",
         default=[],
-        choices=("temperature", "top_p", "seed", "stop", "reasoning"),
+        choices=("temperature", "top_p", "seed", "stop", "reasoning", "cache"),
         metavar="SETTING",
         help="leave this setting, such as temperature, out of every request",
     )

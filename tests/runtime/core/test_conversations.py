@@ -7,22 +7,29 @@ import random
 import subprocess
 import sys
 from contextlib import suppress
+from datetime import date
+from decimal import Decimal
+from http import HTTPStatus
 from typing import Literal
 
 import anthropic
 import jsonschema
+import mcp
 import openai
 import pydantic
 import pytest
 from google import genai
 from google.genai.interactions import Interaction
+from langchain_core.load import dumpd
 from langchain_core.messages import (
     AIMessage,
+    ChatMessage,
     HumanMessage,
     SystemMessage,
     ToolMessage,
     messages_to_dict,
 )
+from langchain_openai import ChatOpenAI
 
 from runtime.core.asking import texts
 from support import promptc, write_files
@@ -678,7 +685,8 @@ def test_endings(library, mock, api, cut, refused):
         assert reply.ending == ending
         with pytest.raises(library.OutputError, match=ending):
             _ = reply.output
-    mock.reply = lambda *_: 'Hm {"said": 1}</think>{"said": "x"}'
+    lead = "" if api == "chat" else "<think>"
+    mock.reply = lambda *_: lead + 'Hm {"said": 1}</think>{"said": "x"}'
     reply = result.read(mock.send(api, result))
     assert (reply.text, reply.output) == ('{"said": "x"}', {"said": "x"})
     for bad in [Stopped("x", "OTHER"), Raw(200, {})]:
@@ -744,6 +752,166 @@ def test_their_calls_are_judged_as_jsonschema_does(library):
         "Argument 'legs[0].mode' is required.\n"
         "Argument 'legs[0].days' takes the type integer, but got '2'."
     )
+
+
+def chat_reply(*calls, text=None):
+    made = [
+        {"id": id, "type": "function", "function": {"name": name, "arguments": given}}
+        for id, name, given in calls
+    ]
+    message = {"content": text, "tool_calls": made}
+    return {"choices": [{"message": message, "finish_reason": "stop"}]}
+
+
+def test_a_result_is_json_or_refused(library):
+    reply = library.agent(history=[ASK]).read(chat_reply(("c", "find", "{}")))
+    result = reply.calls[0].result
+    image = library.Media("image", "a", "image/png", b"x")
+    for value in (object(), iter("ab"), {1}, {"a": 1}.values(), {"it": image}, b"x"):
+        with pytest.raises(TypeError, match="cannot hold"):
+            result(value)
+    assert result([{"ok": True}, image])["content"][0]["text"] == '{"ok": true}'
+    value = [date(2020, 1, 2), Decimal("1.50"), HTTPStatus.OK]
+    assert result(value)["content"] == '["2020-01-02", "1.50", 200]'
+    failed = result(OSError("Error: gone"), error=True)
+    sent = library.bare(history=[ASK, reply.turn, failed]).to_openai()
+    assert sent["messages"][-1]["content"] == "Error: gone"
+
+
+def test_a_call_of_a_provider_s_own_tool_is_no_answer(library):
+    read, shell = library.agent(history=[ASK]).read, {
+        "type": "shell_call",
+        "call_id": "c",
+    }
+    for item in (shell, {"type": "mcp_approval_request", "id": "a"}):
+        with pytest.raises(library.OutputError, match=f"waits for .* '{item['type']}'"):
+            read({"status": "completed", "output": [item]})
+    hosted = [shell, {"type": "shell_call_output", "call_id": "c", "output": []}]
+    assert read({"status": "completed", "output": hosted}).ending == "done"
+
+
+@pytest.mark.parametrize("id", ["x", "", None])
+def test_results_follow_their_calls_where_ids_cannot_tell(library, id):
+    result = library.agent(history=[ASK])
+    reply = result.read(chat_reply(*((id, "find", f'{{"n": {n}}}') for n in (0, 1))))
+    first, second = (call.result(f"r{n}") for n, call in enumerate(reply.calls))
+    later = library.bare(history=[ASK, reply.turn, second, first])
+    assert [turn["content"] for turn in later.to_openai()["messages"][2:]] == [
+        "r0",
+        "r1",
+    ]
+    for request in (
+        later.to_anthropic(),
+        later.to_google(),
+        later.to_openai_responses(),
+    ):
+        assert pairs(request) == [(0, "r0"), (1, "r1")]
+    other = result.read(chat_reply(("", "refund", "{}")))
+    if not id:
+        with pytest.raises(library.RequestError, match="no call of it"):
+            library.bare(history=[ASK, other.turn, first]).to_google()
+
+
+def test_langchain_s_reasoning_goes_back_and_its_replies_are_read(library, mock):
+    mock.reply = lambda *_: Calls([("find", {"id": "A1"})])
+    llm = ChatOpenAI(
+        model="m", base_url=mock.url, api_key="dummy", use_responses_api=True
+    )
+    reply = library.agent(history=[ASK]).read(message := llm.invoke("Hi"))
+    (call,) = reply.calls
+    assert (call.name, call.arguments) == ("find", {"id": "A1"})
+    llm.invoke(["Hi", message, ToolMessage("r", tool_call_id=call.id)])
+    expected = arrived(mock)[1:]
+    for turn in (message, reply.turn, dumpd(message)):
+        mock.send("responses", library.bare(history=[ASK, turn, call.result("r")]))
+        assert arrived(mock)[1:] == expected
+    block = {"type": "reasoning", "reasoning": "Hm", "extras": {"signature": "s"}}
+    claude = AIMessage([block], response_metadata={"model_provider": "anthropic"})
+    history = [ChatMessage("Rule", role="developer"), ASK, claude, ASK]
+    request = library.bare(history=history).to_anthropic()
+    thought = {"type": "thinking", "thinking": "Hm", "signature": "s"}
+    assert (request["system"], request["messages"][1]["content"]) == ("Rule", [thought])
+
+
+def marked(role="user", *more, **mark):
+    text = {"type": "text", "text": "x", "cache_control": {"type": "ephemeral", **mark}}
+    return {"role": role, "content": [text, *more]}
+
+
+def test_the_spec_s_marks_give_way_to_a_longer_one_and_to_a_tool_s(library):
+    request = library.agent(history=[marked(ttl="1h"), ASK]).to_anthropic()
+    assert "cache_control" not in str(request["system"])
+    assert "cache_control" in str(request["messages"][-1])
+    tool = {"name": "z", "input_schema": {}, "cache_control": {"type": "ephemeral"}}
+    result = library.agent(history=[marked(), marked(), ASK]).with_tools([tool])
+    assert str(result.to_anthropic()).count("cache_control") == 4
+
+
+def test_a_gateway_s_marks_reach_claude_by_either_api(library):
+    history = [
+        marked("system"),
+        marked("user", _question("chat", "", True)["content"][1]),
+    ]
+    result = library.bare(history=history)
+    assert result.to_openai(model="anthropic/claude-opus-5")["messages"] == history
+    assert str(result.to_anthropic()).count("cache_control") == 2
+    assert result.to_openai()["messages"][0]["content"] == "x"
+
+
+def test_a_blank_between_two_texts_still_parts_them(library, mock):
+    blocks = [{"type": "text", "text": text} for text in ("The sky is", " ", "blue")]
+    history = [ASK, {"role": "assistant", "content": blocks}, ASK]
+    for api in APIS[1:]:
+        mock.send(api, library.bare(history=history))
+        assert '" blue"' in json.dumps(arrived(mock))
+
+
+def test_an_answer_about_a_tag_keeps_its_text(library):
+    read = library.agent(history=[ASK]).read
+    for text in ("Add:\n\n</think>\n\nThen run it.", "<think> is Qwen's tag."):
+        said = {"content": [{"type": "text", "text": text}], "stop_reason": "end_turn"}
+        assert read(said).text == read(chat_reply(text=text)).whole_text == text
+    assert read(chat_reply(text=text)).text == text
+
+
+@pytest.mark.parametrize("value", ["NaN", "1e999", r'"\ud800"'])
+def test_arguments_that_no_sdk_can_send_go_on_as_text(library, mock, value):
+    mock.send("anthropic", library.bare(history=called(f'{{"n": {value}}}')))
+    assert "invalid_json" in arrived(mock)[1]["content"][0]["input"]
+
+
+def test_the_sdks_tools_can_be_added_and_are_guarded(library):
+    schema = {"type": "object", "properties": {"type": {"type": "string"}}}
+    googles = {"type": "OBJECT", "properties": {"type": {"type": "STRING"}}}
+    result = library.bare(history=[ASK])
+    for tool in (
+        mcp.types.Tool(name="z", input_schema=schema),
+        genai.types.FunctionDeclaration(name="z", parameters=googles),
+        genai.types.FunctionDeclaration(name="z", parameters_json_schema=schema),
+    ):
+        sent = result.with_tools([tool]).to_anthropic()["tools"]
+        assert sent == [{"name": "z", "input_schema": schema}]
+    strict = {"name": "z", "parameters": schema, "strict": True}
+    forms = [{"type": "function", "function": strict}, {"type": "function", **strict}]
+    for more in (result.with_tools([form]) for form in forms):
+        assert more.to_openai()["tools"] + more.to_openai_responses()["tools"] == forms
+    with pytest.raises(library.RenderError, match="deny_output"):
+        result.with_tools([library.Tool("z", "for your eyes")])
+
+
+def test_google_s_extra_joins_but_never_replaces(library):
+    result = library.agent(history=[ASK])
+    extra = {"generationConfig": {"thinkingConfig": {"includeThoughts": True}}}
+    assert (
+        result.to_google(extra=extra)["config"]["http_options"]["extra_body"] == extra
+    )
+    for extra in (
+        {"generation_config": {"max_output_tokens": 7}},
+        {"generationConfig": {"thinkingConfig": {"thinkingLevel": "HIGH"}}},
+        {"systemInstruction": {}},
+    ):
+        with pytest.raises(library.RequestError, match="would replace"):
+            result.to_google(extra=extra)
 
 
 def test_a_request_is_the_caller_s_to_change(library):

@@ -111,6 +111,50 @@ def test_only_the_right_calls_pass(project, api, results, expect, replies, note)
     assert note in found["notes"][0] if note else not found["notes"]
 
 
+LOOP = """
+[[prompts]]
+name = "ask"
+model = { name = "small" }
+guards = { deny_input = ["top secret"] }
+tools = [{ name = "find", arguments = [{ name = "it", type = "json" }, { name = "note", required = false }] }]
+arguments = [{ name = "history", type = "messages" }]
+messages = [{ argument = "history", cache = true }, { text = "Be brief." }]
+
+[[prompts.tests]]
+name = "late"
+arguments = { history = [{ role = "user", content = "A7?" }] }
+tool_results = { find = "Monday" }
+expect = { calls = [{ name = "find", arguments = { it = { a = true }, note = "" } }], equals = "Yes" }
+"""
+
+
+def loop(project, spec=LOOP, **changes):
+    write_files(project.folder / "specs", {"server.toml": spec})
+    call = Calls([("find", {"it": {"a": True}, "note": ""} | changes)])
+    project.mock.reply = lambda _, request: "Yes" if request["messages"][2:] else call
+
+
+def test_a_further_turn_is_rendered_as_a_loop_renders_it(project):
+    loop(project)
+    assert attempt(project)[0] == attempt(project, "--offline")[0] == 0
+    messages = project.mock.requests[-1]["messages"]
+    assert [turn["role"] for turn in messages] == ["user", "assistant", "tool", "user"]
+    assert ["breakpoint" in str(turn) for turn in messages] == [0, 0, 1, 0]
+    assert attempt(project, "--without=cache")[0] == 0
+    assert "breakpoint" not in str(project.mock.requests[-2:])
+    loop(project, LOOP.replace("Monday", "top secret"))
+    status, found = attempt(project)
+    assert (status, found["status"]) == (1, "error")
+    assert "top secret" not in str(project.mock.requests)
+
+
+@pytest.mark.parametrize("changes", [{"it": {"a": 1}}, {"note": None}])
+def test_a_like_value_is_not_the_expected_one(project, changes):
+    loop(project, **changes)
+    status, found = attempt(project)
+    assert status == 1 and f"'{next(iter(changes))}' is" in found["notes"][0]
+
+
 def test_running_out_of_turns_fails_within_the_announced_calls(project):
     script(project, f'{RESULTS}max_turns = 3\nexpect = {{ equals = "Yes" }}', [FIND])
     assert "may need 3 calls" in project.eval("--max-calls=2").stderr

@@ -5,46 +5,79 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
-from .calls import AnyCall
+from .calls import AnyCall, plain
 from .errors import RequestError, quoted
+from .guards import DEFAULT_GUARDS
 from .messages import Message, Model, Result, Tool
 from .prompt import Prompt
+from .structures import Instance
 
 if TYPE_CHECKING:
     from .replies import Reply
 
 Calls = TypeVar("Calls", bound=AnyCall)
-Tools = Iterable[Tool | Mapping[str, Any]]
+Tools = Iterable[Tool | Mapping[str, Any] | Instance]
+_FUNCTION = ("name", "description", "parameters", "strict")
 
 
-def _tool(given: Tool | Mapping[str, Any]) -> Tool:
-    match given:
+def _json_schema(schema: Any) -> Any:
+    """Google's own kind of schema has its types in capitals."""
+    if isinstance(schema, list):
+        return [*map(_json_schema, schema)]
+    if not isinstance(schema, dict):
+        return schema
+    own = {"type": kind.lower()} if isinstance(kind := schema.get("type"), str) else {}
+    inner = {
+        key: _json_schema(schema[key]) for key in ("items", "anyOf") if key in schema
+    }
+    if members := schema.get("properties"):
+        inner["properties"] = {key: _json_schema(each) for key, each in members.items()}
+    return schema | own | inner
+
+
+def _tool(given: Tool | Mapping[str, Any] | Instance) -> Tool:
+    forms: dict[str, object]
+    tool: Any = plain(given) if hasattr(given, "model_fields_set") else given
+    match tool:
         case Tool():
-            return given
-        case {"function": {"name": str()} as tool}:
-            api, key = "chat", "parameters"
-        case {"type": "function", "name": str()} as tool:
-            api, key = "responses", "parameters"
-        case {"name": str(), "input_schema": _} as tool:
-            api, key = "anthropic", "input_schema"
-        case {"name": str(), "parameters_json_schema": _} as tool:
-            api, key = "google", "parameters_json_schema"
-        case {"name": str(), "inputSchema": _} as tool:
-            api, key = "mcp", "inputSchema"
+            return tool
+        case {"function": {"name": str()}}:
+            chat, tool = tool, tool["function"]
+            schema = tool.get("parameters")
+            flat = {"type": "function", "parameters": schema, "strict": False, **tool}
+            forms = {"chat": chat} | ({"responses": flat} if schema else {})
+        case {"type": "function", "name": str()}:
+            schema, forms = tool.get("parameters"), {"responses": tool}
+            if tool.get("strict"):
+                function = {key: tool[key] for key in _FUNCTION if key in tool}
+                forms["chat"] = {"type": "function", "function": function}
+        case {"name": str(), "input_schema": schema}:
+            forms = {"anthropic": tool}
+        case {"name": str(), "inputSchema": schema}:
+            forms = {}
+        case {"name": str(), "parameters_json_schema": schema} | {
+            "name": str(),
+            "parametersJsonSchema": schema,
+        }:
+            forms = {"google": tool}
+        case {"name": str()} if tool.keys() <= {*_FUNCTION} - {"strict"}:
+            schema, forms = _json_schema(tool.get("parameters")), {}
         case _:
             raise RequestError(
-                f"A tool is a Tool, or a function as an API or MCP lists it, but got"
-                f" {quoted(given)}. A provider's own tools go into extra={{'tools': [...]}}."
+                f"A tool is this package's Tool, or a function as an API or MCP lists it, but"
+                f" got {quoted(given)}. A provider's own tools go into extra={{'tools': [...]}}."
             )
-    return Tool(
-        tool["name"], tool.get("description"), tool.get(key), given={api: given}
-    )
+    return Tool(tool["name"], tool.get("description"), schema, given=forms)
 
 
 class Readable(Result):
+    guards = DEFAULT_GUARDS
+
     def _with_tools(self, tools: Tools) -> Self:
         result = type(self)([], self.version)
         vars(result).update(vars(self), tools=[*self.tools, *map(_tool, tools)])
+        # The output guards see a prompt's tools.
+        Prompt("", "", guards=self.guards).result(self.messages, tools=result.tools)
         return result
 
     def _read(self, reply: object) -> Reply[Any, Any]:
@@ -68,11 +101,13 @@ class AgentResult(Readable, Generic[Calls]):
 class AgentPrompt(Prompt, Generic[Calls]):
     _result_type = AgentResult
 
-    if TYPE_CHECKING:
-
-        def result(
-            self,
-            messages: list[Message],
-            model: Model | None = None,
-            tools: Sequence[Tool] | None = None,
-        ) -> AgentResult[Calls]: ...
+    def result(
+        self,
+        messages: list[Message],
+        model: Model | None = None,
+        tools: Sequence[Tool] | None = None,
+    ) -> AgentResult[Calls]:
+        result = super().result(messages, model, tools)
+        assert isinstance(result, AgentResult)
+        result.guards = self.guards
+        return result

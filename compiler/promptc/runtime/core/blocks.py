@@ -9,7 +9,7 @@ from typing import Any
 from .arguments import Invalid
 from .calls import Called, Own, Returned
 from .content import PDF, Content, Embedded, Media, Part, Remote
-from .dialects import Json
+from .dialects import ANTHROPIC, CHAT, Json
 from .errors import quoted
 
 REASONING = re.compile("reasoning|thinking|thought")
@@ -25,6 +25,17 @@ _URLS = ("url", "image_url", "file_data")
 # The cases of `content_of` and `part_of` take each of these, unless it lacks a key.
 _WITH_KEYS = ("text", "input_text", "output_text", "tool_use", "tool_result")
 _MAX_DEPTH = 100
+MARKS = (*ANTHROPIC.mark, *CHAT.mark)
+
+
+class _Marked(str):
+    """A text that can hold `marks`."""
+
+
+def marks_in(*tables: object) -> Json:
+    """A caller's cache marks, each under the key that its API has for it."""
+    found = [table for table in tables if isinstance(table, dict)]
+    return {key: table[key] for table in found for key in MARKS if table.get(key)}
 
 
 def texts(value: object, key: str = "", depth: int = 0) -> Iterator[str]:
@@ -123,7 +134,9 @@ def as_list(content: object) -> list[Any]:
 
 def returned(id: object, name: object, content: object, error: object) -> Returned:
     parts = [content_of(block) for block in as_list(content)]
-    return Returned(str(id or ""), str(name or ""), parts, bool(error))
+    result = Returned(str(id or ""), str(name or ""), parts, bool(error))
+    result.marks = marks_in(*as_list(content))
+    return result
 
 
 def part_of(block: object) -> Part:
@@ -136,8 +149,13 @@ def part_of(block: object) -> Part:
         }:
             return Called(id, name, given)
         case {"type": "tool_result", "tool_use_id": str(id), **rest}:
-            return returned(id, "", rest.get("content"), rest.get("is_error"))
-    return content_of(block)
+            part: Part = returned(id, "", rest.get("content"), rest.get("is_error"))
+        case _:
+            part = content_of(block)
+    if marks := marks_in(block):
+        part = _Marked(part) if isinstance(part, str) else part
+        vars(part)["marks"] = marks
+    return part
 
 
 def call_of(call: object) -> Called:

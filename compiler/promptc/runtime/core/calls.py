@@ -4,6 +4,7 @@ import json
 from base64 import b64encode
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from enum import Enum
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -64,6 +65,7 @@ def arguments_of(call: Called) -> object:
     """The arguments as a new object. Text that is none was answered with an error."""
     with suppress(ValueError, RecursionError):
         if isinstance(table := json.loads(call.text.strip() or "{}"), dict):
+            json.dumps(table, allow_nan=False, ensure_ascii=False).encode()  # as an SDK
             return table
     return {"invalid_json": call.arguments}
 
@@ -99,7 +101,6 @@ class Returned(Labelled):
 
     __match_args__ = ("id", "name", "parts", "error")
     pairing: Pairing | None = None
-    # A caller's cache marks, each under the key that its API has for it.
     marks: Mapping[str, object] = {}
 
     def __init__(
@@ -122,16 +123,30 @@ class Returned(Labelled):
 def _result_part(part: object) -> dict[str, object]:
     if isinstance(part, Media | Embedded) and isinstance(part.data, bytes):
         return {"type": "file", "mime_type": part.mime_type, "base64": plain(part.data)}
-    return {"type": "text", "text": str(part)}
+    return {"type": "text", "text": _result_text(part)}
+
+
+def _result_text(value: object) -> str:
+    if isinstance(value, str | Embedded | Exception):
+        return str(value)
+    return json.dumps(value, ensure_ascii=False, default=_printable)
 
 
 def _printable(value: Any) -> object:
-    if isinstance(value, bytes):
-        raise TypeError("A tool's result cannot hold bytes. Give an image as a Media.")
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json")
-    is_record = isinstance(value, Mapping) or hasattr(value, "__dataclass_fields__")
-    return plain(value) if is_record else str(value)
+    if isinstance(value, Mapping) or hasattr(value, "__dataclass_fields__"):
+        return plain(value)
+    if isinstance(value, Enum):
+        return value.value
+    # A date, a Decimal or a path says all in its text. Most objects only name themselves.
+    has_text = any("__str__" in vars(kind) for kind in type(value).__mro__[:-1])
+    if has_text and not isinstance(value, bytes | bytearray | Media | Embedded):
+        return str(value)
+    raise TypeError(
+        f"A tool's result cannot hold a {type(value).__name__}. Give a text, a value that"
+        " JSON can hold, or a list of those with each file as a Media or an Embedded."
+    )
 
 
 class Call(Record, Generic[Name_co, Arguments_co]):
@@ -146,11 +161,8 @@ class Call(Record, Generic[Name_co, Arguments_co]):
     def result(self, value: object, error: bool = False) -> dict[str, Any]:
         """The turn that answers it: a text, files with texts, or else a value as JSON."""
         parts = value if isinstance(value, list | tuple) else [value]
-        content: object = value
-        if any(isinstance(part, Media | Embedded) for part in parts):
-            content = [_result_part(part) for part in parts]
-        elif not isinstance(value, str):
-            content = json.dumps(value, ensure_ascii=False, default=_printable)
+        has_files = any(isinstance(part, Media | Embedded) for part in parts)
+        content = [*map(_result_part, parts)] if has_files else _result_text(value)
         call = {"call_id": self.id, "name": self._called.name}
         return {"type": "call_result", **call, "content": content, "error": error}
 

@@ -62,7 +62,7 @@ class Native(Given):
     def writer(
         self, api: Dialect, messages: Sequence[Message], leave_out: Sequence[str]
     ) -> list[Json]:
-        groups, way = _groups(api, messages), (api.name, leave_out)
+        groups, way = _groups(api, messages), (api.name, api.mark, leave_out)
         turns: list[Json] = []
         is_bare = api is not GOOGLE
         for number, message in enumerate(messages, 1):
@@ -102,7 +102,7 @@ def pair(messages: list[Message]) -> None:
                     alias += "_"
             taken.add(alias)
             if not key or key in waiting:
-                key = f"#{len(pairings)}"
+                key = f"#{len(waiting)}"
             pairings.append((call.id, alias, message.apis, call.name, len(waiting)))
             waiting[key] = pairings[-1]
         paired = message.paired
@@ -125,8 +125,11 @@ def _paired(original: Native, pairings: Sequence[Any]) -> Native:
     message.calls = [part for part in parts if type(part) is Called]
     message.results = [part for part in parts if type(part) is Returned]
     for result, found in zip(message.results, pairings):
-        result.pairing = call = found and Pairing(*found)
-        if call:
+        call = found and Pairing(*found)
+        # A number stands for an id, but only within the turn that it was counted in.
+        is_stale = call and result.id[:1] == "#" and result.name != call.name
+        result.pairing = None if is_stale else call
+        if result.pairing:
             result.name = call.name
             if result.id != call.alias:
                 message.apis = message.apis & {*call.apis}
@@ -200,25 +203,33 @@ def _is_native(api: Dialect, message: Message) -> bool:
 
 
 def _joins(api: Dialect, last: Message, message: Message, waiting: object) -> bool:
-    """An assistant's messages with calls become one turn, and so may their results."""
+    """An assistant's messages with calls become one turn, and their results one group."""
     natives = _is_native(api, last) + _is_native(api, message)
     if message.role == "assistant":
         return not natives and bool(waiting or getattr(message, "calls", ()))
     are_results = type(last.parts[-1]) is type(message.parts[0]) is Returned
     # Google wants all results in one turn, whoever wrote them.
-    return are_results and natives < {"google": 2, "anthropic": 1}.get(api.name, 0)
+    return are_results and natives <= (api is GOOGLE)
+
+
+def _marks(api: Dialect, part: Part) -> Json:
+    marks = getattr(part, "marks", {})
+    return {key: marks[key] for key in api.mark if key in marks}
 
 
 def _flagged(api: Dialect, result: Returned, blocks: list[Json]) -> str | list[Json]:
     """OpenAI has no flag for an error, and takes a cache mark only on a block."""
-    marks = {key: result.marks[key] for key in api.mark if key in result.marks}
-    content = shortest(blocks[:-1] + [last | marks for last in blocks[-1:]]) or ""
+    marked = [last | _marks(api, result) for last in blocks[-1:]]
+    content = shortest(blocks[:-1] + marked) or ""
+    lacks_flag = result.error and not (
+        blocks and blocks[0].get("text", "").startswith("Error:")
+    )
     if isinstance(content, str):
-        return "Error: " * result.error + content
-    return [api.text("Error:")] * result.error + content
+        return "Error: " * lacks_flag + content
+    return [api.text("Error:")] * lacks_flag + content
 
 
-def _google_result(id: str, result: Returned, blocks: list[Json]) -> Json:
+def _google_result(api: Dialect, id: str, result: Returned, blocks: list[Json]) -> Json:
     text = "\n\n".join(block["text"] for block in blocks if "text" in block)
     response = {"error" if result.error else "output": text}
     files = [block for block in blocks if "text" not in block]
@@ -232,16 +243,16 @@ def _present(**members: object) -> Json:
 
 class _ToolTurns(NamedTuple):
     call: Callable[[str, Called], Json]
-    result: Callable[[str, Returned, list[Json]], Json]
+    result: Callable[[Dialect, str, Returned, list[Json]], Json]
 
 
 _TOOL_TURNS = {
     "chat": _ToolTurns(
         chat_call,
-        lambda id, result, blocks: {
+        lambda api, id, result, blocks: {
             "role": "tool",
             "tool_call_id": id,
-            "content": _flagged(CHAT, result, blocks),
+            "content": _flagged(api, result, blocks),
         },
     ),
     "responses": _ToolTurns(
@@ -251,20 +262,20 @@ _TOOL_TURNS = {
             "name": call.name,
             "arguments": call.text or "{}",
         },
-        lambda id, result, blocks: {
+        lambda api, id, result, blocks: {
             "type": "function_call_output",
             "call_id": id,
-            "output": _flagged(RESPONSES, result, blocks),
+            "output": _flagged(api, result, blocks),
         },
     ),
     "anthropic": _ToolTurns(
         anthropic_call,
-        lambda id, result, blocks: _present(
+        lambda api, id, result, blocks: _present(
             type="tool_result",
             tool_use_id=id,
             content=shortest(blocks),
             is_error=result.error,
-            cache_control=result.marks.get("cache_control"),
+            **_marks(api, result),
         ),
     ),
     "google": _ToolTurns(
@@ -285,10 +296,10 @@ def _block(
         call = part.pairing
         assert call
         # Chat Completions takes only text from a tool.
-        inner = "tool" if api is CHAT else "user"
+        inner = "tool" if api.name == CHAT.name else "user"
         blocks = [_block(api, each, inner, number, leave_out) for each in part.parts]
         id = call.id if api.name in call.apis else call.alias
-        return _TOOL_TURNS[api.name].result(id, part, [b for b in blocks if b])
+        return _TOOL_TURNS[api.name].result(api, id, part, [b for b in blocks if b])
     if not isinstance(part, Own):
         return api.block(part, role, number, leave_out)
     if part.kind in leave_out:
@@ -296,19 +307,33 @@ def _block(
     raise api.refusal(f"{part.kind!r} in another API's form", number, "some", part.kind)
 
 
+def _spaced(parts: Sequence[Part]) -> list[Part]:
+    """The parts, in which white space between two texts has joined the second."""
+    spaced: list[Part] = []
+    for part in parts:
+        match spaced[-2:], part:
+            case [str(), str(space)], str() if not space.strip():
+                spaced[-1] = space + part
+            case _:
+                spaced.append(part)
+    return spaced
+
+
 def _without_blanks(turn: Json) -> list[Json]:
     """Models write blank texts beside their calls, which their own APIs then refuse."""
     key = "parts" if "parts" in turn else "content"
-    blocks = turn[key] if isinstance(turn[key], list) else []
-    turn[key] = [
-        block
-        for block in blocks
-        if not isinstance(block, dict)
-        or not isinstance(text := block.get("text"), str)
-        or text.strip()
-        or any(name.startswith("thought") and block[name] for name in block)
-    ]
-    return [turn] if turn[key] else []
+    kept: list[Any] = []
+    space = ""
+    for block in turn[key] if isinstance(turn[key], list) else []:
+        if isinstance(block, dict) and isinstance(text := block.get("text"), str):
+            if text.strip():
+                block["text"] = space + text
+            elif not any(name.startswith("thought") and block[name] for name in block):
+                space += text * bool(kept)  # it may be all that parts two words
+                continue
+        kept.append(block)
+        space = ""
+    return [turn | {key: kept}] if kept else []
 
 
 def _written(api: Dialect, group: _Group, leave_out: Sequence[str]) -> list[Json]:
@@ -317,13 +342,13 @@ def _written(api: Dialect, group: _Group, leave_out: Sequence[str]) -> list[Json
         turns = _translated(api, group, leave_out) if group else []
     else:
         first, *others = natives
-        way = api.name, leave_out, *[(m.packed, m.pairings) for m in others]
+        way = api.name, api.mark, leave_out, *[(m.packed, m.pairings) for m in others]
         if (last := first.last_written[0])[0] != way:
             if others or api.name not in first.apis:
                 turns = _translated(api, group, leave_out)
             else:
                 turns = [marshal.loads(first.packed)]
-                texts = [part for part in first.parts if type(part) is str]
+                texts = [part for part in first.parts if isinstance(part, str)]
                 if not (api.takes_blank or all(map(str.strip, texts))):
                     turns = _without_blanks(*turns)
             last = first.last_written[0] = way, marshal.dumps(turns)
@@ -337,19 +362,22 @@ def _translated(api: Dialect, group: _Group, leave_out: Sequence[str]) -> list[J
     calls: list[Json] = []
     numbered: list[tuple[int, Json]] = []
     for number, message in group:
-        for part in message.parts:
+        for part in _spaced(message.parts):
             if block := _block(api, part, role, number, leave_out):
                 if isinstance(part, Returned) and part.pairing:
                     numbered.append((part.pairing.position, block))
+                elif isinstance(part, Called):
+                    calls.append(block)
                 else:
-                    (calls if isinstance(part, Called) else said).append(block)
-    if api is GOOGLE:  # where a call has no id, only their order pairs them
-        numbered.sort(key=lambda pair: pair[0])
+                    said.append(block | _marks(api, part))
+    # Where calls have no ids, or equal ones, only their order pairs them.
+    numbered.sort(key=lambda pair: pair[0])
+    if api is GOOGLE:
         for call in calls[:1]:
             call["thought_signature"] = _UNSIGNED
     results = [block for _, block in numbered]
-    if api is CHAT and calls:
+    if api.name == CHAT.name and calls:
         return [{"role": role, "content": shortest(said) or None, "tool_calls": calls}]
-    if api in (CHAT, RESPONSES):
+    if api.name in (CHAT.name, RESPONSES.name):
         return [*results, *api.turns_of(role, said), *calls]
     return api.turns_of(role, [*results, *said, *calls])

@@ -104,7 +104,7 @@ class Dialect(NamedTuple):
         *others, block = [self.text(blocks)] if isinstance(blocks, str) else blocks
         if block["type"] in ("thinking", "redacted_thinking", "refusal"):
             return turns
-        kind = Mark if self is ANTHROPIC else dict
+        kind = Mark if self.mark is ANTHROPIC.mark else dict
         mark = {key: kind(value) for key, value in self.mark.items()}
         block = block | {k: v for k, v in mark.items() if not block.get(k)}
         return [*turns[:-1], last | {key: [*others, block]}]
@@ -210,6 +210,8 @@ ANTHROPIC = Dialect(
     {"cache_control": {"type": "ephemeral"}},
     takes_blank=False,
 )
+# A gateway to Claude, such as OpenRouter or LiteLLM, takes Anthropic's marks.
+GATEWAY = CHAT._replace(mark=ANTHROPIC.mark)
 GOOGLE = Dialect(
     "google",
     "Google's Gemini API",

@@ -156,4 +156,5 @@ class StructuredPrompt(Prompt, Generic[Fields, Partial]):
         result = super().result(messages, model, tools)
         assert isinstance(result, StructuredResult)
         result.output, result.schema_text = self.output, self.output_schema
+        result.guards = self.guards
         return result

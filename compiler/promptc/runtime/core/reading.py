@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 from .arguments import Invalid
 from .blocks import (
+    MARKS,
     REASONING,
     as_list,
     call_of,
     content_of,
     google_parts,
+    marks_in,
     own,
     part_of,
     returned,
@@ -18,7 +20,7 @@ from .blocks import (
 )
 from .calls import Called, anthropic_call, chat_call, plain
 from .content import Part, Role
-from .dialects import ANTHROPIC, CHAT, Json, file_of
+from .dialects import CHAT, Json
 from .errors import quoted
 
 EMPTY: tuple[object, ...] = (None, "", [], {})
@@ -63,7 +65,6 @@ _ROLES: dict[str, Role] = {
 }
 # What Anthropic tells the model about a document.
 _ABOUT = ("title", "context")
-_MARKS = (*ANTHROPIC.mark, *CHAT.mark)
 _LANGCHAIN_ROLES = {"human": "user", "ai": "assistant"}
 _LANGCHAIN_CALLS = ("tool_calls", "invalid_tool_calls")
 _LANGCHAIN_FIELDS = ("additional_kwargs", "content", "name", "status", "tool_call_id")
@@ -171,27 +172,28 @@ def _langchain(kind: str, message: Json) -> Said:
     if kind == "tool":
         names = message.get("tool_call_id"), message.get("name")
         result = returned(*names, content, message.get("status") == "error")
-        holders = [message.get("additional_kwargs"), *as_list(content)]
-        tables = [each for each in holders if isinstance(each, dict)]
-        result.marks = {k: each[k] for each in tables for k in _MARKS if each.get(k)}
+        result.marks = {**result.marks, **marks_in(message.get("additional_kwargs"))}
         return Said("user", [result], set(), message)
     # It lists the calls on their own, and may have left a provider's blocks for them too.
     repeated = ("tool_use", "tool_call", "function_call", "invalid_tool_call")
     blocks = [
-        {"type": "text", "text": block} if isinstance(block, str) else block
+        _in_its_apis_form(block, message)
         for block in as_list(content or None)
         if not isinstance(block, dict) or block.get("type") not in repeated
     ]
     calls = [call for key in _LANGCHAIN_CALLS for call in as_list(message.get(key))]
-    parts: list[Part] = [content_of(block) for block in blocks]
+    parts = [*map(part_of, blocks)]
     for call in map(snake_keys, calls):
         function = {"name": call.get("name"), "arguments": call.get("args") or {}}
         parts.append(call_of({"id": call.get("id"), "function": function}))
     role = _role(_LANGCHAIN_ROLES.get(kind, kind))
     keys = {key for block in blocks for key in block}
     types = {str(block.get("type")) for block in blocks}
-    if "cache_control" in keys or any(kind.endswith("thinking") for kind in types):
-        content = [*map(_for_anthropic, blocks, parts)]
+    has_own_mark = "cache_control" in keys and keys.isdisjoint(
+        ("image_url", "base64", "url")
+    )
+    if has_own_mark or any(kind.endswith("thinking") for kind in types):
+        content = [*blocks]
         content += [anthropic_call(p.id, p) for p in parts if isinstance(p, Called)]
         return Said(role, parts, {"anthropic"}, {"role": role, "content": content})
     more = {"name": message.get("name")} | _extras(message)
@@ -219,8 +221,13 @@ def langchain_fields(message: Any) -> Json:
     kinds = {role: kind for kind, role in _LANGCHAIN_ROLES.items()}
     names = (*_LANGCHAIN_FIELDS, *_LANGCHAIN_CALLS)
     fields = {name: getattr(message, name, None) for name in names}
-    extras = _extras(fields, *_MARKS)
-    return fields | {"type": kinds.get(kind, kind), "additional_kwargs": extras}
+    extras = _extras(fields, *MARKS)
+    maker = getattr(message, "response_metadata", {}).get("model_provider")
+    fields |= {
+        "additional_kwargs": extras,
+        "response_metadata": {"model_provider": maker},
+    }
+    return fields | {"type": kinds.get(kind, kind)}
 
 
 def _extras(message: Json, *more: str) -> Json:
@@ -233,12 +240,28 @@ def _extras(message: Json, *more: str) -> Json:
     }
 
 
-def _for_anthropic(block: Json, part: Part) -> Json:
-    """It wants its reasoning and marks back, without the numbers of a stream's pieces."""
-    file = None if "source" in block else file_of(part)
-    if same := file and ANTHROPIC.file(file):
-        return same | {key: block[key] for key in ANTHROPIC.mark if key in block}
-    return {key: value for key, value in block.items() if key != "index"}
+def _in_its_apis_form(block: Any, message: Json) -> Any:
+    """A block without the number of a stream's piece, and Claude's reasoning as it came."""
+    match block, message.get("response_metadata"):
+        case str(), _:
+            return {"type": "text", "text": block}
+        case {"reasoning": text, "extras": {"signature": signature}}, {
+            "model_provider": "anthropic"
+        }:
+            return {"type": "thinking", "thinking": text, "signature": signature}
+        case dict(), _:
+            return {key: value for key, value in block.items() if key != "index"}
+    return block
+
+
+def _responses_item(block: Any, message: Json) -> Any:
+    """LangChain keeps each item of a reply of Responses as a block."""
+    match block := _in_its_apis_form(block, message):
+        case {"type": "text", "text": text, **rest}:
+            part = {"type": "output_text", "text": text, "annotations": []}
+            about = {key: rest[key] for key in ("id", "phase") if rest.get(key)}
+            return {"type": "message", "role": "assistant", "content": [part], **about}
+    return block
 
 
 def turn_of(reply: Any) -> Json | None:
@@ -253,6 +276,8 @@ def turn_of(reply: Any) -> Json | None:
         case {"candidates": [dict(first), *_]}:
             content = snake_keys(first.get("content") or {})
             return {"role": "model", "parts": content.get("parts", [])}
+        case {"type": "ai", "content": _}:  # LangChain's
+            return dict(reply)
         case {"steps": list(steps), "status": _}:
             # A stored interaction starts with the caller's own steps.
             kinds = [isinstance(step, dict) and step.get("type") for step in steps]
@@ -261,11 +286,19 @@ def turn_of(reply: Any) -> Json | None:
     return None
 
 
-def said(item: object) -> list[Said]:
+def said(item: Any) -> list[Said]:
     """The messages in an item of a history. Only a whole reply can have several."""
-    match item := turn_of(item) or item:
+    item = turn_of(item) or item
+    match item:
         case {"object": "response", "output": list(items)}:
             return [_item(each, is_output=True) for each in items]
+        case {"lc": 1, "kwargs": message} | {"type": "ai", "data": dict(message)}:
+            return said(message)
+        case {
+            "type": "ai",
+            "content": [{"type": "reasoning", "summary": _}, *_] as blocks,
+        }:
+            return [_item(_responses_item(block, item)) for block in blocks]
         case {"object": "interaction", "steps": list(steps)}:
             return [_item(step)._replace(apis=set()) for step in steps]
     return [_item(item)]
@@ -273,7 +306,7 @@ def said(item: object) -> list[Said]:
 
 def _item(item: Any, is_output: bool = False) -> Said:
     match item:
-        case {"type": "human" | "ai" | "system" | "tool" as kind, **rest}:
+        case {"type": "human" | "ai" | "system" | "developer" | "tool" as kind, **rest}:
             data = rest.get("data")
             return _langchain(kind, data if isinstance(data, dict) else item)
         case {"parts": list(given)}:

@@ -11,8 +11,8 @@ from .conformity import misfits
 from .content import Record, Tool
 from .dialects import Json
 from .errors import OutputError, did_you_mean, listed, quoted
-from .reading import as_json, said, turn_of
-from .reasoning import answer_text
+from .reading import Said, as_json, said, turn_of
+from .reasoning import TAGS, answer_text
 from .structures import decode
 
 Ending = Literal["done", "calls", "cut off", "refused"]
@@ -29,6 +29,7 @@ _REASONS: dict[Ending, str] = {
     "refused": "refusal SAFETY RECITATION BLOCKLIST PROHIBITED_CONTENT SPII",
 }
 _ENDINGS = {word: end for end, words in _REASONS.items() for word in words.split()}
+_REASON_KEYS = ("finish_reason", "stop_reason", "status")
 
 
 def _reason(reply: object) -> str:
@@ -58,6 +59,8 @@ def _reason(reply: object) -> str:
             for error in filter(None, [*as_list(rest.get("errors")), *errors]):
                 return _reason({"error": error})
             return "max_tokens" if status == "incomplete" else str(status)
+        case {"type": "ai", "response_metadata": dict(about)}:  # LangChain's
+            return str(next(filter(None, map(about.get, _REASON_KEYS)), None))
         case {"content": list(), "stop_reason": reason}:
             return str(reason)
         case {"candidates": [dict(first), *_]}:
@@ -67,6 +70,20 @@ def _reason(reply: object) -> str:
         }:
             return "refusal"
     raise Invalid("is not one of OpenAI, Anthropic or Google")
+
+
+def _demand_no_waiting(messages: Sequence[Said]) -> None:
+    """Responses ends a call of a provider's own tool, such as a shell, as an answer."""
+    items = [each.source for each in messages if each.role == "assistant"]
+    done = [each.source.get("call_id") for each in messages if each.role == "user"]
+    for item in items:
+        kind = "function_call" if item.get("function_call") else item.get("type")
+        is_open = item.get("call_id") and item["call_id"] not in done
+        if is_open or kind in ("function_call", "mcp_approval_request"):
+            raise Invalid(
+                f"waits for the answer to its {kind!r}, which only the API's own form can"
+                " give. Put the reply and that answer into the history"
+            )
 
 
 def heard(reply: object) -> tuple[Json, str, list[Called], Ending]:
@@ -81,6 +98,8 @@ def heard(reply: object) -> tuple[Json, str, list[Called], Ending]:
     parts = [p for each in (messages if calls else final) for p in each.parts]
     if ending == "calls" and not calls:
         raise Invalid(f"ends with {reason!r}, but holds no call")
+    if ending == "done" and not calls:
+        _demand_no_waiting(messages)
     # Google, Responses and some servers end a call of a tool as they do an answer.
     ending = "calls" if calls and ending == "done" else ending
     return turn, "".join(p for p in parts if isinstance(p, str)), calls, ending
@@ -100,8 +119,16 @@ class Reply(Record, Generic[Calls_co, Output_co]):
         parse: Callable[[str], Output_co],
     ) -> None:
         self.turn, self.calls, self.ending = turn, calls, ending
-        self.text = answer_text(text)
-        self._parse, self._whole_text = parse, text
+        self.whole_text, self._parse = text, parse
+        # Only a server of Chat Completions is known to leave out the opening tag.
+        is_tagged = text.lstrip().startswith((*TAGS,))
+        may_reason = is_tagged or (
+            isinstance(turn.get("content"), str)
+            and not any(turn.get(key) for key in ("reasoning", "reasoning_content"))
+        )
+        self.text = answer_text(text) if may_reason else text
+        if ending == "done" and not self.text:
+            self.text = text
 
     @property
     def output(self) -> Output_co:
@@ -109,7 +136,7 @@ class Reply(Record, Generic[Calls_co, Output_co]):
         if self.ending != "done":
             problem = f"The reply holds no whole answer: its ending is '{self.ending}'."
             raise OutputError([problem], "", self.text)
-        return self._parse(self._whole_text)
+        return self._parse(self.whole_text)
 
 
 def _arguments(call: Called) -> dict[str, Any]:
@@ -154,7 +181,10 @@ def read(
     except Invalid as invalid:
         raise OutputError([f"The reply {invalid.problems[0][1]}."]) from None
     by_name = {tool.name: tool for tool in tools}
+    taken = set()
     for position, call in enumerate(calls):
-        call.id = call.id or f"#{position}"  # Google's may have none
+        # Google's calls may have no id, and a local server's may share one.
+        call.id = call.id if call.id and call.id not in taken else f"#{position}"
+        taken.add(call.id)
     checked = [_checked(call, by_name, ending) for call in calls]
     return Reply(turn, text, checked, ending, parse)

@@ -33,8 +33,11 @@ def adapted(
     adapter: Callable[..., Mapping[str, Any]], model: str, without: Sequence[str]
 ) -> dict[str, Any]:
     """What a `to_...` method gives, less the settings of `without`."""
+    overrides: dict[str, Any] = dict.fromkeys(without)
+    if overrides.pop("cache", False) is None:
+        overrides["leave_out"] = ["cache"]
     try:
-        keywords = dict(adapter(model=model, **dict.fromkeys(without)))
+        keywords = dict(adapter(model=model, **overrides))
     except RequestError as error:
         flags = [f"--without {key}" for key in error.foreign]
         # Its advice to pass a keyword is for a program.

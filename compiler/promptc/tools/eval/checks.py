@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from numbers import Real
 from types import ModuleType
+from typing import Any
 
 from promptc.base.failure import Failure
 from promptc.ir.evals import EvalCase, Expect, PythonCheck
@@ -55,8 +56,19 @@ def differences(
     expected: Mapping[str, object], given: Mapping[str, object]
 ) -> Iterator[str]:
     for name, wanted in expected.items():
-        if (value := given.get(name)) != wanted and (value, wanted) != ("", None):
+        if not _is_same(value := given.get(name), wanted) and (value, wanted) != (
+            "",
+            None,
+        ):
             yield f"'{name}' is {_shown(value)}, not {_shown(wanted)}"
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    """As `==`, for which true is 1."""
+    if one != other or isinstance(one, bool) != isinstance(other, bool):
+        return False
+    keys = one if type(one) is dict else range(len(one)) if type(one) is list else ()
+    return all(_is_same(one[key], other[key]) for key in keys)
 
 
 def _shown(value: object) -> str:

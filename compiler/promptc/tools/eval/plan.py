@@ -1,5 +1,6 @@
 """What a run will ask: each case, rendered for each variant, model and revision."""
 
+import json
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -8,9 +9,10 @@ from functools import partial
 from promptc.base.failure import Failure, WrongCall
 from promptc.base.tables import plain_heading
 from promptc.ir.evals import EvalCase
-from promptc.ir.server import Family, Prompt, Server
+from promptc.ir.server import Argument, Family, Prompt, Server
 from promptc.runtime.core.catalog import Catalog
-from promptc.runtime.testing.cases import Case, outcome_of
+from promptc.runtime.core.messages import Result
+from promptc.runtime.testing.cases import Case, as_typed, outcome_of
 from promptc.tools.eval.calls import Request, own_model
 from promptc.tools.eval.checks import load_checks
 from promptc.tools.eval.options import ModelOptions
@@ -22,6 +24,8 @@ from promptc.workspace.loading import load
 class Rendered:
     request: Request
     digest: str
+    # Renders the case again with more turns in its history, if its prompt takes one.
+    continued: Callable[[Sequence[object]], Result | str] | None = None
 
 
 @dataclass(eq=False)
@@ -46,6 +50,8 @@ class PromptPlan:
     cases: Sequence[EvalCase]
     # Those of OLD come last.
     arms: Sequence[Arm]
+    # Closing it unloads what `continued` has loaded.
+    loaded: ExitStack
 
 
 def make_plan(
@@ -110,14 +116,14 @@ def _plan(
     inputs = {each.name for each in (*prompt.arguments, *server.context)}
     family = renderer.families[prompt.name]
     baselines = list(before.baselines(family, arms, cases, inputs)) if before else []
-    return PromptPlan(server, prompt, cases, arms + baselines)
+    return PromptPlan(server, prompt, cases, arms + baselines, renderer.stack)
 
 
 class _Renderer:
     """Runs the emitted code of a server, which it loads on the first use."""
 
     def __init__(self, server: Server, options: ModelOptions, stack: ExitStack) -> None:
-        self._server, self._options, self._stack = server, options, stack
+        self._server, self._options, self.stack = server, options, stack
         self.families = {family.name: family for family in server.families}
         self._catalog: Catalog | None = None
 
@@ -126,19 +132,36 @@ class _Renderer:
         known = (self.families.get(name) for name in (new.name, *new.aliases))
         return next(filter(None, known), None)
 
+    def _outcome(self, call: Case) -> Result | str:
+        if self._catalog is None:
+            self._catalog = self.stack.enter_context(load(self._server)).catalog
+            self.stack.callback(self._unload, self._catalog)
+        return outcome_of(self._catalog, call)
+
+    def _unload(self, catalog: Catalog) -> None:
+        self._catalog = None
+        catalog.stop()
+
+    def _continued(
+        self, call: Case, history: Argument, turns: Sequence[object]
+    ) -> Result | str:
+        given = call.arguments.get(history.name, "").strip()
+        earlier = json.loads(given or as_typed(history.default) or "[]")
+        longer = {**call.arguments, history.name: json.dumps([*earlier, *turns])}
+        return self._outcome(replace(call, arguments=longer))
+
     def render(
         self, arm: Arm, case: EvalCase, default_model: str | None = None
     ) -> Rendered | str:
-        if self._catalog is None:
-            self._catalog = self._stack.enter_context(load(self._server)).catalog
-            self._stack.callback(self._catalog.stop)
         call = case_of(self._server, arm.prompt, case, arm.variant, golden="")
-        if isinstance(result := outcome_of(self._catalog, call), str):
+        if isinstance(result := self._outcome(call), str):
             return result
         model = arm.model or own_model(result, self._options) or default_model
         try:
             request = Request.of(result, self._options, model)
-            return Rendered(request, request.digest())
+            history = _history(arm.prompt) if case.tool_results else None
+            continued = partial(self._continued, call, history) if history else None
+            return Rendered(request, request.digest(), continued)
         except WrongCall as error:
             raise WrongCall(f"{arm.prompt.pinned} has no model: {error}") from None
         except Failure as failure:
@@ -210,6 +233,15 @@ class _Renderer:
             context={name: case.context[name] for name in context},
         )
         return self.render(arm, known, model)
+
+
+def _history(prompt: Prompt) -> Argument | None:
+    """The argument that a loop appends to: of several, the one that comes last."""
+    inserted = [
+        m.content for m in prompt.all_messages if isinstance(m.content, Argument)
+    ]
+    found = [each for each in (*prompt.arguments, *inserted) if each.type == "messages"]
+    return found[-1] if found else None
 
 
 def _with_old_names(case: EvalCase, new: Prompt, old: Prompt) -> EvalCase:

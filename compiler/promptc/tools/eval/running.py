@@ -17,7 +17,7 @@ read. Whatever goes wrong on the way leaves it without a score, which fails the 
 
 import asyncio
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 
 from promptc.base.failure import Failure
@@ -146,7 +146,7 @@ class Run:
             label += f" #{number}" if number > 1 else ""
             key = f"{rendered.digest}-{number}"
             call = self._call(plan, rendered.request, key, label)
-            conversation = Conversation(case, rendered.request)
+            conversation = Conversation(case, rendered, rendered.request)
             trial = _Trial(plan, conversation, number, label, call, attempt)
             self._trials.append(trial)
         return attempts
@@ -182,13 +182,17 @@ class Run:
 
     def _check(self) -> None:
         """Checks each reply that has come, and notes the calls that must follow it."""
-        for trial in self._trials:
-            while (answer := trial.call.answer) and not trial.is_checked:
-                try:
-                    self._take(trial, answer)
-                except Failure as failure:
-                    trial.is_checked, trial.attempt.answer = True, answer
-                    trial.attempt.status, trial.attempt.notes = "error", [str(failure)]
+        with ExitStack() as stack:
+            for plan in self._plans:
+                stack.enter_context(plan.loaded)
+            for trial in self._trials:
+                while (answer := trial.call.answer) and not trial.is_checked:
+                    try:
+                        self._take(trial, answer)
+                    except Failure as failure:
+                        trial.is_checked, attempt = True, trial.attempt
+                        attempt.answer, attempt.notes = answer, [str(failure)]
+                        attempt.status = "error"
 
     def _take(self, trial: _Trial, answer: Answer) -> None:
         conversation, attempt = trial.conversation, trial.attempt

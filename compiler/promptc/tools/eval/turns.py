@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from promptc.base.failure import Failure
 from promptc.base.printing import counted
@@ -11,9 +12,11 @@ from promptc.runtime.core.arguments import Invalid
 from promptc.runtime.core.calls import AnyCall, WrongCall
 from promptc.runtime.core.errors import OutputError
 from promptc.runtime.core.history import read_history
+from promptc.runtime.core.messages import Result
 from promptc.runtime.core.replies import read
 from promptc.tools.eval.calls import Request
 from promptc.tools.eval.checks import differences
+from promptc.tools.eval.plan import Rendered
 from promptc.tools.eval.replies import Answer
 
 
@@ -22,9 +25,12 @@ class Conversation:
     """It ends at the first wrong call, as no later turn could make it pass."""
 
     case: EvalCase
+    first: Rendered
     # The latest, with all turns so far.
     request: Request
     turn: int = 1
+    # The replies and results since the first.
+    turns: list[dict[str, Any]] = field(default_factory=list)
     calls: list[AnyCall] = field(default_factory=list)
 
     def follow(self, answer: Answer) -> list[str] | None:
@@ -53,15 +59,23 @@ class Conversation:
         if self.turn >= self.case.max_turns:
             turns = counted(self.turn, "turn")
             return [f"the model still calls tools after {turns} (max_turns)"]
-        answers = [call.result(results[call.name]) for call in calls]
-        try:
-            messages = read_history([reply.turn, *answers])
-        except Invalid as invalid:
-            raise Failure(f"the next turn {invalid.problems[0][1]}") from None
-        longer = copy(result)
-        longer.messages = result.messages + messages
+        self.turns += [reply.turn, *(call.result(results[call.name]) for call in calls)]
+        longer = self._rendered()
         self.request, self.turn = replace(self.request, result=longer), self.turn + 1
         return None
+
+    def _rendered(self) -> Result:
+        """As in a program's loop, so that order, cache marks and guards are the same."""
+        if self.first.continued:
+            if isinstance(result := self.first.continued(self.turns), str):
+                raise Failure(f"the next turn cannot be rendered: {result}")
+            return result
+        result = copy(self.first.request.result)
+        try:
+            result.messages = result.messages + read_history(self.turns)
+        except Invalid as invalid:
+            raise Failure(f"the next turn {invalid.problems[0][1]}") from None
+        return result
 
     def _unmade(self) -> list[str]:
         expected = self.case.expect.calls or ()

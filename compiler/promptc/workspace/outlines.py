@@ -84,6 +84,12 @@ class SpecFiles:
                 self._load(name, Report())
         return self._loaded[name]
 
+    def let_go(self, name: str) -> None:
+        """Frees the models of a file that has served its only prompt."""
+        outline = self.outlines[name]
+        if len(outline["prompts"]) == 1 and not outline["shares"]:
+            self._loaded.pop(name, None)
+
     def warn_of_strays(
         self, parts: Sequence[Path], files: Files, report: Report
     ) -> None:

@@ -216,6 +216,8 @@ class CheckedServer:
     def _last_use(self, name: str) -> Family:
         family = self.family(name)
         del self._checked[name]
+        for entry in self._entries[name]:
+            entry.specs.let_go(entry.path)
         return family
 
     def _list_entries(self, entries: Iterable[Entry]) -> None:

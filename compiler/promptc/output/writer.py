@@ -94,7 +94,7 @@ def _refusal(plan: Plan) -> Failure:
         )
     return Failure(
         f"promptc did not generate {names}, and will not overwrite it;"
-        " move it away, or choose another --out"
+        " move it away, or choose another --out. If you imported it, delete it"
     )
 
 

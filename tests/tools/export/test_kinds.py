@@ -178,3 +178,18 @@ def test_a_link_to_claude_md_stays_a_link(project):
     project.write(SPEC).export("agents-md")
     assert (project.root / "AGENTS.md").is_symlink()
     assert "Be brief." in (project.root / "CLAUDE.md").read_text()
+
+
+def test_a_lost_limit_is_a_warning_and_comes_last(tmp_path):
+    spec = """
+        [[prompts]]
+        name = "a"
+        kind = "agent"
+        category = "ops"
+        template = "See [this](notes.md)."
+        front_matter = { tools = "Bash, Read" }
+    """
+    write_files(tmp_path, {"specs/s.toml": spec})
+    said = promptc("export", "--to=cursor", "--to=copilot", cwd=tmp_path).stderr
+    assert said.splitlines()[-1].startswith("warning[cursor]: A limit on tools is lost")
+    assert "a (notes.md)" in said and "category" not in said

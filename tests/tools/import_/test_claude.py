@@ -140,7 +140,7 @@ def test_a_project_gives_its_commands_skills_and_subagents_only(run_import):
     imported = run_import(
         {
             ".claude/commands/ops/security.md": "Scan",
-            ".claude/agents/helper.md": "Help",
+            ".claude/agents/helper.md": "---\nname: helper\n---\nHelp",
             ".claude/skills/pdf/SKILL.md": "---\nname: PDF Tools\n---\nFill forms",
             ".claude/skills/pdf/reference.md": "text",
             **dict.fromkeys(others, "text"),

@@ -130,3 +130,24 @@ def test_every_format_serves_the_same_text(run_import, file_format, spec):
     assert (imported.specs / "prompts" / spec).exists()
     for name, body in bodies.items():
         assert imported.render(name, v="V") == body.replace("$ARGUMENTS", "V")
+
+
+@pytest.mark.parametrize(
+    ("kind", "file"),
+    [
+        ("cursor", ".cursor/rules/b.mdc"),
+        ("cursor", ".cursor/agents/b.md"),
+        ("copilot", ".github/instructions/b.instructions.md"),
+        ("copilot", ".github/copilot-instructions.md"),
+    ],
+)
+def test_another_clients_rules_are_not_passed_over(run_import, kind, file):
+    result = run_import({".claude/commands/a.md": "A", file: "B"}, status=2)
+    assert f"{kind} ({file})" in result.output
+
+
+def test_front_matter_that_is_missing_or_not_opened(run_import):
+    files = {"agents/NOTES.md": "# Notes", "commands/a.md": "name: a\n---\n# Plan\n"}
+    result = run_import({f".claude/{name}": text for name, text in files.items()})
+    assert {n: p["description"] for n, p in result.prompts.items()} == {"a": "Plan"}
+    assert "no --- opens" in result.output and "no subagent" in result.output

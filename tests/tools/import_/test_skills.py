@@ -70,3 +70,10 @@ def test_one_file_comes_alone_and_says_so(tmp_path):
         "prompts/pdf.toml",
     }
     assert "to keep them, import its folder" in said
+
+
+def test_a_supporting_file_that_looks_like_a_spec_costs_no_case(tmp_path):
+    skill = {"a/SKILL.md": "---\nname: a\n---\nGo.", "a/package.json": '{"main": 1}'}
+    write_files(tmp_path / ".claude/skills", skill)
+    assert "export specs --to claude" in promptc("import", ".", cwd=tmp_path).stdout
+    assert promptc("test", "--coverage", cwd=tmp_path).status == 0

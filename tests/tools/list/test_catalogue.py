@@ -70,3 +70,22 @@ def test_it_is_searched_from_a_file(html, tmp_path):
         expect(shown).to_have_count(1)
         shown.get_by_text("Example").click()
         expect(shown.locator("pre").last).to_have_text(f"Look at {MARKUP}")
+
+
+def test_it_shows_what_a_prompt_may_do_and_where_it_is_from(tmp_path):
+    house = """
+        library.name = "house"
+        [[prompts]]
+        name = "deploy"
+        template = "Go {{ to | default('') }}"
+        arguments = [{ name = "to", required = false }]
+        files = ["run.sh"]
+        front_matter = { allowed-tools = "Bash(<b>)", hooks.Stop = "hush" }
+    """
+    uses = 'libraries = [{ path = "house", prompts = ["*"] }]\nserver.name = "s"'
+    files = {"s.toml": uses, "house/l.toml": house, "house/run.sh": "ls"}
+    page = promptc("list", write_files(tmp_path, files), "--format=html").stdout
+    for fact in ("allowed-tools: Bash(&lt;b&gt;)", "hooks: set", "Files: run.sh"):
+        assert fact in page
+    assert "Declared in: house/l.toml" in page and "No value" in page
+    assert "hush" not in page

@@ -143,6 +143,8 @@ def _result(export: Export, plan: Plan) -> str:
 
 def _print_notes(made: Iterable[Export], in_full: bool) -> None:
     """What several targets have to say alike is said once."""
+    from promptc.targets.agents.standing import LOST_LIMIT
+
     subjects: dict[tuple[str, str], list[str]] = {}
     for export in made:
         for topic, subject in export.notes:
@@ -150,8 +152,11 @@ def _print_notes(made: Iterable[Export], in_full: bool) -> None:
     targets: dict[tuple[str, ...], list[str]] = {}
     for (topic, target), names in subjects.items():
         targets.setdefault((topic, *names), []).append(target)
-    for (topic, *names), sharing in sorted(targets.items()):
-        _print_note(f"note[{', '.join(sharing)}]", topic, names, in_full)
+    # The warning comes last, where it is seen.
+    for topic, *names in sorted(targets, key=lambda k: (k[0] == LOST_LIMIT, k)):
+        label = "warning" if topic == LOST_LIMIT else "note"
+        sharing = ", ".join(targets[topic, *names])
+        _print_note(f"{label}[{sharing}]", topic, names, in_full)
 
 
 def _print_note(label: str, topic: str, names: Sequence[str], in_full: bool) -> None:

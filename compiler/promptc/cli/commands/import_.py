@@ -142,4 +142,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         print(f"Imported {prompts} into {args.out}")
         print(f"Next: promptc build {shell_word(args.out)}")
+        if (client := library.kind.name) in ("claude", "copilot", "cursor", "gemini"):
+            export = f"promptc export {shell_word(args.out)} --to {client}"
+            print(f"Or: {export} (first delete any originals where that writes)")
     return 1 if library.failed else 0

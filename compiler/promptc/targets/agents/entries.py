@@ -312,7 +312,5 @@ def unsupported_keys(prompt: Prompt, kept: Mapping[str, object]) -> Iterator[str
         yield "output"
     if prompt.metadata:
         yield "metadata"
-    for key in ("title", "category", "tags"):
-        value = getattr(prompt, key)
-        if value and key not in kept and value != kept["description"]:
-            yield key
+    if prompt.title and "title" not in kept and prompt.title != kept["description"]:
+        yield "title"

@@ -23,7 +23,7 @@ _IN_A_SKILL = re.compile(
 )
 _IN_GEMINI = re.compile(r"[!@]\{|\{\{args\}\}")
 # In rules and subagents. For Copilot, a link to a relative path attaches its file.
-_IN_COPILOT = re.compile(r"#(?:file|tool):|\]\((?![a-z]+:|#)")
+_IN_COPILOT = re.compile(r"#(?:file|tool):\S{0,80}|(?<=\]\()(?![a-z]+:|#)[^)\s]{1,80}")
 _FILE_MENTION = re.compile(r"(?<!\S)@[\w~-]*+[./][\w./~-]*\w")
 _NOTHING = re.compile("(?!)")
 _CLAUDE_AGENT_KEYS = """

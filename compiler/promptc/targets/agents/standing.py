@@ -9,6 +9,7 @@ from promptc.targets.agents.entries import Entry, description_of, unsupported_ke
 from promptc.targets.agents.formats import Format
 from promptc.targets.agents.front_matter import front_matter, tool_names
 
+LOST_LIMIT = "A limit on tools is lost, so the subagent may do more than was meant"
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MOST_GLOBS = 1_000
 # Claude Code's and Copilot's tools that change nothing.
@@ -54,7 +55,7 @@ def write_standing(entry: Entry, prompt: Prompt, text: str, format: Format) -> N
         note("Front matter that the target does not know is left out", *unknown)
     is_limited = keys.get("readonly") or "tools" in keys
     if {"tools", "disallowedTools"} & {*unknown} and not is_limited:
-        note("A limit on tools is lost, so the subagent may do more than was meant")
+        note(LOST_LIMIT)
     if not is_trusted and (found := format.directives.findall(text)):
         topic = "The client may attach files or tools that the text names"
         note(topic, *[*dict.fromkeys(found)][:3])

@@ -140,7 +140,7 @@ class Checks:
             self._finding(
                 "abandoned",
                 f"{file.as_posix()} is still there, but no manifest of these specs lists it",
-                f"restore {manifest.as_posix()} and the server's id, or delete that output",
+                f"restore what promptc wrote in {manifest.as_posix()} and the server's id, or delete that output",
             )
             for manifest, file in found
             if (manifest.name == MANIFEST) == of_build

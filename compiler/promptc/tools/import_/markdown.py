@@ -13,6 +13,7 @@ from promptc.tools.import_.model import Code, Draft, Note, Part, each_leaf
 
 # What follows an opening `---`, unless that is a rule.
 _FIRST_KEY = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+(?:---|\S.*:)")
+_UNOPENED = re.compile(r"\A(?:[a-z][\w-]*:.*\n(?:[ \t].*\n)*+)++---$", re.MULTILINE)
 _BLANK_LINES = re.compile(r"\A(?:[ \t]*\n)*+")
 _KEY = re.compile(r"""^["']?([^\W\d][\w.-]*)["']?[ \t]*:(?!//)""", re.MULTILINE)
 # In front matter, these alone start a line: a key, a comment, an item and a bracket.
@@ -48,6 +49,8 @@ class Document:
         self._notes: list[Note] = []
         self._comments: list[str] = []
         front = front_matter(text)
+        if _UNOPENED.match(text):
+            self._notes.append(Note("Front matter that no --- opens stays in the body"))
         if not (front and _FIRST_KEY.match(text, front.start)):
             return
         inside = text[front.start : front.end]
@@ -159,7 +162,7 @@ def opening_words(body: Sequence[Part]) -> str:
         if not isinstance(part, Code)
     )
     paragraph: list[str] = []
-    for line in prose_lines(text[:10_000]):
+    for line in prose_lines(_UNOPENED.sub("", text[:10_000])):
         line = " ".join(line.split())
         words = _MARKUP.sub("", line).strip()
         # A line that starts in lower case continues a wrapped sentence.

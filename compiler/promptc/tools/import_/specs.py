@@ -31,7 +31,9 @@ def server_files(name: str, file_format: str | None) -> dict[str, str]:
 def prompt_files(name: str, draft: Draft, file_format: str | None) -> dict[str, str]:
     """The prompt's spec and, for a long body, its template. Adds to the notes."""
     keys = _keys(name, draft)
-    cover(draft, {key: value for key, value in keys.items() if key != "files"})
+    # A supporting file has no say in the text, and one such as package.json is no spec.
+    bare = replace(draft, files={}) if "files" in keys else draft
+    cover(bare, {key: value for key, value in keys.items() if key != "files"})
     keys |= _filled({"tests": draft.keys.get("tests", [])})
     folder, stem = folder_of(name, draft), name
     while any(path.lower().startswith(f"{stem.lower()}.") for path in draft.files):

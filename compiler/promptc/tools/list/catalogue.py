@@ -1,15 +1,18 @@
 """The catalogue: one page on which people find the prompts that they may use."""
 
+import os
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
+from pathlib import Path
 from typing import NamedTuple
 
 from promptc.base.pages import html_page
 from promptc.ir.server import Family, Server
 from promptc.runtime.core.messages import Result
 from promptc.runtime.testing.cases import Case, as_typed, outcome_of
+from promptc.tools.test.permissions import permissions
 from promptc.tools.test.plan import plan_family
 from promptc.workspace.loading import load
 
@@ -30,6 +33,23 @@ class _Card(NamedTuple):
     family: Family
     case: Case | None
     result: Result | None
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """What it lets an agent do, and where it is from. A hook may hold a secret."""
+        prompt = self.family.shown
+        said = {
+            key: (
+                text
+                if key.lower().endswith("tools") or text in ("true", "false")
+                else "set"
+            )
+            for key, text in permissions(prompt).items()
+            if key in prompt.skill.front_matter
+        }
+        source = os.path.relpath(prompt.place.source.name, self.server.folder)
+        files = ", ".join(file.path for file in prompt.skill.files)
+        return said | {"Files": files, "Declared in": Path(source).as_posix()}
 
 
 def as_html(servers: Sequence[Server]) -> str:

@@ -57,6 +57,6 @@ KIND = Kind(
     "copilot",
     files=f"*{_SUFFIX}, *.instructions.md or *.agent.md",
     pattern=rf"\.prompt\.md\Z|{standing.COPILOT_FILES}",
-    home=r"/\.github/prompts/",
+    home=r"/\.github/",
     read=_read,
 )

@@ -54,6 +54,12 @@ def read_standing(
     stem, is_copilots = re.subn(COPILOT_FILES, "", path.name, flags=re.IGNORECASE)
     is_cursors = path.suffix.lower() == ".mdc" or ".cursor" in path.parts
     client = "copilot" if is_copilots else "cursor" if is_cursors else "claude"
+    is_plain = not (
+        document.has_front_matter or document.body.lstrip().startswith("---")
+    )
+    if (kind, client) == ("agent", "claude") and is_plain:
+        yield Omission(file.origin, "no subagent, as it has no front matter")
+        return
     stem = stem if is_copilots else path.stem
     name = label if kind == "agent" and is_valid(label) else stem
     draft = Draft(file.origin, name, [document.body], title=label, folders=file.folders)
@@ -103,5 +109,6 @@ KIND = Kind(
     "cursor",
     files="*.mdc, or *.md in .cursor/rules or .cursor/agents",
     pattern=r"\.mdc\Z|/\.cursor/(?:rules|agents)/.*\.md\Z",
+    home=r"/\.cursor/",
     read=_read,
 )

@@ -1,6 +1,7 @@
 """Flags, variables, tracing and what a start loads."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -73,6 +74,35 @@ def test_a_start_loads_only_what_it_needs_of_the_standard_library(paged, revisio
     unwanted = {"argparse", "asyncio", "dataclasses", "inspect", "logging", "pathlib"}
     unwanted |= {"socket", "http", "forms", "tools", "tracing", "mount"}
     assert not unwanted & {step for name in loaded for step in name.split(".")}
+
+
+PITCH = """
+    [[prompts]]
+    name = "pitch"
+    description = "Two\\nlines, é"
+    template = "Sell."
+    variants = [{ name = "plain" }, { name = "loud", template = "SELL!" }]
+"""
+
+
+def test_variants_are_loaded_only_once_they_are_used(tmp_path):
+    package, script = build(tmp_path, PITCH), Script(MODERN)
+    messages = [*script.opening(), script.message("prompts/list")]
+    done = run(package, messages=messages, PYTHONPROFILEIMPORTTIME=1)
+    assert b'"tools":{' in done.stdout
+    loaded = re.findall(r"experiments\.(\w+)", done.stderr.decode())
+    assert loaded == ["feature"]
+
+
+def test_a_reformatted_listing_is_still_sent_as_one_line(tmp_path):
+    package = build(tmp_path, PITCH)
+    (file,) = package.project.glob("src/*/listing.json")
+    listing = json.loads(file.read_bytes())
+    assert listing[0]["description"] == "Two\nlines, é"
+    file.write_text(json.dumps(listing, indent=2), newline="\r\n")
+    done = run(package, messages=[Script(MODERN).message("prompts/list")])
+    (line,) = done.stdout.splitlines()
+    assert json.loads(line)["result"]["prompts"] == listing
 
 
 def test_roots_and_templates_need_no_library(tmp_path):

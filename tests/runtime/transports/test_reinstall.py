@@ -44,6 +44,7 @@ messages = [{ image = "assets/dot.png" }]
 def version(folder, age):
     files = {"server.toml": SPEC.replace("AGE", age), "assets/page.md": age}
     files |= {"notes.md": age, "assets/dot.png": b"\x89PNG\r\n\x1a\n" + age.encode()}
+    files["server.toml"] += f'[[prompts]]\nname = "only_{age}"\ntemplate = "Hi"\n'
     return build(folder, files)
 
 
@@ -66,6 +67,8 @@ def test_no_text_of_another_build_is_served(tmp_path, how):
             checksums.write_bytes(before)
         assert client.text("first") == "First, old."
         assert client.text("same") == "Unchanged."
+        listed = client.call("prompts/list")["result"]["prompts"]
+        assert "only_old" in [each["name"] for each in listed]
         for reply in (
             client.call("prompts/get", name="second"),
             client.call("prompts/get", name="picture"),

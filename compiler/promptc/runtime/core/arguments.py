@@ -41,6 +41,11 @@ def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and (not value or value.isspace()))
 
 
+def is_whole(number: float) -> bool:
+    """A larger float may stand for any of several integers."""
+    return number.is_integer() and abs(number) < 2**53
+
+
 def spelled(value: object) -> str:
     """A value as a person would type it."""
     return str(value).lower() if isinstance(value, bool) else str(value)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from .arguments import Argument, Numeral, bounds
+from .arguments import Argument, Numeral, bounds, is_whole
 from .checking import Source
 from .guards import Guards
 
@@ -13,11 +13,6 @@ _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?
 _INF = float("inf")
 _TRUE = ("true", "yes", "on", "1")
 _FALSE = ("false", "no", "off", "0")
-
-
-def is_whole(number: float) -> bool:
-    """A larger float may stand for any of several integers."""
-    return number.is_integer() and abs(number) < 2**53
 
 
 class _Numeric(Argument):

@@ -12,17 +12,24 @@ from ..core.arguments import is_blank
 from ..core.errors import PromptError, ServerError
 from ..core.feature import Call, Feature, OfferedTool
 from ..core.options import Options
-from .location import OFF, Location, locate, owner_of
 
 if TYPE_CHECKING:
+    from .location import Location
     from .recorder import Recorder
     from .records import Round
 
+OFF = "off"
 _withheld: ContextVar[list[tuple[Round, str, int]]] = ContextVar("withheld")
+
+
+def owner_of(server: str, server_id: str | None) -> str:
+    """What a server's data is stored under. No server's name has a `~`."""
+    return f"id~{server_id}" if server_id else server
 
 
 class Experiments(Feature):
     name = "experiments"
+    has_tools = True
 
     def __init__(self, server: str, server_id: str | None = None) -> None:
         self._server, self.owner = server, owner_of(server, server_id)
@@ -34,7 +41,11 @@ class Experiments(Feature):
 
     def start(self, options: Options) -> None:
         recording = options.record and options.store != OFF
-        location = locate(options.store) if recording and options.store else None
+        location = None
+        if recording and options.store:
+            from .location import locate
+
+            location = locate(options.store)
         previous = self._recorder
         self.subject = None if is_blank(options.subject) else options.subject
         self._recording, self._location, self._recorder = recording, location, None

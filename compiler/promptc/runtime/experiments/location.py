@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 
 from ..core.errors import UsageError
 
-OFF = "off"
 _POSTGRES = ("postgresql", "postgres", "postgresql+psycopg")
 _SQLITE = "sqlite:///"
 
@@ -23,11 +22,6 @@ class Postgres:
 
 
 Location = Path | Postgres
-
-
-def owner_of(server: str, server_id: str | None) -> str:
-    """What a server's data is stored under. No server's name has a `~`."""
-    return f"id~{server_id}" if server_id else server
 
 
 def default_location(owner: str) -> Path:

@@ -85,7 +85,8 @@ class Service:
                 ),
                 "resources/read": self._read,
             }
-        if prompts.are_tools or catalog.tools() or reloadable:
+        has_tools = any(feature.has_tools for feature in catalog.features.values())
+        if prompts.are_tools or has_tools or reloadable:
             from .tools import Tools
 
             tools = Tools(prompts)

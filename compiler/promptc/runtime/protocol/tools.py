@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby
 from typing import TypeVar
 
 from ..core.arguments import is_blank
 from ..core.errors import PromptError, ResourceNotFound, did_you_mean, quoted
-from ..core.feature import Call
+from ..core.feature import Call, OfferedTool
 from ..core.messages import Content, Result
 from .clients import Adapter, Client, flatten
 from .content import Blocking, as_typed, block, result_meta, wire_role
@@ -71,7 +71,10 @@ _READ_FILE = _tool(
 class Tools:
     def __init__(self, prompts: Prompts) -> None:
         self._prompts = prompts
-        self._offered = {tool.name: tool for tool in prompts.catalog.tools()}
+
+    @cached_property
+    def _offered(self) -> Mapping[str, OfferedTool]:
+        return {tool.name: tool for tool in self._prompts.catalog.tools()}
 
     def listed(self) -> list[Json]:
         own = [*_FOR_PROMPTS, *[_READ_FILE] * bool(self._prompts.files)]

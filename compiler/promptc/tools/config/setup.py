@@ -14,7 +14,8 @@ from promptc.runtime.core.catalog import Catalog
 from promptc.runtime.core.errors import UsageError, listed
 from promptc.runtime.core.feature import by_declared_name
 from promptc.runtime.core.options import Options
-from promptc.runtime.experiments.location import OFF, parse_store
+from promptc.runtime.experiments.feature import OFF
+from promptc.runtime.experiments.location import parse_store
 from promptc.runtime.transports.http.settings import is_secure_url, token_variable
 from promptc.targets.python.names import package_name, variable_prefix
 from promptc.tools.config.limitations import find_limitations

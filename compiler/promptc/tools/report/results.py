@@ -12,7 +12,8 @@ from promptc.base.failure import Failure, WrongCall
 from promptc.ir.server import Prompt, Server
 from promptc.runtime.core.errors import UsageError, listed
 from promptc.runtime.experiments.experiment import Variant, round_of
-from promptc.runtime.experiments.location import OFF, default_location, locate, owner_of
+from promptc.runtime.experiments.feature import OFF, owner_of
+from promptc.runtime.experiments.location import default_location, locate
 from promptc.runtime.experiments.records import WORST_RATING, Round, Share
 from promptc.runtime.experiments.store import Store, StoreError
 from promptc.tools.report.copies import readable

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
-from ...core.arguments import bounds
+from ...core.arguments import bounds, is_whole
 from ...core.catalog import Entry
 from ...core.content import separated
 from ...core.errors import (
@@ -23,7 +23,6 @@ from ...core.errors import (
 )
 from ...core.feature import Call
 from ...core.messages import Message, Result
-from ...core.scalars import is_whole
 from ...protocol.bodies import APIS, OVERRIDES, RANGES, request_body
 from ...protocol.content import encoded_block, result_meta
 from ...protocol.jsonrpc import (

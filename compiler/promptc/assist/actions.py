@@ -15,6 +15,10 @@ _UNKNOWN = re.compile(r"(?:unknown name|there is no argument) '(.*)'")
 
 def quick_fixes(analysis: Analysis, diagnostic: Diagnostic) -> Iterator[Fix]:
     yield from diagnostic.fixes
+    if diagnostic.message.startswith("the prompt's own text is never served"):
+        document = Document.of(analysis, diagnostic.place.source.name)
+        if edit := insertion(document, diagnostic.place.keys[:-1], {"name": "control"}):
+            yield Fix("Add the variant 'control'", (edit,))
     unknown = _UNKNOWN.fullmatch(diagnostic.message)
     if not unknown or not re.match(NAME_PATTERN, name := unknown[1]):
         return

@@ -53,7 +53,7 @@ ERRORS = {
 WARNINGS = {
     "unused-argument": "No template or `when` reads an argument.",
     "argument-order": "A required argument follows an optional one, and some clients fill arguments by position.",
-    "unreachable": "A `when` repeats an earlier one, or the types rule it out.",
+    "unreachable": "A `when` repeats an earlier one, the types rule it out, or no variant uses the prompt's own text.",
     "provider-rule": "An API that the prompt may be sent to would refuse the request.",
-    "suspicious": "Valid, but probably a slip: a loop over the characters of a text argument, a file name as a template, a prompt or server that may be empty, a column that nearly has an argument's name, a server named after a client, a near miss of a key that limits tools, a Markdown file with a prompt's front matter that no spec uses, or `{topic}` or `$ARGUMENTS` where an argument seems meant.",
+    "suspicious": "Valid, but probably a slip: a loop over the characters of a text argument, a file name as a template, a prompt or server that may be empty, a column that nearly has an argument's name, a server named after a client, a near miss of a key that limits tools, a Markdown file with a prompt's front matter that no spec uses, `{topic}` or `$ARGUMENTS` where an argument seems meant, a broken tag, an HTML comment in a Markdown prompt, a test that has only one outcome or takes the text `no` for true, a case without a required value, or in YAML curly quotes or a comma in `not_contains`.",
 }

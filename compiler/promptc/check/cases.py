@@ -8,6 +8,7 @@ from promptc.check.library import Library
 from promptc.check.names import unknown_name
 from promptc.check.uris import declared_at
 from promptc.ir.server import Case, Prompt, Resource
+from promptc.runtime.core.errors import listed
 from promptc.spec import models
 
 
@@ -25,7 +26,18 @@ def check_cases(
         names.claim(model.name, place.at("name"), safe_name(model.name))
         if model.variant is not None:
             _check_name("variant", model.variant, variants, place.at("variant"), report)
+        errors = report.error_count
         check_names(model, place, prompt, library, resources)
+        missing = [
+            a.name
+            for a in prompt.arguments
+            if a.required and a.name not in model.arguments
+        ]
+        # A name that is not known may be the missing one, misspelt.
+        if missing and model.error is None and report.error_count == errors:
+            message = f"this case will fail, as it has no value for {listed(map(repr, missing), 'and')}"
+            hint = "add that to its 'arguments', or give the argument a default"
+            report.warn("suspicious", message, place.at("name"), hint)
         checked.append(
             Case(
                 name=model.name,

@@ -19,6 +19,7 @@ from promptc.check.placeholders import check_placeholders
 from promptc.check.references import declare_prompt, note_cases
 from promptc.check.request import as_json, check_output, merge_model
 from promptc.check.skills import check_skill
+from promptc.check.slips import check_slips
 from promptc.check.values import checker_of
 from promptc.check.variants import SharedByVariants, check_variants
 from promptc.check.versions import check_created_at, check_version
@@ -155,6 +156,8 @@ def check_prompt(
     check_kind(prompt, report)
     if report.error_count == errors and is_complete and not file.is_damaged(place):
         check_acceptance(model, prompt, library)
+        data = file.data["prompts"][place.keys[1]]
+        check_slips(prompt, data, globals_.tested, library.context, report)
     if not (model.tests or model.datasets) or not is_complete:
         return prompt
     prompt = replace(prompt, cases=check_cases(model.tests, prompt, library, resources))

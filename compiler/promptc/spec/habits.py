@@ -15,6 +15,8 @@ def habit(
 ) -> tuple[str, list[Fix]] | None:
     """The hint and the fixes for an unknown key, if it is such a habit."""
     key, value = place.keys[-1], Place(place.source, place.keys).written
+    if str(key).startswith("\xa0"):
+        return "YAML takes a no-break space for text; indent with plain spaces", []
     if key == "optional" and "required" in known:
         opposite = _OPPOSITES.get(place.source.text[slice(*value.offsets)].lower())
         hint = f"write required{place.equals}{opposite or 'false'}"

@@ -49,7 +49,8 @@ def _events(
     if isinstance(value, dict):
         yield yaml.MappingStartEvent(None, None, True, flow_style=is_inline)
         for key, member in value.items():
-            yield from (*_events(key), *_events(member, in_braces or is_inline))
+            is_listed = in_braces or is_inline or key == "not_contains"
+            yield from (*_events(key), *_events(member, is_listed))
         yield yaml.MappingEndEvent()
     elif isinstance(value, list):
         is_inline = is_inline and not any(isinstance(item, dict) for item in value)
@@ -59,7 +60,7 @@ def _events(
         yield yaml.SequenceEndEvent()
     elif isinstance(value, str):
         # In braces, a comma that is later typed into a phrase would end it.
-        style = _style(value) or ("'" if in_braces and " " in value else None)
+        style = _style(value) or ("'" if in_braces and {*value} & {*" ,"} else None)
         yield yaml.ScalarEvent(None, None, (True, True), value, style=style)
     else:
         yield yaml.ScalarEvent(None, None, (True, True), json.dumps(value))
@@ -71,6 +72,8 @@ def _style(text: str) -> str | None:
         return '"'
     if "\n" in text:
         return "|"
+    if text.startswith((*"“”„‘",)):
+        return "'"
     # Other programs that read the file have YAML's own rules.
     tag = _RESOLVER.resolve(yaml.ScalarNode, text, (True, False))
     return None if is_always_text(text) and tag.endswith(":str") else "'"

@@ -68,7 +68,9 @@ def lower(
         if test and (guard := _guard(node, scope, place)):
             return guard
         value = _lower(node, scope, place, block, test)
-        return as_test(value) if test else value
+        if test:
+            scope.note_test(node, as_test(value))
+        return value
     except FAILURES as failure:
         if isinstance(failure, SpecError) and references.are_wanted():
             _note_unread(node, failure, scope)
@@ -375,6 +377,8 @@ def _conditional(node: nodes.CondExpr, scope: Scope, place: Place) -> Value:
 
 def _logic(node: nodes.And | nodes.Or, scope: Scope, test: bool) -> Value:
     left = as_test(lower(node.left, scope, test=test))
+    if isinstance(node.left, nodes.Const):  # as in `x == ("a" or "b")`
+        scope.note_test(node.left, left)
     with scope.assuming(left.given(isinstance(node, nodes.And))):
         right = lower(node.right, scope, test=test)
     return combined(node.operator, left, right, test)

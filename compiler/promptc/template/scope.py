@@ -20,7 +20,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from jinja2 import nodes
 
@@ -48,6 +48,15 @@ MAX_CHARACTERS = 20_000_000
 FAILURES = (SpecError, AlreadyReported, MixedOptionals, NeverRuns)
 
 
+class Tested(NamedTuple):
+    """An expression whose truth decides something."""
+
+    node: nodes.Node
+    value: Value
+    # Whether it stands in a text that other prompts may use too.
+    is_shared: bool
+
+
 @dataclass
 class Globals:
     """What all templates of a prompt share."""
@@ -60,6 +69,7 @@ class Globals:
     # The slots that modifiers fill, or `None` where slots cannot be read.
     slots: Mapping[str, Variable] | None = None
     slots_read: set[str] = field(default_factory=set)
+    tested: list[Tested] = field(default_factory=list)
     # False if a declaration was wrong, so that an unknown name may be its fault.
     complete: bool = True
     whitespace: Whitespace = "trim"
@@ -235,6 +245,12 @@ class Scope:
             yield
         finally:
             self.report = report
+
+    def note_test(self, node: nodes.Node, value: Value) -> None:
+        is_shared = self.source in self.included or value.place.keys[:1] == (
+            "modifiers",
+        )
+        self.globals.tested.append(Tested(node, value, is_shared))
 
     def learn(self, variable: Variable, type_: Type) -> None:
         self.flow = self.flow.then(Flow({variable: type_}))

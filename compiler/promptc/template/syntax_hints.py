@@ -20,6 +20,8 @@ _PLAIN_WORDS = {
 }
 _LITERAL_HINT = "for literal braces, use {% raw %}...{% endraw +%}"
 _AS_WORDS = {"&&": "and", "||": "or", "!": "not"}
+_STRAIGHT = dict.fromkeys("“”„", '"') | dict.fromkeys("‘’", "'")
+_STATEMENTS = ("if", "elif", "else", "for", "set", "include")
 _ANCHOR = re.compile(r"\{#[^{}\n]{,60}\}")
 _LOST_BREAK: dict[Cause, str] = {
     "text": "this tag ends a line of text, and would swallow its line break",
@@ -160,6 +162,16 @@ def explain(reason: str, text: str, tag: Tag, offset: int) -> Mistake:
         # `not` binds more loosely than `!` does.
         is_safe = all(token.text != "!" for token in tag.tokens)
         mend = Mend("Write them as words", list(_as_words(text, tag)), is_safe)
+    elif text[offset : offset + 1] in _STRAIGHT:
+        hint = "write straight quotes"
+        edits = [
+            ((at, at + 1), _STRAIGHT[text[at]])
+            for at in range(offset, tag.end)
+            if text[at] in _STRAIGHT
+        ]
+        mend = Mend("Write straight quotes", edits)
+    elif tag.kind == "print" and tag.tokens and tag.tokens[0].text in _STATEMENTS:
+        hint = f"a statement stands between {{% and %}}, as in {{% {tag.tokens[0].text} ... %}}"
     elif written == "=":
         hint, mend = "compare with ==", Mend("Write ==", [(stretch, "==")])
     elif written == "?":

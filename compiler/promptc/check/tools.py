@@ -14,6 +14,7 @@ from promptc.check.values import checker_of
 from promptc.ir import references
 from promptc.ir.references import Declaration
 from promptc.ir.server import TOOL_TITLE, Argument, Tool
+from promptc.runtime.core.errors import closest
 from promptc.spec import models
 from promptc.spec.discovery import SpecFile
 
@@ -89,6 +90,16 @@ class ToolChecker:
                 self._report.record(unknown_name("tool", name, where, known, hint))
             if tool and names.claim(tool.name, name_place):
                 tools.append(tool)
+        dropped = sorted(inherited.keys() - {tool.name for tool in tools})
+        for index, entry in enumerate(entries):
+            if isinstance(entry, str) or entry.arguments is not None:
+                continue
+            is_new = entry.name not in inherited and entry.name not in shared
+            if is_new and (near := closest(entry.name, dropped)):
+                message = f"this is a new tool without arguments, and not {near!r}"
+                hint = f"write {near!r}, or add arguments{place.equals}[]"
+                where = place.at("tools", index, "name")
+                self._report.warn("suspicious", message, where, hint)
         return tuple(tools)
 
     def _check(

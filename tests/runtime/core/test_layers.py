@@ -68,3 +68,22 @@ def test_a_tool_cannot_be_required_of_a_prompt_that_never_has_one(tmp_path):
         checked = promptc("check", "--strict", tmp_path)
         assert checked.status == status
     assert "'plain' has no tool, so none can" in checked.stdout + checked.stderr
+
+
+def test_a_misspelt_tool_in_a_variant_is_a_warning(tmp_path):
+    spec = """
+[[prompts]]
+name = "ask"
+template = "Hi"
+tools = [{ name = "find", arguments = [{ name = "id" }] }]
+variants = [{ name = "a" }, { name = "b", tools = [{ description = "Use it.", NAME }] }]
+"""
+    for keys, status in [
+        ('name = "find"', 0),
+        ('name = "fnd", arguments = []', 0),
+        ('name = "fnd"', 1),
+    ]:
+        write_files(tmp_path, {"s.toml": spec.replace("NAME", keys)})
+        checked = promptc("check", "--strict", tmp_path)
+        assert checked.status == status, checked.stderr
+    assert "without arguments, and not 'find'" in checked.stdout + checked.stderr

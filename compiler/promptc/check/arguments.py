@@ -316,12 +316,17 @@ def record_type(title: str, fields: Sequence[Argument]) -> Type:
     )
 
 
+def record_of(title: str, fields: tuple[Argument, ...], place: Place) -> Argument:
+    """An object that has no name: an answer, or the arguments of a tool."""
+    type_ = record_type(title, fields)
+    return Argument(
+        name="", type="object", value_type=type_, place=place, fields=fields
+    )
+
+
 def _invalid(name: str, place: Place, proof: Reported) -> Argument:
     return Argument(
-        name=name,
-        type="string",
-        value_type=types.invalid(proof),
-        place=place,
+        name=name, type="string", value_type=types.invalid(proof), place=place
     )
 
 

@@ -48,13 +48,11 @@ class BodyCompiler:
     def __init__(
         self,
         library: Library,
-        resources: Sequence[Resource] | None,
         file: SpecFile,
         globals_: Globals,
         arguments: Sequence[Argument],
     ) -> None:
-        """`resources` is `None` if a declaration was wrong."""
-        self._library, self._resources, self._file = library, resources, file
+        self._library, self._resources, self._file = library, library.resources, file
         self._report = library.report
         self.globals = globals_
         self._arguments = {argument.name: argument for argument in arguments}

@@ -7,16 +7,13 @@ from promptc.base.names import Namespace, safe_name
 from promptc.check.library import Library
 from promptc.check.names import unknown_name
 from promptc.check.uris import declared_at
-from promptc.ir.server import Case, Prompt, Resource
+from promptc.ir.server import Case, Prompt
 from promptc.runtime.core.errors import listed
 from promptc.spec import models
 
 
 def check_cases(
-    cases: Sequence[models.Case],
-    prompt: Prompt,
-    library: Library,
-    resources: Sequence[Resource] | None,
+    cases: Sequence[models.Case], prompt: Prompt, library: Library
 ) -> tuple[Case, ...]:
     report = library.report
     names, checked = Namespace("test", report), []
@@ -27,7 +24,7 @@ def check_cases(
         if model.variant is not None:
             _check_name("variant", model.variant, variants, place.at("variant"), report)
         errors = report.error_count
-        check_names(model, place, prompt, library, resources)
+        check_names(model, place, prompt, library)
         missing = [
             a.name
             for a in prompt.arguments
@@ -55,14 +52,10 @@ def check_cases(
 
 
 def check_names(
-    model: models.Case | models.Dataset,
-    place: Place,
-    prompt: Prompt,
-    library: Library,
-    resources: Sequence[Resource] | None,
+    model: models.Case | models.Dataset, place: Place, prompt: Prompt, library: Library
 ) -> None:
     """Checks that a case names only declared arguments, context and resources."""
-    report = library.report
+    report, resources = library.report, library.resources
     # A case that expects an error may misspell on purpose.
     must_fail = isinstance(model, models.Case) and model.error is not None
     for key, what, given, declared in (

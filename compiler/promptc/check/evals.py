@@ -1,6 +1,6 @@
 """Tests with `expect`, and `[[prompts.datasets]]`, as the cases of `promptc eval`."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from operator import methodcaller
 from pathlib import Path
@@ -22,7 +22,7 @@ from promptc.ir.evals import (
     DEFAULT_MAX_TURNS,
     EvalCase,
 )
-from promptc.ir.server import Argument, Prompt, Resource
+from promptc.ir.server import Argument, Prompt
 from promptc.runtime.core.errors import closest
 from promptc.runtime.testing.cases import as_typed
 from promptc.spec import models
@@ -31,11 +31,7 @@ MAX_WRONG_ROWS = 10
 
 
 def check_evals(
-    model: models.Prompt,
-    beside: Path,
-    prompt: Prompt,
-    library: Library,
-    resources: Sequence[Resource] | None,
+    model: models.Prompt, beside: Path, prompt: Prompt, library: Library
 ) -> tuple[EvalCase, ...]:
     cases: list[EvalCase] = []
     for written, case in zip(model.tests, prompt.cases):
@@ -66,7 +62,7 @@ def check_evals(
     for index, dataset in enumerate(model.datasets):
         place = prompt.place.at("datasets", index)
         errors = library.report.error_count
-        check_names(dataset, place, prompt, library, resources)
+        check_names(dataset, place, prompt, library)
         if library.report.error_count == errors:
             with library.report.catching():
                 check_results(dataset, place, prompt)

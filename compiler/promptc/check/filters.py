@@ -10,12 +10,18 @@ from promptc.base.diagnostics import AlreadyReported, Place, Reported, Source, S
 from promptc.base.names import Namespace, underscored
 from promptc.base.reads import digest_of, recording
 from promptc.check.library import Library
-from promptc.check.providers import Function, fault, find_function, last_name
+from promptc.check.providers import (
+    Function,
+    fault,
+    find_function,
+    last_name,
+    with_defaults,
+)
 from promptc.check.scopes import Scoped
 from promptc.ir import code, references, types
 from promptc.ir.types import Type
 from promptc.spec import models
-from promptc.spec.discovery import SpecFile
+from promptc.spec.discovery import SpecFile, entries_of
 from promptc.template.filters.own import Declared
 from promptc.template.typerules import join, join_all
 
@@ -52,20 +58,18 @@ def _filters_in(
     library: Library, files: Sequence[SpecFile], prefix: str
 ) -> dict[str, tuple[Declared | Reported, str]]:
     names, found = Namespace("filter", library.report, exact=True), {}
-    for file in files:
-        for index, model in enumerate(file.spec.filters):
-            place = file.place.at("filters", index)
-            if not names.claim(model.name, place.at("name")):
-                continue
-            checked: Declared | Reported
-            with recording() as read:
-                try:
-                    if file.is_damaged(place):
-                        raise AlreadyReported(library.report.proof())
-                    checked = _declared(model, prefix, library, file.path, place)
-                except (SpecError, AlreadyReported) as error:
-                    checked = library.report.record(error)
-            found[model.name] = checked, digest_of((file.digest(*place.keys), read))
+    for model, file, place in entries_of(files, "filters"):
+        if not names.claim(model.name, place.at("name")):
+            continue
+        checked: Declared | Reported
+        with recording() as read:
+            try:
+                if file.is_damaged(place):
+                    raise AlreadyReported(library.report.proof())
+                checked = _declared(model, prefix, library, file.path, place)
+            except (SpecError, AlreadyReported) as error:
+                checked = library.report.record(error)
+        found[model.name] = checked, digest_of((file.digest(*place.keys), read))
     return found
 
 
@@ -103,10 +107,7 @@ def _declared(
 
 
 def _signature(function: Function, source: Source) -> Signature:
-    listed = function.args
-    positional = [*listed.posonlyargs, *listed.args]
-    defaulted = positional[len(positional) - len(listed.defaults) :]
-    defaulted += [p for p, d in zip(listed.kwonlyargs, listed.kw_defaults) if d]
+    listed, defaulted = function.args, with_defaults(function.args)
     parameters = []
     for kind, group in (
         (Parameter.POSITIONAL_ONLY, listed.posonlyargs),

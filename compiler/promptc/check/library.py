@@ -6,7 +6,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jinja2 import nodes
 
@@ -23,17 +23,23 @@ from promptc.base.names import LONGEST_FILE_NAME, Claim, Namespace, underscored
 from promptc.check.arguments import ArgumentChecker, Declared, check_phrases
 from promptc.check.request import merge_model
 from promptc.check.scopes import Scoped
-from promptc.check.tools import ToolChecker, shared_tools
+from promptc.check.tools import DeclaredTool, ToolChecker
 from promptc.ir import references
 from promptc.ir.code import Variable
-from promptc.ir.server import Argument, Asset, Guards, Tool
+from promptc.ir.server import Argument, Asset, Guards, Resource, Tool
 from promptc.ir.types import Whitespace
 from promptc.runtime.core.content import NO_MODEL, Model
 from promptc.runtime.core.guards import DEFAULT_GUARDS
 from promptc.runtime.core.images import data_url, is_url
 from promptc.runtime.core.resources.media_types import as_text, guess_mime_type
 from promptc.spec import models
-from promptc.spec.discovery import NAMED_KEYS, Project, ServerFiles, SpecFile
+from promptc.spec.discovery import (
+    NAMED_KEYS,
+    Project,
+    ServerFiles,
+    SpecFile,
+    entries_of,
+)
 from promptc.spec.parsing import read_bytes, read_source
 from promptc.template.filters import own as own_filters
 from promptc.template.parsing import TemplateSource
@@ -81,12 +87,12 @@ class Library:
         self.whitespace: Whitespace = own.whitespace if own else "trim"
         # Filled by `check/filters.py`, which reads their files through this.
         self.filters: Scoped[own_filters.Declared | Reported]
+        # Filled by `check/server.py`. It stays `None` if a declaration is wrong.
+        self.resources: Sequence[Resource] | None = None
         self.partials = Scoped(project, server, "partials", self._partials)
-        self.shared = Scoped(project, server, "arguments", self._shared_arguments)
+        self.shared: Scoped[Declared] = self._by_name("arguments", "shared argument")
         self.arguments = self._argument_checker()
-        self.shared_tools = Scoped(
-            project, server, "tools", lambda files, _: shared_tools(files, report)
-        )
+        self.shared_tools: Scoped[DeclaredTool] = self._by_name("tools", "shared tool")
         self.context = self._context()
         guards = self._guards(server, _DEFAULT_GUARDS)
         has_phrases = bool(guards.deny_input or guards.deny_output)
@@ -182,17 +188,18 @@ class Library:
                     partials[name] = source, file.digest("partials", name)
         return partials
 
-    def _shared_arguments(
-        self, files: Sequence[SpecFile], _: str
-    ) -> dict[str, tuple[Declared, str]]:
-        names = Namespace("shared argument", self.report)
-        shared: dict[str, tuple[Declared, str]] = {}
-        for file in files:
-            for index, model in enumerate(file.spec.arguments):
-                place = file.place.at("arguments", index)
-                if names.claim(model.name, place.at("name")):
-                    shared[model.name] = (model, file, place), file.digest(*place.keys)
-        return shared
+    def _by_name(self, key: str, what: str) -> Scoped[Any]:
+        """The entries of a list of shared declarations, as they are written."""
+
+        def declare(files: Sequence[SpecFile], _: str) -> dict[str, tuple[Any, str]]:
+            names = Namespace(what, self.report)
+            return {
+                model.name: ((model, file, place), file.digest(*place.keys))
+                for model, file, place in entries_of(files, key)
+                if names.claim(model.name, place.at("name"))
+            }
+
+        return Scoped(self.project, self.homes[0], key, declare)
 
     def _context(self) -> tuple[Argument, ...]:
         names, values = Namespace("context value", self.report), []
@@ -208,11 +215,9 @@ class Library:
         """A deployment sets one value for all, so libraries may repeat a declaration."""
         earlier: list[models.Context] = []
         for home in self.homes[0].homes:
-            for file in home.files:
-                for index, model in enumerate(file.spec.context):
-                    if model not in earlier:
-                        yield model, file, file.place.at("context", index)
-            earlier += (model for file in home.files for model in file.spec.context)
+            own = list(entries_of(home.files, "context"))
+            yield from (entry for entry in own if entry[0] not in earlier)
+            earlier += (model for model, _, _ in own)
 
     def _guards(self, home: ServerFiles, guards: Guards) -> Guards:
         names = Namespace("table", self.report)

@@ -26,14 +26,7 @@ from promptc.check.versions import check_created_at, check_version
 from promptc.check.whitespace import plain_fixes
 from promptc.ir import references
 from promptc.ir.code import Variable
-from promptc.ir.server import (
-    Argument,
-    Body,
-    Condition,
-    Prompt,
-    Resource,
-    Tool,
-)
+from promptc.ir.server import Argument, Body, Condition, Prompt, Tool
 from promptc.ir.types import TEXT
 from promptc.runtime.core.content import Model
 from promptc.runtime.core.output import schema_text
@@ -43,13 +36,8 @@ from promptc.template.branches import MAX_ARMS
 from promptc.template.flow import ALWAYS, Flow
 
 
-def check_prompt(
-    model: models.Prompt,
-    file: SpecFile,
-    place: Place,
-    library: Library,
-    resources: Sequence[Resource] | None,
-) -> Prompt:
+def check_prompt(file: SpecFile, index: int, library: Library) -> Prompt:
+    model, place = file.spec.prompts[index], file.place.at("prompts", index)
     report = library.report
     errors = report.error_count
     arguments = library.arguments.check_list(
@@ -89,8 +77,8 @@ def check_prompt(
     )
     if references.are_wanted():
         declare_prompt(model, place, arguments, globals_, library)
-        note_cases(model, file, place, arguments, library, resources)
-    bodies = BodyCompiler(library, resources, file, globals_, arguments)
+        note_cases(model, file, place, arguments, library)
+    bodies = BodyCompiler(library, file, globals_, arguments)
     tools = bodies.tools(model, place)
     conditions, flow = _conditions(model, place, bodies, settings, tools, report)
     own_body = _own_body(model, place, bodies, flow)
@@ -156,15 +144,15 @@ def check_prompt(
     check_kind(prompt, report)
     if report.error_count == errors and is_complete and not file.is_damaged(place):
         check_acceptance(model, prompt, library)
-        data = file.data["prompts"][place.keys[1]]
+        data = file.data["prompts"][index]
         check_slips(prompt, data, globals_.tested, library.context, report)
     if not (model.tests or model.datasets) or not is_complete:
         return prompt
-    prompt = replace(prompt, cases=check_cases(model.tests, prompt, library, resources))
+    prompt = replace(prompt, cases=check_cases(model.tests, prompt, library))
     # Values cannot be held against declarations that are wrong.
     if report.error_count > errors or file.is_damaged(place):
         return prompt
-    evals = check_evals(model, file.path, prompt, library, resources)
+    evals = check_evals(model, file.path, prompt, library)
     return replace(prompt, evals=evals)
 
 

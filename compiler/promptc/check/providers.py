@@ -151,6 +151,12 @@ def _declaration(annotation: ast.expr | None) -> dict[str, Any] | None:
     return None
 
 
+def with_defaults(signature: ast.arguments) -> list[ast.arg]:
+    positional = [*signature.posonlyargs, *signature.args]
+    keywords = [p for p, d in zip(signature.kwonlyargs, signature.kw_defaults) if d]
+    return positional[len(positional) - len(signature.defaults) :] + keywords
+
+
 def _parameters(
     function: Function,
     source: Source,
@@ -164,12 +170,9 @@ def _parameters(
         raise fault(
             source, function, message, "return text, and declare it with -> str"
         )
-    signature = function.args
-    positional = [*signature.posonlyargs, *signature.args]
-    defaulted = positional[len(positional) - len(signature.defaults) :]
-    defaulted += [p for p, d in zip(signature.kwonlyargs, signature.kw_defaults) if d]
+    signature, defaulted = function.args, with_defaults(function.args)
     by_name = {p.arg: p for p in (*signature.args, *signature.kwonlyargs)}
-    for parameter in (*positional, *signature.kwonlyargs):
+    for parameter in (*signature.posonlyargs, *by_name.values()):
         is_filled = parameter.arg in variables and parameter.arg in by_name
         if parameter not in defaulted and (not is_filled or parameter.arg in optional):
             problem = "may leave out" if is_filled else "has no variable for"

@@ -58,7 +58,6 @@ def note_cases(
     place: Place,
     arguments: Sequence[Argument],
     library: Library,
-    resources: Sequence[Resource] | None,
 ) -> None:
     """The names that tests and datasets give values to."""
     cases: list[tuple[Place, models.Case | models.Dataset]] = [
@@ -70,7 +69,9 @@ def note_cases(
         _note_keys(case.context, where.at("context"), "context", library.context)
         for uri in case.resources:
             with suppress(SpecError):
-                declared_at(uri, resources or (), where.at("resources").key(uri))
+                declared_at(
+                    uri, library.resources or (), where.at("resources").key(uri)
+                )
         if isinstance(case, models.Dataset):
             with suppress(SpecError):
                 library.project.resolve(case.file, file.path, where.at("file"))

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from promptc.base.diagnostics import Place, Report
-from promptc.check.arguments import ArgumentChecker, record_type
+from promptc.check.arguments import ArgumentChecker, record_of
 from promptc.check.names import unknown_name
 from promptc.check.tools import note_fields
 from promptc.ir.server import Argument
@@ -154,10 +154,4 @@ def check_output(
         report.error("invalid-value", "'output' is empty", place, hint)
     fields = checker.check_list(entries, file, place, "field", (_OUTPUT_TITLE,))
     note_fields(fields)
-    return Argument(
-        name="",
-        type="object",
-        value_type=record_type(_OUTPUT_TITLE, fields),
-        place=place,
-        fields=fields,
-    )
+    return record_of(_OUTPUT_TITLE, fields, place)

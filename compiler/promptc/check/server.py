@@ -32,12 +32,13 @@ class ServerChecker:
             library.filters = check_filters(library)
         self.shared = dict(library.check_declarations())
         with recording() as for_resources:
-            found, self._are_resources_sound = check_resources(library)
+            found, are_resources_sound = check_resources(library)
         if references.are_wanted():
             declare_shared(library, found)
         declared = [f.digest("resources") for f in library.files if f.spec.resources]
         digest = digest_of((declared, for_resources))
         resources = WatchedList(self._reads, f"{server.name} resources", found, digest)
+        library.resources = resources if are_resources_sound else None
         self.bundled: Sequence[Claim] = library.bundled
         check_bundled(self.bundled, report)
         required = (text for h in server.homes for text in _head_of(h).dependencies)
@@ -78,7 +79,7 @@ class ServerChecker:
             home: self._reads.define(f"{home.name} as a library", _settings_of(home))
             for home in server.homes[1:]
         }
-        state = library.complete, self._are_resources_sound, bool(self.head.filters)
+        state = library.complete, are_resources_sound, bool(self.head.filters)
         places = (
             str(project.root),
             str(first.path),
@@ -101,17 +102,7 @@ class ServerChecker:
         )
         old_names = [old for f, i in entries for old in f.spec.prompts[i].aliases]
         library = self._library.for_prompt(report, via, old_names)
-        resources = self.head.resources if self._are_resources_sound else None
-        prompts = [
-            check_prompt(
-                file.spec.prompts[index],
-                file,
-                file.place.at("prompts", index),
-                library,
-                resources,
-            )
-            for file, index in entries
-        ]
+        prompts = [check_prompt(file, index, library) for file, index in entries]
         family = group_versions(prompts, self._model.list_versions, report)
         return family, library.bundled
 

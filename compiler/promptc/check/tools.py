@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from promptc.base.diagnostics import Place, Report, replacement
 from promptc.base.names import Namespace
-from promptc.check.arguments import ArgumentChecker, record_type
+from promptc.check.arguments import ArgumentChecker, record_of
 from promptc.check.names import unknown_name
 from promptc.check.scopes import Scoped
 from promptc.check.values import checker_of
@@ -24,19 +24,6 @@ DeclaredTool = tuple[models.Tool, SpecFile, Place]
 # What OpenAI, Anthropic and Google all take.
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 _CHOICES = ("auto", "required", "none")
-
-
-def shared_tools(
-    files: Sequence[SpecFile], report: Report
-) -> dict[str, tuple[DeclaredTool, str]]:
-    """Each of `[[tools]]`, with the digest of what is written there."""
-    names, shared = Namespace("shared tool", report), {}
-    for file in files:
-        for index, model in enumerate(file.spec.tools):
-            place = file.place.at("tools", index)
-            if names.claim(model.name, place.at("name")):
-                shared[model.name] = (model, file, place), file.digest(*place.keys)
-    return shared
 
 
 class ToolChecker:
@@ -108,8 +95,7 @@ class ToolChecker:
         """A table with the name of another tool changes only the keys that it has."""
         if base is None:
             self._check_name(model.name, place.at("name"))
-            type_ = record_type(TOOL_TITLE.format(model.name), ())
-            empty = Argument(name="", type="object", value_type=type_, place=place)
+            empty = record_of(TOOL_TITLE.format(model.name), (), place)
             base = Tool(model.name, None, empty, place)
             note_tool(base, place.at("name"))
         if model.description is not None:
@@ -121,9 +107,7 @@ class ToolChecker:
             model.arguments, file, place.at("arguments"), "field", (title,)
         )
         note_fields(fields)
-        type_ = record_type(title, fields)
-        arguments = replace(base.arguments, fields=fields, value_type=type_)
-        return replace(base, arguments=arguments)
+        return replace(base, arguments=record_of(title, fields, base.arguments.place))
 
     def _check_name(self, name: str, place: Place) -> None:
         if not _NAME.fullmatch(name):

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -77,6 +77,15 @@ class SpecFile:
         return under
 
 
+def entries_of(
+    files: Iterable[SpecFile], key: str
+) -> Iterator[tuple[Any, SpecFile, Place]]:
+    """Each entry of a list such as `[[tools]]`, with its file and its place."""
+    for file in files:
+        for index, model in enumerate(getattr(file.spec, key)):
+            yield model, file, file.place.at(key, index)
+
+
 @dataclass
 class ServerPaths:
     """A server's files. The first one has its `[server]`, if any has."""
@@ -129,10 +138,9 @@ class ServerFiles:
 
     def _declared(self, key: str) -> Iterator[tuple[Any, SpecFile, Place]]:
         """One that is known to be wrong has been reported."""
-        for file in self.files_with(key):
-            for index, model in enumerate(getattr(file.spec, key)):
-                if not file.is_damaged(place := file.place.at(key, index)):
-                    yield model, file, place
+        for model, file, place in entries_of(self.files_with(key), key):
+            if not file.is_damaged(place):
+                yield model, file, place
 
     @property
     def name(self) -> str:

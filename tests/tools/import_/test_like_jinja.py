@@ -38,6 +38,7 @@ TEMPLATES = {
     "{{ v | pprint }}{{ v[0] }}": [["x"]],
     "{% if v %}<{{ v.p }}>{% endif %}": [None, {}, {"p": None}, {"p": "x", "z": None}],
     "{{ v.p }}{{ v | length }}": [],
+    "{% if v.p %}!{% endif %}{{ v | tojson }}": [{}],
     "{% if on %}{{ v.p is none }}{% endif %}": [{"p": None}],
 }
 

@@ -56,6 +56,8 @@ class Inference(Translator):
         for text in main.with_partials:
             self._refuse_the_foreign(text, filters)
         for _ in range(_READINGS):
+            for shape in itertools.chain(*self.shapes.values()):
+                shape.uses.discard("computed")  # as more types are known now
             with self._reading(tags_of(main.source.text), main):
                 self.until(Scope())
         for code, shapes in self.shapes.items():

@@ -15,7 +15,7 @@ from promptc.runtime.core.messages import Result
 from promptc.tools.import_.calls import Found, Values, find_calls
 from promptc.tools.import_.markdown import shortened
 from promptc.tools.import_.model import Unreadable
-from promptc.tools.import_.translation.shapes import SCALARS, Shape
+from promptc.tools.import_.translation.shapes import SCALARS, Shape, Use
 
 _LEFT_OUT = object()
 _FURTHER_CALLS = 12
@@ -77,13 +77,13 @@ class Original:
         """The prompt's `like_jinja`: what to do with values that its types do not hold."""
         calls = found.calls + found.others[:_FURTHER_CALLS]
         lists: dict[str, list[str]] = {}
-        for path, shape, is_plain in _paths(self._inputs):
-            for key in self._lists(path, shape, calls, is_plain):
+        for path, shape, around in _paths(self._inputs, "", set()):
+            for key in self._lists(path, shape, calls, around):
                 lists.setdefault(key, []).append(path)
         return lists
 
     def _lists(
-        self, path: str, shape: Shape, calls: list[Values], is_plain: bool
+        self, path: str, shape: Shape, calls: list[Values], around: set[Use]
     ) -> list[str]:
         def are_alike(one: object, other: object) -> bool:
             """Wherever Jinja has a text for the first."""
@@ -101,7 +101,7 @@ class Original:
         is_bare = "unguarded" in shape.uses and (
             "print" in shape.uses or "raw" not in shape.uses
         )
-        if is_plain and not shape.uses & {"computed", "none", "whole"}:
+        if not (around or shape.uses & {"computed", "none", "whole"}):
             is_text = shape.type == "string" and not shape.declared
             if shape.type == "boolean" and "print" not in shape.uses:
                 if "truth" in shape.uses and may_become(bool):
@@ -114,24 +114,26 @@ class Original:
         lists += ["tested"] * (shape.type == "object" and "truth" in shape.uses)
         if shape.is_required or path.endswith("[]"):
             return lists
+        if around & {"whole", "raw"}:
+            return [*lists, "never_none"]
         if "none" in shape.uses:
             return lists + ["never_left_out"] * (not are_alike(_LEFT_OUT, None))
         return lists + ["never_none"] * (is_bare or not are_alike(None, _LEFT_OUT))
 
 
 def _paths(
-    owner: Shape, path: str = "", is_plain: bool = True
-) -> Iterator[tuple[str, Shape, bool]]:
-    """Each declared value, and whether it is reached only by its name or a loop."""
+    owner: Shape, path: str, around: set[Use]
+) -> Iterator[tuple[str, Shape, set[Use]]]:
+    """Each declared value, and how it is used as a part of those that hold it."""
     if not path or owner.type == "object":
         inner = {f"{path}.{n}".lstrip("."): s for n, s in owner.fields.items()}
     else:
         inner = {f"{path}[]": owner.item()} if owner.type in ("array", "map") else {}
-    is_plain = is_plain and not owner.uses & {"computed", "raw"}
+    around = around | (owner.uses & {"computed", "raw", "whole"})
     for step, shape in inner.items():
         if path or shape.uses:
-            yield step, shape, is_plain
-            yield from _paths(shape, step, is_plain)
+            yield step, shape, around
+            yield from _paths(shape, step, around)
 
 
 def _for_jinja(value: Any, shape: Shape, forced: dict[Shape, object]) -> Any:

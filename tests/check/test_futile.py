@@ -163,6 +163,11 @@ def test_a_case_without_a_required_value(tmp_path):
     ("text", "hint"),
     [
         (spec("{% if note == “A” %}x{% endif %}"), "straight quotes"),
+        (spec("{% if urgent %}x{% endif %}"), "urgent == 'true'"),
+        (
+            spec("{% if asked %}x{% endif %}"),
+            "asked == 'Yes'; for its presence, asked is defined",
+        ),
         (spec("{{ if note }}x"), "{% if ... %}"),
         ("---\narguments:\n\xa0\xa0- name: who\n---\nHi", "no-break space"),
     ],

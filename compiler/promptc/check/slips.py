@@ -19,7 +19,8 @@ from promptc.spec.parsing import is_markdown
 from promptc.spec.positions import double_quoted, walk
 from promptc.template.scope import Tested
 
-_YES_OR_NO = {"yes", "no", "true", "false", "on", "off", "y", "n", "0", "1"}
+_YES = {"no": "yes", "false": "true", "off": "on", "n": "y", "0": "1"}
+_YES_OR_NO = {*_YES, *_YES.values()}
 _COMPARISONS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt}
 _COMPARISONS |= {"<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _CURLY = re.compile('[“”„]([^“”„]*)[“”"]|‘([^‘]*)’')
@@ -147,8 +148,13 @@ def _bare(
     known = argument.choices or [argument.default]
     if argument.type == "string" and all(str(k).lower() in _YES_OR_NO for k in known):
         hint = f'give it type{argument.place.equals}"boolean"{" and no choices" * bool(argument.choices)}'
-        hint += f", or write {value.name} == {known[0]!r}"
-        hint += f" or {value.name} is defined" * bool(argument.value_type.optional)
+        yes = (str(k) for k in known if str(k).lower() not in _YES)
+        hint += (
+            f", or write {value.name} == {next(yes, _YES.get(str(known[0]).lower()))!r}"
+        )
+        hint += f"; for its presence, {value.name} is defined" * bool(
+            argument.value_type.optional
+        )
         return (
             f"{value.subject} is text, so it is true also when it says no or false",
             hint,

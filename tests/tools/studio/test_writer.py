@@ -59,7 +59,8 @@ def test_an_argument_with_bounds_goes_into_the_file_that_has_the_text(visit, spe
     dialog.get_by_label("At least").fill("0")
     press(page, "Apply")
     expect(page.get_by_label("user message")).to_contain_text("tone: 3")
-    press(page, "Save")
+    tab(page, "Edit")
+    press(page, "Save all")
     expect(page.get_by_text("Saved text", exact=True)).to_be_visible()
     assert "tone: {{ tone }}" in (specs / "assets/pitch.md").read_text()
     statuses = [
@@ -90,6 +91,16 @@ def test_a_new_variant_stands_beside_the_text(
     expect(page.get_by_label("user message")).to_contain_text(words)
     save(page, path)
     assert promptc("check", "--strict", specs).status == 0
+
+
+def test_a_first_variant_gets_its_control_from_a_quick_fix(visit):
+    page = visit("prompt/shop/greet/edit")
+    variants = 'variants = [{ name = "short", template = "Hi." }]'
+    edit(page, "greet.toml", 'category = "social"', variants)
+    press(page, "Add the variant 'control'")
+    options = page.get_by_label("Variant", exact=True).locator("option")
+    expect(options).to_have_text(["Variant control", "Variant short"])
+    expect(page.get_by_label("Editor")).to_contain_text("No problems")
 
 
 def test_a_case_takes_demands_on_the_answer_and_saves_the_edits(visit, specs):

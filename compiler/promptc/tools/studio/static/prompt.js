@@ -84,6 +84,7 @@ export function promptPage(server, name) {
     fill(source, [own, isLeftOut, tab], () => [
       isLeftOut ? badge("Saved text, without your edits", "warning") : own.length ? badge("Unsaved text", "warning") : badge("Saved text"),
       own.length > 0 && tab !== "edit" && button("Save", saveAll, "small", { id: "save" }),
+      own.length > 1 && tab === "edit" && button("Save all", saveAll, "small"),
     ]);
     for (const pane of { try: [preview], edit: [preview, files], results: [results] }[tab] ?? []) pane.draw();
   }

@@ -11,9 +11,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from promptc.assist.documents import Document, in_library
+from promptc.assist.documents import in_library
 from promptc.assist.rename import Change, Refused, Renaming, Target, refuse_errors
-from promptc.base.diagnostics import Edit, Place
+from promptc.base.diagnostics import Edit, Place, Source
 from promptc.base.files import Files
 from promptc.ir.server import Server
 from promptc.runtime.core.messages import Result
@@ -23,7 +23,6 @@ from promptc.tools.eval.records import records_path
 from promptc.tools.test.dry import needs_filters, outcomes, without_code
 from promptc.tools.test.names import prompt_folder, server_folder
 from promptc.tools.test.plan import Planned, plan
-from promptc.workspace.cache import Cache
 from promptc.workspace.pipeline import Analysis, Workspace
 from promptc.workspace.scope import absolute, widest_project
 
@@ -55,7 +54,7 @@ def plan_rename(
 ) -> Plan:
     """`analysis` is of the whole project. This raises a `Failure` that says why not."""
     renaming = Renaming(analysis, target, new, alias=alias)
-    change, workspace = renaming.change, Workspace(analysis.path, Cache())
+    change, workspace = renaming.change, Workspace(analysis.path)
     _refuse_taken(change, analysis.files)
     old = target.server.whole(sorted(renaming.prompts))
     names = [new] if target.kind == "prompt" else sorted(renaming.prompts)
@@ -253,8 +252,7 @@ def _golden_edits(
     kept = _relabelled(golden.replace(first, second, 1), renaming.target, renaming.new)
     new = now.text if golden == was.text else kept
     if new != golden:
-        source = Document(path.as_posix(), text, False).source
-        yield Edit(Place(source).inside(0, len(text)), new)
+        yield Edit(Place(Source(path.as_posix(), text)).inside(0, len(text)), new)
 
 
 def _refuse_taken(change: Change, files: Files) -> None:

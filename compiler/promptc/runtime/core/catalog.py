@@ -68,7 +68,7 @@ class Entry:
         self.function = function
         # For a prompt with `like_jinja`: what reads its values, and the bare function.
         self.call: Callable[..., Result]
-        self.read, self.call = vars(function).get("like_jinja", (None, function))
+        self.read, self.call = getattr(function, "like_jinja", (None, function))
         # The arguments come first, in order. What follows is for features, and has
         # underscores appended where an argument took its name.
         code = getattr(self.call, "__wrapped__", self.call).__code__
@@ -218,12 +218,10 @@ class Catalog:
             )
         is_public = bare in self.index["prompts"]
         entries = self._entries if is_public else self._internal_entries
-        pinned = f"{bare}@{exact}"
-        if pinned not in entries:
-            entries[pinned] = self._load(versions["functions"][exact])
-        if not pins:
-            entries[name] = entries[pinned]
-        return entries[pinned]
+        key = f"{bare}@{exact}" if pins else name
+        if key not in entries:
+            entries[key] = self._load(versions["functions"][exact])
+        return entries[key]
 
     def _load(self, function: str) -> Entry:
         module = importlib.import_module(

@@ -93,19 +93,22 @@ class Output:
             os.set_blocking(descriptor, False)
 
     def write_line(self, message: bytes) -> None:
-        if not message:
-            return
-        data = message + b"\n"
         with self._lock:
-            written = self._send(data) if self._never_blocks and not self.backlog else 0
-            # A client that is reading makes room sooner than the thread could take over.
-            while (
-                0 < written < len(data)
-                and select.select([], [self._descriptor], [], _WRITE_TIMEOUT)[1]
-            ):
-                written += self._send(memoryview(data)[written:])
-            if written == len(data):
-                return
+            if len(message) > _CHUNK:  # a second write costs less than a copy
+                self._write(message)
+                self._write(b"\n")
+            elif message:
+                self._write(message + b"\n")
+
+    def _write(self, data: bytes) -> None:
+        written = self._send(data) if self._never_blocks and not self.backlog else 0
+        # A client that is reading makes room sooner than the thread could take over.
+        while (
+            0 < written < len(data)
+            and select.select([], [self._descriptor], [], _WRITE_TIMEOUT)[1]
+        ):
+            written += self._send(memoryview(data)[written:])
+        if written < len(data):
             self._queue.append(memoryview(data)[written:])
             self.backlog += len(data) - written
             self._changed.notify_all()

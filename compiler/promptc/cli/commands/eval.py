@@ -123,29 +123,27 @@ def run(args: argparse.Namespace) -> int:
 def _plans(
     args: argparse.Namespace, project: Scope, options: ModelOptions
 ) -> list[PromptPlan]:
+    from promptc.tools.eval.choosing import both_sides
     from promptc.tools.eval.plan import make_plan
 
     (analysis,) = chosen_projects(args, args.only)
-    servers, names, uncovered = [], set[str](), []
-    for server in analysis.checked:
-        has_cases = server.derive(
-            "finding evals", lambda family: any(p.evals for p in family.versions)
-        )
-        own = [name for name, has in has_cases.items() if has]
-        servers.append(server.whole(own))
-        names.update(own)
-        uncovered += [
-            n
-            for n, has in has_cases.items()
-            if not has and analysis.is_selected(server.head.name, n)
-        ]
-    old = () if args.against is None else checked_side(args.against, project).checked
-    names = {*names, *(old for s in servers for f in s.families for old in f.aliases)}
+    earlier = (
+        () if args.against is None else checked_side(args.against, project).checked
+    )
+    servers, old = both_sides(analysis.checked, earlier)
+    covered = {(s.name, family.name) for s in servers for family in s.families}
+    uncovered = [
+        name
+        for server in analysis.checked
+        for name in server.names
+        if (server.head.name, name) not in covered
+        and analysis.is_selected(server.head.name, name)
+    ]
     plans = make_plan(
         servers,
         options,
         keywords=args.keywords,
-        old=[s.whole([name for name in s.names if name in names]) for s in old],
+        old=old,
         is_chosen=lambda s, p: analysis.is_selected(s.name, p.name),
     )
     if not plans:

@@ -9,7 +9,7 @@ from promptc.base.diagnostics import Diagnostic
 from promptc.base.failure import Failure, WrongCall
 from promptc.base.printing import counted, format_text, summary
 from promptc.base.terminal import Painter
-from promptc.ir.server import Family, ServerHead
+from promptc.ir.server import ServerHead
 from promptc.output.plan import Plan
 from promptc.output.tree import MANIFEST
 from promptc.runtime.core.errors import UsageError
@@ -26,6 +26,7 @@ from promptc.tools.ci.repository import TRAILER, Repository
 from promptc.tools.diff import formats as changes
 from promptc.tools.diff.rules import Change
 from promptc.tools.diff.servers import compare
+from promptc.tools.eval.choosing import both_sides, with_cases
 from promptc.tools.eval.options import ModelOptions
 from promptc.tools.test.suite import run_suite
 from promptc.workspace.pipeline import Analysis
@@ -182,12 +183,13 @@ class Checks:
                 f" `promptc eval {analysis.path.as_posix()}` and commit answers/, or pass --no-eval"
             )
         try:
-            old = self.old(analysis.path).servers if self.against else ()
+            earlier = self.old(analysis.path).checked if self.against else ()
         except AbsentAtRevision:
-            old = ()
+            earlier = ()
         from promptc.tools.eval import formats, plan, running, scores
 
-        plans = plan.make_plan(analysis.servers, self.models, old=old)
+        new, old = both_sides(analysis.checked, earlier)
+        plans = plan.make_plan(new, self.models, old=old)
         result = running.Run(plans, self.models, 1).evaluate(offline=True)
         failures = scores.findings(
             result, min_pass=self.min_pass, is_compared=bool(old)
@@ -253,14 +255,7 @@ def _as_its_user_names(change: Change, *sides: Analysis) -> Change:
 
 
 def _with_evals(analysis: Analysis) -> list[ServerHead]:
-    def has_evals(family: Family) -> bool:
-        return any(prompt.evals for prompt in family.versions)
-
-    return [
-        server.head
-        for server in analysis.checked
-        if any(server.derive("finding evals", has_evals).values())
-    ]
+    return [server.head for server in analysis.checked if with_cases(server)]
 
 
 def _state(failure: object) -> State:

@@ -33,15 +33,20 @@ def one_server(servers: Sequence[CheckedServer], name: str | None) -> CheckedSer
     raise WrongCall(f"{problem}; give --server with {names}")
 
 
+def _facts(
+    _: CheckedServer, family: Family
+) -> tuple[str, Sequence[str], str | None, Sequence[str]]:
+    shown = family.shown
+    kind = "" if shown.internal else family.kind
+    return kind, [*shown.tags], shown.category, [*family.aliases]
+
+
+SELECTING = "selecting", _facts
+
+
 def selectable(server: CheckedServer) -> dict[Selectable, str]:
     """Each prompt with its kind, which is blank for an internal one."""
-
-    def facts(family: Family) -> tuple[str, Sequence[str], str | None, Sequence[str]]:
-        shown = family.shown
-        kind = "" if shown.internal else family.kind
-        return kind, [*shown.tags], shown.category, [*family.aliases]
-
-    found = server.derive("selecting", facts)
+    found = server.derived(SELECTING)
     return {
         Selectable(name, (*tags,), category, server.head.name, (*aliases,)): kind
         for name, (kind, tags, category, aliases) in found.items()

@@ -40,9 +40,9 @@ from promptc.workspace.references import Reference, references_of
 from promptc.workspace.shared_texts import Use, uses_of
 
 T = TypeVar("T")
-_Work = Callable[[ServerHead, Family], object]
-# What a command will `derive`, each with its name.
-Ahead = Sequence[tuple[str, _Work]]
+# Work that a command will `derive`, with its name.
+Derivation = tuple[str, Callable[["CheckedServer", Family], T]]
+Ahead = Sequence[Derivation[object]]
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,8 @@ class CheckedServer:
         self.findings = findings_of(report if self.complete else self._lenient[1])
         self.findings += findings_of(loading)
         self.uses = uses_of(report)
-        self._check_prompts(ahead)
+        self._ahead = ahead if self.is_sound else ()
+        self._check_prompts()
         for path in (*paths.files, *paths.unusable):
             outline = specs.outlines[path]
             is_ambiguous = outline["is_parsed"] and path in paths.unusable
@@ -158,17 +159,17 @@ class CheckedServer:
         }
         return Server(**fields, families=tuple(families))
 
-    def derive(
-        self, what: str, work: Callable[[Family], T], *, is_last: bool = False
-    ) -> dict[str, T]:
+    def derive(self, what: str, work: Callable[[Family], T]) -> dict[str, T]:
         """`work(family)` by name, for each prompt that is not broken, from the cache.
 
         `what` names the work. That may read `head` and the analysis's `files`, and
         nothing else that can change. It returns plain data, as `Cache.remember` says.
-        After work that `is_last`, each IR is let go, so that the results take its room.
         """
-        family = self._last_use if is_last else self.family
-        return self._remember(what, self._usable(), lambda name: work(family(name)))
+        return self._remember(what, self._usable(), partial(self._derived, what, work))
+
+    def derived(self, derivation: Derivation[T]) -> dict[str, T]:
+        what, work = derivation
+        return self.derive(what, partial(work, self))
 
     def references(self, names: Collection[str] | None = None) -> list[Reference]:
         """The references in what the prompts share, then in these prompts or in all.
@@ -204,21 +205,26 @@ class CheckedServer:
         work: Callable[[str], T],
         ahead: Ahead = (),
     ) -> dict[str, T]:
-        def early(work: _Work, name: str) -> object:
-            return work(self.head, self._last_use(name))
-
         home, label = self.files.name, what.capitalize()
-        next_ones = [(f"{later} {home}", partial(early, its)) for later, its in ahead]
+        next_ones = [
+            (f"{later} {home}", partial(self._derived, later, partial(its, self)))
+            for later, its in ahead
+        ]
         return self.cache.remember(
             f"{what} {home}", self._reads, names, work, self._progress, label, next_ones
         )
 
-    def _last_use(self, name: str) -> Family:
-        family = self.family(name)
-        del self._checked[name]
-        for entry in self._entries[name]:
-            entry.specs.let_go(entry.path)
-        return family
+    def _derived(self, what: str, work: Callable[[Family], T], name: str) -> T:
+        checked = self._check(name)
+        # Work that is done ahead comes here before the broken prompts are known.
+        assert not checked.report.error_count
+        result = work(checked.family)
+        # Nothing needs the prompt after the command's last work, so results take its room.
+        if self._ahead and what == self._ahead[-1][0]:
+            del self._checked[name]
+            for entry in self._entries[name]:
+                entry.specs.let_go(entry.path)
+        return result
 
     def _list_entries(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
@@ -274,8 +280,8 @@ class CheckedServer:
             aliases=checked.family.aliases,
         )
 
-    def _check_prompts(self, ahead: Ahead) -> None:
-        summaries = self._remember("checking", self.names, self._summary, ahead)
+    def _check_prompts(self) -> None:
+        summaries = self._remember("checking", self.names, self._summary, self._ahead)
         found = {name: v["findings"] for name, v in summaries.items() if v["findings"]}
         failed = [name for name, summary in summaries.items() if summary["failed"]]
         if not self.complete:

@@ -16,7 +16,11 @@ from promptc.targets.agents.plain import plain
 from promptc.targets.agents.served import served_files
 from promptc.targets.agents.standing import write_standing
 from promptc.workspace.pipeline import Analysis
-from promptc.workspace.servers import CheckedServer
+from promptc.workspace.servers import CheckedServer, Derivation
+
+
+def exporting(format: Format) -> Derivation[dict[str, Entry]]:
+    return f"exporting each {format.kind} for {format.name}", partial(_entries, format)
 
 
 def checked_entries(
@@ -29,13 +33,10 @@ def checked_entries(
 
     `chosen` has, by server, the only prompts that are wanted.
     """
-    what = f"exporting each {format.kind} for {format.name}"
     found = [
         {
             name: entry
-            for own, entries in server.derive(
-                what, partial(_entries, server, format)
-            ).items()
+            for own, entries in server.derived(exporting(format)).items()
             if chosen is None or own in chosen[server.head.name]
             for name, entry in entries.items()
         }
@@ -56,7 +57,7 @@ def checked_entries(
     return found
 
 
-def _entries(server: CheckedServer, format: Format, family: Family) -> dict[str, Entry]:
+def _entries(format: Format, server: CheckedServer, family: Family) -> dict[str, Entry]:
     entries = {family.name: _entry(server, format, family, family)}
     for old in under_old_names(family, format):
         entry = entries[old.name] = _entry(server, format, old, family)

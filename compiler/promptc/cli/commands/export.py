@@ -80,7 +80,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    return max(_export(analysis, args) for analysis in projects_to_write(args))
+    from promptc.tools.export.targets import work_for
+
+    analyses = projects_to_write(args, work_for(args.to))
+    return max(_export(analysis, args) for analysis in analyses)
 
 
 def _export(analysis: Analysis, args: argparse.Namespace) -> int:

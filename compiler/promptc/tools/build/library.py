@@ -3,12 +3,11 @@
 import keyword
 import os
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from promptc.base.failure import WrongCall
 from promptc.base.progress import Progress
-from promptc.ir.server import Family, ServerHead
+from promptc.ir.server import Family
 from promptc.output.tree import Tree, owner_header
 from promptc.targets.python.library import (
     LibraryPart,
@@ -40,7 +39,7 @@ def check_folder(out: Path | None) -> None:
             )
 
 
-def _emit(_: ServerHead, family: Family) -> LibraryPart:
+def _emit(_: CheckedServer, family: Family) -> LibraryPart:
     return library_part(family)
 
 
@@ -49,8 +48,7 @@ EMITTING_A_LIBRARY = "emitting a library", _emit
 
 def library(server: CheckedServer, progress: Progress) -> Package:
     head = replace(server.head, skills=False)
-    what, emit = EMITTING_A_LIBRARY
-    parts = server.derive(what, partial(emit, server.head), is_last=True)
+    parts = server.derived(EMITTING_A_LIBRARY)
     emitted, requirements = assemble_library(head, [*parts.values()])
     with server.cache.section(f"formatting the library {head.name}") as cached:
         files = exempt_from_style(formatted_files(emitted, cached, progress))

@@ -1,13 +1,12 @@
 """From a checked server to the files of its package."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import PurePath
 from typing import NamedTuple, TypedDict
 
 from promptc.base.files import Files
 from promptc.base.progress import Progress, unseen
-from promptc.ir.server import Family, ServerHead
+from promptc.ir.server import Family
 from promptc.output.tree import Tree, owner_header
 from promptc.runtime.core.installation import CHECKSUMS, OPENAPI, checksum_file
 from promptc.targets.python.names import package_name
@@ -33,16 +32,16 @@ class _PromptOutput(TypedDict):
     routes: Operations
 
 
-def _emit(head: ServerHead, family: Family) -> _PromptOutput:
+def _emit(server: CheckedServer, family: Family) -> _PromptOutput:
     return _PromptOutput(
         code=emit_part(family),
-        tests=shipped_cases(head, family),
-        routes=operations(head, family),
+        tests=shipped_cases(server.head, family),
+        routes=operations(server.head, family),
     )
 
 
-def _emit_public(head: ServerHead, family: Family) -> _PromptOutput | None:
-    return None if family.internal else _emit(head, _without_metadata(family))
+def _emit_public(server: CheckedServer, family: Family) -> _PromptOutput | None:
+    return None if family.internal else _emit(server, _without_metadata(family))
 
 
 EMITTING = "emitting", _emit
@@ -68,8 +67,7 @@ def package(
 ) -> Package:
     """With `for_clients`, it holds no internal prompt and no metadata."""
     head = replace(server.head, skills=skills or server.head.skills)
-    what, emit = ("bundling", _emit_public) if for_clients else EMITTING
-    derived = server.derive(what, partial(emit, server.head), is_last=True)
+    derived = server.derived(("bundling", _emit_public) if for_clients else EMITTING)
     outputs = [each for each in derived.values() if each]
     tests = shipped_files(head, [each["tests"] for each in outputs], files)
     emitted = assemble(head, [each["code"] for each in outputs], tests)

@@ -13,10 +13,10 @@ from promptc.output.tree import Tree
 from promptc.targets.agents import plugin
 from promptc.targets.agents.entries import Entry, files_of
 from promptc.targets.agents.formats import CLAUDE, FORMATS, Format
-from promptc.workspace.choosing import selectable
+from promptc.workspace.choosing import SELECTING, selectable
 from promptc.workspace.pipeline import Analysis
-from promptc.workspace.servers import CheckedServer
-from promptc.workspace.skills import checked_entries
+from promptc.workspace.servers import Ahead, CheckedServer
+from promptc.workspace.skills import checked_entries, exporting
 
 # Each target's folders in the project's root.
 FOLDERS = {name: [each.folder for each in places] for name, places in FORMATS.items()}
@@ -47,6 +47,14 @@ class Export:
 def exportable(server: CheckedServer) -> dict[Selectable, str]:
     """The prompts that are not internal, each with its kind."""
     return {each: kind for each, kind in selectable(server).items() if kind}
+
+
+def work_for(targets: Sequence[str]) -> Ahead:
+    """What `exports` will derive, if the command names targets that are all folders."""
+    if not targets or not FORMATS.keys() >= {*targets}:
+        return ()
+    formats = dict.fromkeys(format for target in targets for format in FORMATS[target])
+    return [SELECTING, *map(exporting, formats)]
 
 
 def exports(analysis: Analysis, wishes: Wishes, progress: Progress) -> list[Export]:

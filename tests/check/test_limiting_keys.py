@@ -26,3 +26,10 @@ def test_a_near_miss(tmp_path, keys, slip, meant, status):
     assert outcome.status == 1 and f"did you mean '{meant}'?" in outcome.stdout
     assert run(slip, "export", "--to=claude").status == status
     assert run(meant, "check", "--strict").status == 0
+
+
+def test_an_import_tells_of_it(tmp_path):
+    text = "---\nname: a\nallowed-tools: Read\n---\nAudit."
+    write_files(tmp_path, {".claude/agents/a.md": text})
+    outcome = promptc("import", ".", cwd=tmp_path)
+    assert outcome.status == 0 and "allowed-tools for tools" in outcome.stdout

@@ -2,11 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 from pathlib import Path
 
-from promptc.base.diagnostics import Place, Report, SpecError, replacement
+from promptc.base.diagnostics import Place, SpecError, replacement
 from promptc.base.files import NAME_NOT_UTF8, is_utf8
 from promptc.base.line_ends import as_shipped
 from promptc.base.names import Namespace
@@ -50,8 +50,16 @@ def check_skill(
             where = place.at("front_matter").key(key)
             report.error("misplaced-key", message, where, hint)
         else:
-            _check_spelling(key, model, place.at("front_matter").key(key), report)
             front_matter[key] = as_json(value, place.at("front_matter", key), report)
+    for key, meant in misspelt_limits(model.front_matter, model.kind):
+        where = place.at("front_matter").key(key)
+        message = f"no client takes {key!r} here, so it limits nothing"
+        advice = f"did you mean '{meant}'?", replacement(where, meant)
+        # With `written_for`, the client's own file had the same slip.
+        if model.kind == "agent" and not model.written_for:
+            report.error("unknown-key", message, where, *advice)
+        else:
+            report.warn("suspicious", message, where, *advice)
     files: dict[str, SupportingFile] = {}
     paths, size = Namespace("file", report), 0
     for index, name in enumerate(model.files):
@@ -70,20 +78,13 @@ def check_skill(
     return Skill(supporting, front_matter, model.written_for, model.kind, globs)
 
 
-def _check_spelling(
-    key: str, model: models.Prompt, place: Place, report: Report
-) -> None:
-    """Clients pass over a key that they do not know, so a slip lifts a limit."""
-    limits = _LIMITS.get(model.kind, {})
-    for near in get_close_matches(re.sub("[-_ ]", "", key.lower()), limits, 1, 0.8):
-        if (meant := limits[near]) not in model.front_matter:
-            message = f"no client takes {key!r} here, so it limits nothing"
-            advice = f"did you mean '{meant}'?", replacement(place, meant)
-            # With `written_for`, the client's own file had the same slip.
-            if model.kind == "agent" and not model.written_for:
-                report.error("unknown-key", message, place, *advice)
-            else:
-                report.warn("suspicious", message, place, *advice)
+def misspelt_limits(keys: Collection[str], kind: str) -> Iterator[tuple[str, str]]:
+    """Each with the key that was meant. A client passes over it, so the limit is lost."""
+    limits = _LIMITS.get(kind, {})
+    for key in keys:
+        for near in get_close_matches(re.sub("[-_ ]", "", key.lower()), limits, 1, 0.8):
+            if limits[near] not in keys:
+                yield key, limits[near]
 
 
 def _named(name: str, beside: Path, place: Place, project: Project) -> Iterator[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from promptc.base.diagnostics import Source, SpecError
+from promptc.check.skills import misspelt_limits
 from promptc.runtime.core.arguments import spelled
 from promptc.spec.headings import fences
 from promptc.spec.markdown import TIGHT_COMMENT, front_matter
@@ -99,6 +100,9 @@ class Document:
             draft.keys["front_matter"] = {
                 k: each_leaf(self.value(k.lower()), _kept) for k in others
             }
+        slips = misspelt_limits(others, draft.keys.get("kind", "prompt"))
+        topic = "A key limits nothing as it is spelt, so `check --strict` will warn"
+        draft.note(topic, (f"{key} for {meant}" for key, meant in slips))
         draft.keys["written_for"] = client
         draft.notes += self._notes
         draft.note("What follows a value after ' #' is a comment", self._comments)

@@ -326,3 +326,10 @@ def test_the_filters_run_only_for_a_prompt_that_uses_them(tmp_path):
 def test_includes_that_multiply_are_refused(run_import):
     files = {f"t{n}.j2": f'{{% include "t{n + 1}.j2" %}}' * 2 for n in range(30)}
     assert "over 2,000 includes" in run_import(files | {"t30.j2": "x"}, status=1).output
+
+
+def test_blocks_that_multiply_are_refused(run_import):
+    block = "{% block b %}{{ super() }}{{ super() }}{% endblock %}"
+    files = {f"t{n}.j2": f'{{% extends "t{n + 1}.j2" %}}{block}' for n in range(30)}
+    files["t30.j2"] = "{% block b %}x{% endblock %}"
+    assert "over 10,000 tags" in run_import(files, source="t0.j2", status=1).output

@@ -67,6 +67,7 @@ class Entry:
         self.prompt = prompt
         self.function = function
         # For a prompt with `like_jinja`: what reads its values, and the bare function.
+        self.read: Callable[[Mapping[str, object], bool], Mapping[str, object]] | None
         self.call: Callable[..., Result]
         self.read, self.call = getattr(function, "like_jinja", (None, function))
         # The arguments come first, in order. What follows is for features, and has

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from promptc.base.scanner import Tag, scan
+from promptc.tools.import_.model import Unreadable
+from promptc.tools.import_.translation.source import MOST_TAGS
 
 # For each block's name, its texts from the child's to the base's.
 Bodies = dict[str, list[str]]
@@ -53,4 +55,6 @@ def _filled(text: str, bodies: Bodies, supers: list[str]) -> str:
         if start.start >= position:
             inner = _filled(f"{start.opener} {body} {end.closer}", bodies, rest)
             result, position = result + text[position : start.start] + inner, end.end
+        if result.count("{%") > MOST_TAGS:
+            raise Unreadable(f"with what it extends it has over {MOST_TAGS:,} tags")
     return result + text[position:]

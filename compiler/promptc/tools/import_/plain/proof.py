@@ -101,7 +101,7 @@ class Original:
         is_bare = "unguarded" in shape.uses and (
             "print" in shape.uses or "raw" not in shape.uses
         )
-        if not (around or shape.uses & {"computed", "none", "whole"}):
+        if not (around or shape.uses & {"computed", "raw", "none", "whole"}):
             is_text = shape.type == "string" and not shape.declared
             if shape.type == "boolean" and "print" not in shape.uses:
                 if "truth" in shape.uses and may_become(bool):

@@ -40,6 +40,13 @@ def map_on_cores(
     A worker's result is used only if it `holds_here`.
     """
     done: dict[int, U] = {}
+    # Garbage is far cheaper to find while it is in the processor's cache. In a host with
+    # threads, that would put off the collections of older objects for ever.
+    tidies = len(items) >= _ITEMS_PER_COLLECTION and threading.active_count() == 1
+    if tidies:
+        # This makes all objects old at once, so no process looks at them or copies them.
+        gc.freeze()
+        gc.unfreeze()
     with ExitStack() as stack:
         # Two may take one item at the same moment, which does no harm.
         taken = stack.enter_context(mmap.mmap(-1, len(items) + 1))
@@ -48,9 +55,7 @@ def map_on_cores(
         def take(index: int) -> None:
             taken[index] = 1
             done[index] = work(items[index])
-            # Objects are far cheaper to look at while they are in the processor's cache.
-            # In a host with threads, this would put off the older collections for ever.
-            if len(done) % _ITEMS_PER_COLLECTION == 0 and threading.active_count() == 1:
+            if tidies and len(done) % _ITEMS_PER_COLLECTION == 0:
                 gc.collect(0)
 
         def from_the_back() -> dict[int, U]:
@@ -61,7 +66,7 @@ def map_on_cores(
 
         pipes, wanted = [], min(len(items) // worth_a_process, _MOST_PROCESSES)
         with suppress(OSError):  # the system allows no more
-            for _ in range(1, wanted and min(wanted, _cores())):
+            for _ in range(1, min(wanted, _cores()) if wanted > 1 else 1):
                 pipes.append(_fork(from_the_back, stack))
         for index, _ in enumerate(progress(items, len(items), label)):
             if taken[index]:
@@ -87,7 +92,6 @@ def _cores() -> int:
 
 def _fork(job: Callable[[], object], stack: ExitStack) -> BinaryIO:
     """The pipe that gets the job's result. The worker ends with the `stack`."""
-    gc.collect(0)  # or the worker would touch, and so copy, all of those
     reading, writing = os.pipe()
     pipe = stack.enter_context(open(reading, "rb"))  # noqa: SIM115
     with open(writing, "wb") as result, ExitStack() as starting:

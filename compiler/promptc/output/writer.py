@@ -106,7 +106,7 @@ class _Stage:
 
     def __init__(self, plan: Plan, undo: ExitStack) -> None:
         self._plan, self._undo, self._numbers = plan, undo, count()
-        self._leaving = {plan.out / path for path in plan.stale}
+        self._root, self._leaving = os.path.join(plan.out, ""), set(plan.stale)
         self._by_folder: dict[str, Path] = {}
         self._by_device: dict[int, Path] = {}
         undo.callback(self.clear)
@@ -135,7 +135,7 @@ class _Stage:
         for folder in sorted({os.path.dirname(path) for path in drafts}):
             _make_folder(out / folder, self._undo)
         for path, draft in drafts.items():
-            file = os.path.join(out, path)
+            file = self._root + path
             with blaming(out, path):
                 if os.path.isfile(file):
                     # A copy, so that the file is never absent.
@@ -161,21 +161,26 @@ class _Stage:
     def _staging(self, name: str) -> Path:
         """A folder on the same file system as this one, as a rename needs."""
         if name not in self._by_folder:
-            folder = self._plan.out / name
-            while folder in self._leaving or not folder.exists():
-                folder = folder.parent
-            if not folder.is_dir():
-                raise NotADirectoryError(0, "this is not a folder", str(folder))
-            if name and not os.access(folder, os.W_OK):
-                raise PermissionError(0, "this folder is read-only", str(folder))
-            device = folder.stat().st_dev
-            if device not in self._by_device:
-                self._by_device[device] = folder / STAGING
-                shutil.rmtree(folder / STAGING, ignore_errors=True)
-                with blaming(folder):
-                    (folder / STAGING).mkdir()
-            self._by_folder[name] = self._by_device[device]
+            is_new = name in self._leaving or not os.path.exists(self._root + name)
+            self._by_folder[name] = (
+                self._staging(os.path.dirname(name))
+                if name and is_new
+                else self._staging_near(self._plan.out / name)
+            )
         return self._by_folder[name]
+
+    def _staging_near(self, folder: Path) -> Path:
+        if not folder.is_dir():
+            raise NotADirectoryError(0, "this is not a folder", str(folder))
+        if self._by_device and not os.access(folder, os.W_OK):
+            raise PermissionError(0, "this folder is read-only", str(folder))
+        device = folder.stat().st_dev
+        if device not in self._by_device:
+            self._by_device[device] = folder / STAGING
+            shutil.rmtree(folder / STAGING, ignore_errors=True)
+            with blaming(folder):
+                (folder / STAGING).mkdir()
+        return self._by_device[device]
 
 
 def _make_folder(folder: Path, undo: ExitStack) -> None:

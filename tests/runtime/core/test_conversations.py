@@ -872,6 +872,7 @@ def test_an_answer_about_a_tag_keeps_its_text(library):
         said = {"content": [{"type": "text", "text": text}], "stop_reason": "end_turn"}
         assert read(said).text == read(chat_reply(text=text)).whole_text == text
     assert read(chat_reply(text=text)).text == text
+    assert read(chat_reply(text="<think>Only this.</think>")).text == ""
 
 
 @pytest.mark.parametrize("value", ["NaN", "1e999", r'"\ud800"'])

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 Calls = TypeVar("Calls", bound=AnyCall)
 Tools = Iterable[Tool | Mapping[str, Any] | Instance]
-_FUNCTION = ("name", "description", "parameters", "strict")
+_FUNCTION = ("name", "description", "parameters")
+_GOOGLE_KEYS = {"parameters_json_schema", "parametersJsonSchema"}
 
 
 def _json_schema(schema: Any) -> Any:
@@ -42,31 +43,28 @@ def _tool(given: Tool | Mapping[str, Any] | Instance) -> Tool:
         case Tool():
             return tool
         case {"function": {"name": str()}}:
-            chat, tool = tool, tool["function"]
+            forms, tool = {"chat": tool}, tool["function"]
             schema = tool.get("parameters")
-            flat = {"type": "function", "parameters": schema, "strict": False, **tool}
-            forms = {"chat": chat} | ({"responses": flat} if schema else {})
         case {"type": "function", "name": str()}:
             schema, forms = tool.get("parameters"), {"responses": tool}
-            if tool.get("strict"):
-                function = {key: tool[key] for key in _FUNCTION if key in tool}
-                forms["chat"] = {"type": "function", "function": function}
         case {"name": str(), "input_schema": schema}:
             forms = {"anthropic": tool}
         case {"name": str(), "inputSchema": schema}:
             forms = {}
-        case {"name": str(), "parameters_json_schema": schema} | {
-            "name": str(),
-            "parametersJsonSchema": schema,
-        }:
-            forms = {"google": tool}
-        case {"name": str()} if tool.keys() <= {*_FUNCTION} - {"strict"}:
+        case {"name": str()} if keys := tool.keys() & _GOOGLE_KEYS:
+            schema, forms = tool[keys.pop()], {"google": tool}
+        case {"name": str()} if tool.keys() <= {*_FUNCTION}:
             schema, forms = _json_schema(tool.get("parameters")), {}
         case _:
             raise RequestError(
-                f"A tool is this package's Tool, or a function as an API or MCP lists it, but"
-                f" got {quoted(given)}. A provider's own tools go into extra={{'tools': [...]}}."
+                "A tool is this package's Tool, or a function as an API or MCP lists it,"
+                f" but got {quoted(given)}. A provider's own tools go into"
+                " extra={'tools': [...]}."
             )
+    if tool.get("strict") and "anthropic" not in forms:  # both of OpenAI's APIs have it
+        own = {key: tool[key] for key in (*_FUNCTION, "strict") if key in tool}
+        forms.setdefault("chat", {"type": "function", "function": own})
+        forms.setdefault("responses", {"type": "function", **own})
     return Tool(tool["name"], tool.get("description"), schema, given=forms)
 
 

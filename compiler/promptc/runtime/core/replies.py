@@ -40,11 +40,8 @@ def _reason(reply: object) -> str:
         case {"choices": [{"error": error}, *_]} if error:  # beside `"error": null`
             return _reason({"error": error})
         case {"choices": [{"message": dict(message), **choice}, *_]}:
-            return (
-                "refusal"
-                if message.get("refusal")
-                else str(choice.get("finish_reason"))
-            )
+            reason = choice.get("finish_reason")
+            return "refusal" if message.get("refusal") else str(reason)
         case {"output": list(items), **rest}:
             for item in items:
                 match item:
@@ -105,6 +102,16 @@ def heard(reply: object) -> tuple[Json, str, list[Called], Ending]:
     return turn, "".join(p for p in parts if isinstance(p, str)), calls, ending
 
 
+def _without_reasoning(text: str, turn: Json, ending: Ending) -> str:
+    """An answer may also speak of a tag, so each needs a sign that it is meant."""
+    if ending == "done" and not any(tag in text for tag in TAGS.values()):
+        return text
+    # Only a server of Chat Completions is known to leave out the opening tag.
+    is_apart = turn.get("reasoning") or turn.get("reasoning_content")
+    is_chat = isinstance(turn.get("content"), str) and not is_apart
+    return answer_text(text) if is_chat or text.lstrip().startswith((*TAGS,)) else text
+
+
 class Reply(Record, Generic[Calls_co, Output_co]):
     """A model's reply. Its `turn` is plain data, for the history."""
 
@@ -120,15 +127,7 @@ class Reply(Record, Generic[Calls_co, Output_co]):
     ) -> None:
         self.turn, self.calls, self.ending = turn, calls, ending
         self.whole_text, self._parse = text, parse
-        # Only a server of Chat Completions is known to leave out the opening tag.
-        is_tagged = text.lstrip().startswith((*TAGS,))
-        may_reason = is_tagged or (
-            isinstance(turn.get("content"), str)
-            and not any(turn.get(key) for key in ("reasoning", "reasoning_content"))
-        )
-        self.text = answer_text(text) if may_reason else text
-        if ending == "done" and not self.text:
-            self.text = text
+        self.text = _without_reasoning(text, turn, ending)
 
     @property
     def output(self) -> Output_co:

@@ -28,6 +28,7 @@ TEXT = """Café 😀 "quoted", it's C:\\temp, on {{ subject | upper }}:
 {% if amount is even %}{% include "signature" %}{% endif +%}
 {{ context.audience }} {{ manner }} {{ slots.closing }}
 """
+VALUES = {"subject": "a", "amount": 1, "labels": ["a"], "reader": {"language": "a"}}
 PROMPT = {
     "description": "Reviews a change",
     "version": "1.2.0",
@@ -44,7 +45,7 @@ PROMPT = {
     ],
     "modifiers": [{"action": "insert", "position": "closing", "content": "Thanks"}],
     "variants": [{"name": "control"}, {"name": "friendly"}],
-    "tests": [{"name": "one", "variant": "control", "arguments": {"subject": "a"}}],
+    "tests": [{"name": "one", "variant": "control", "arguments": VALUES}],
 }
 SHARED = {
     "server": {"name": "desk", "tools": True},

@@ -6,6 +6,7 @@ for `required`. A blank one is left out, and keys that are not named stay as the
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -28,6 +29,7 @@ Settings = Mapping[str, Any]
 _BOUNDS = ("min", "max", "min_length", "max_length")
 _TEXTS = ("description", "type", "default", "example", *_BOUNDS)
 _BODIES = ("template", "template_file", "messages")
+_TAG_AFTER_TEXT = re.compile(r"\S.*\{[%#][^{}]*[^-+]([%#]\})")
 _WRITTEN_AS_TEXT = ("string", "date", "image", "document")
 
 
@@ -190,7 +192,11 @@ def use_argument(entry: Entry, name: str, analysis: Analysis) -> Document:
     if table.get("required") is False:
         line = f"{{% if {variable} is defined %}}\n{line}\n{{% endif %}}"
     end = len(text.rstrip("\n"))
-    return document.with_edit(Edit(document.place(keys).inside(end, end), f"\n{line}"))
+    # Such a tag would swallow the new line break.
+    tag = _TAG_AFTER_TEXT.fullmatch(text[:end].rpartition("\n")[2].strip())
+    start, closer = (text.rindex(tag[1]), f"+{tag[1]}") if tag else (end, "")
+    place = document.place(keys).inside(start, end)
+    return document.with_edit(Edit(place, f"{closer}\n{line}"))
 
 
 def _beside(document: Document, name: str, analysis: Analysis) -> Document:

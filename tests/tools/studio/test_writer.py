@@ -38,7 +38,9 @@ def test_a_dialog_keeps_what_was_typed_until_it_is_cancelled(visit):
 
 
 def test_an_argument_with_bounds_goes_into_the_file_that_has_the_text(visit, specs):
+    write_files(specs, {"assets/pitch.md": "Sell it.{% if true %} Now.{% endif %}\n"})
     page = visit("prompt/shop/pitch/edit")
+    expect(page.get_by_label("user message")).to_contain_text("Now.")
     expect(page.get_by_label("Text of assets/pitch.md")).to_be_visible()
     expect(page.get_by_role("link", name="Results", exact=True)).to_have_count(1)
     tab(page, "Try")

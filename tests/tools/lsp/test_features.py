@@ -131,7 +131,7 @@ HEAD = '[[prompts]]\nname = "a"\ntemplate = "{{ x }}{{ NEW }}"\n'
         (
             "a.toml",
             HEAD
-            + '[[prompts.arguments]]\nname = "x"\n\n[[prompts.tests]]\nname = "t"\n',
+            + '[[prompts.arguments]]\nname = "x"\n\n[[prompts.tests]]\nname = "t"\nerror = "x"\n',
         ),
         ("a.toml", HEAD + '[[prompts.arguments]]\nname = "x"\ndefault = ""\n'),
         ("a.toml", HEAD.replace("{{ x }}", "") + "arguments = []\n"),

@@ -1,5 +1,6 @@
 """Prints the milliseconds and megabytes of each case, at one size and at ten times it."""
 
+import gc
 import json
 import time
 import timeit
@@ -24,6 +25,7 @@ def stream(text):
 
 def costs(run, number):
     """The memory is that of the first run, which has kept nothing yet."""
+    gc.collect()  # or objects from the free lists would not count
     tracemalloc.start()
     run()
     peak = tracemalloc.get_traced_memory()[1]

@@ -83,11 +83,12 @@ def _steps(folder, size, run):
 
     (templates := folder / "templates").mkdir()
     (templates / "tone.j2").write_text("Be brief.\n")
-    for number in range(size):
+    # Proving a template takes long.
+    for number in range(size // 4):
         text = _JINJA.replace("rule N", f"rule {number}")
         (templates / f"help-{number}.j2").write_text(text)
     importing = ["import", "templates", "--from", "jinja", "--out", "imported"]
-    yield "`import --from jinja`", importing
+    yield "`import --from jinja` of a quarter as many", importing
 
 
 def _costs(workload, size):

@@ -7,10 +7,11 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
-from pygls.uris import to_fs_path
 
 from support import promptc
 
@@ -19,6 +20,11 @@ _START = (
     "import runpy, sys; sys.stderr = open(sys.argv[1], 'w', 1); sys.argv[1] = 'lsp';"
     " runpy.run_module('promptc', run_name='__main__')"
 )
+
+
+def path_at(uri):
+    """A drive's letter is upper case, so that each file has one URI."""
+    return Path(url2pathname(urlsplit(uri).path))
 
 
 def position(text, offset):
@@ -54,7 +60,7 @@ class Editor:
 
         @client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
         def published(params):
-            self.published[Path(to_fs_path(params.uri))] = params
+            self.published[path_at(params.uri)] = params
             self.publications += 1
 
         @client.feature(types.WINDOW_SHOW_MESSAGE)
@@ -148,7 +154,7 @@ class Editor:
         )
 
     def text_at(self, uri, range_):
-        path = Path(to_fs_path(uri))
+        path = path_at(uri)
         text = self.texts.get(path) or path.read_text("utf-8-sig")
         return text[offset_of(text, range_.start) : offset_of(text, range_.end)]
 
@@ -156,13 +162,13 @@ class Editor:
         """Makes a workspace edit, and saves the files."""
         for step in edit.document_changes or edit.changes.items():
             if isinstance(step, types.RenameFile):
-                new = Path(to_fs_path(step.new_uri))
+                new = path_at(step.new_uri)
                 new.parent.mkdir(exist_ok=True)
-                Path(to_fs_path(step.old_uri)).rename(new)
+                path_at(step.old_uri).rename(new)
                 continue
             is_pair = isinstance(step, tuple)
             uri, edits = step if is_pair else (step.text_document.uri, step.edits)
-            path = Path(to_fs_path(uri))
+            path = path_at(uri)
             text = edited(self.texts.get(path) or path.read_bytes().decode(), edits)
             path.write_bytes(text.encode())
             if path in self.texts:

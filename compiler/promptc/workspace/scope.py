@@ -45,14 +45,19 @@ def find_project(path: Path) -> Scope:
     root = _find_root(absolute(path))
     if root is None or root == absolute(path):
         return Scope(path)
-    return Scope(root if path.is_absolute() else Path(os.path.relpath(root)), (path,))
+    return _around(path, root)
 
 
 def widest_project(path: Path) -> Scope | None:
     """The `specs` around a folder that is a project by its own `[server]`."""
     above = (each for each in _folders(absolute(path)) if each != absolute(path))
     usual = next((each for each in above if each.name == USUAL_FOLDER), None)
-    return Scope(Path(os.path.relpath(usual)), (path,)) if usual else None
+    return _around(path, usual) if usual else None
+
+
+def _around(path: Path, root: Path) -> Scope:
+    """The root is relative only if the path is, which may be on another drive."""
+    return Scope(root if path.anchor else Path(os.path.relpath(root)), (path,))
 
 
 def find_projects(paths: Iterable[Path]) -> list[Scope]:

@@ -61,6 +61,13 @@ def repository(tmp_path):
     return Repository(tmp_path)
 
 
+def test_it_runs_from_another_folder_or_drive(tmp_path):
+    specs = write_files(tmp_path / "specs", {"server.toml": SPEC})
+    for command in ("test --update", "build"):
+        assert promptc(*command.split(), cwd=tmp_path).status == 0
+    assert re.search("build --check +passed", promptc("ci", specs).stdout)
+
+
 def test_it_says_what_did_not_apply(repository):
     repository.save(SPEC)
     assert repository.ci(status=0) == {

@@ -6,7 +6,7 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from editor import checked, edited, offset_of
+from editor import checked, edited, offset_of, path_at
 from support import promptc, write_files
 
 pytestmark = pytest.mark.slow
@@ -300,7 +300,7 @@ def test_definition_and_references_cross_files(editor, specs):
     [found] = editor.ask(
         types.TEXT_DOCUMENT_DEFINITION, types.DefinitionParams(**point)
     )
-    assert found.uri == (specs / "review.toml").as_uri()
+    assert path_at(found.uri) == specs / "review.toml"
     assert editor.text_at(found.uri, found.range) == "who"
     point = editor.point(specs / "server.toml", SERVER.replace("sign", "s‸ign"))
     params = types.ReferenceParams(context=types.ReferenceContext(False), **point)
@@ -314,7 +314,7 @@ def test_symbols_of_a_file_and_of_the_project(editor, specs):
     found = editor.ask(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL, params)
     assert [s.name for s in found] == ["review", "who", "files", "depth"]
     found = editor.ask(types.WORKSPACE_SYMBOL, types.WorkspaceSymbolParams("I"))
-    own = [s.location for s in found if s.location.uri.startswith(specs.as_uri())]
+    own = [s.location for s in found if specs in path_at(s.location.uri).parents]
     assert {editor.text_at(s.uri, s.range) for s in own} == {
         "review",
         "region",
@@ -433,6 +433,19 @@ def test_the_users_code_runs_only_when_asked(editor, specs, tmp_path):
     assert ran.exists()
 
 
+def test_a_program_that_a_provider_starts_is_kept_from_the_editor(editor, specs):
+    code = """\
+import subprocess, sys
+CHILD = "import sys; print('Content-Length: 9', len(sys.stdin.read()), end='')"
+def read() -> str: return str(subprocess.run([sys.executable, "-c", CHILD]).returncode)
+def good(answer: str) -> bool: return True
+"""
+    spec = PROVIDED.replace("provider =", "timeout = 60\nprovider =")
+    write_files(specs, {"a.toml": spec, "assets/own.py": code})
+    editor.type(path := specs / "a.toml")
+    assert preview(editor, path, run=True).messages[0].text == "0"
+
+
 def test_a_filter_of_the_users_is_offered_but_not_run(editor, specs, tmp_path):
     code = OWN.format(ran=str(ran := tmp_path / "ran"))
     spec = (
@@ -469,7 +482,7 @@ def test_a_library_is_followed_into_but_not_changed(editor, specs):
     assert hover(editor, path, marked).endswith("Bye")
     params = types.DefinitionParams(**editor.point(path, marked))
     [found] = editor.ask(types.TEXT_DOCUMENT_DEFINITION, params)
-    assert (found.uri, editor.text_at(found.uri, found.range)) == (home.as_uri(), "bye")
+    assert (path_at(found.uri), editor.text_at(found.uri, found.range)) == (home, "bye")
     with pytest.raises(JsonRpcException, match="belongs to a library"):
         rename(editor, path, marked, "ciao")
     editor.type(home, library.replace("Bye", "Ciao"))

@@ -30,8 +30,12 @@ def test_it_listens_on_loopback_only(specs):
     with listen(0) as listener:
         host, port = listener.getsockname()
         outcome = promptc("studio", specs, "--port", port, "--no-open")
+        with socket.socket() as second, pytest.raises(OSError) as refusal:
+            second.bind((host, port))
+    why = refusal.value.strerror
     assert (host, listener.family) == ("127.0.0.1", socket.AF_INET)
-    assert outcome.status == 1 and "Address already in use" in outcome.stderr
+    assert outcome.status == 1
+    assert outcome.stderr == f"promptc: error: cannot listen on port {port}: {why}\n"
 
 
 @pytest.mark.parametrize(

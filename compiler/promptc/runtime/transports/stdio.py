@@ -157,7 +157,8 @@ class _Stopped(BaseException):
 
 def serve_stdio(server: Server) -> None:
     """Serve until the input ends or a signal comes."""
-    descriptor, output = _take_streams()
+    descriptor, writing = take_streams()
+    output = Output(writing)
     # Once glibc has freed such a block, it keeps that much instead of asking the kernel
     # for fresh pages on each long request. That halves the time for a large image.
     bytes(16_000_000)
@@ -202,9 +203,9 @@ def serve_stdio(server: Server) -> None:
         output.release()
 
 
-def _take_streams() -> tuple[int, Output]:
+def take_streams() -> tuple[int, int]:
     """From now on, whatever prints goes to standard error, and reads nothing."""
-    streams = os.dup(0), Output(os.dup(1))
+    streams = os.dup(0), os.dup(1)
     with open(os.devnull, "r+b") as nothing:
         os.dup2(nothing.fileno(), 0)
         os.dup2(2 if sys.stderr else nothing.fileno(), 1)

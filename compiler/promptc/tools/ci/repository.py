@@ -20,8 +20,10 @@ class Repository:
         folder = specs.resolve()
         tops = (top for top in (folder, *folder.parents) if (top / ".git").exists())
         self._top = next(tops, None)
-        is_beside = folder.name == USUAL_FOLDER and Path.cwd() not in folder.parents
-        self._without_git = Path(os.path.relpath(folder.parent) if is_beside else ".")
+        # On Windows, the current folder may be a mapped drive or have a short name.
+        self._here = Path.cwd().resolve()
+        is_beside = folder.name == USUAL_FOLDER and self._here not in folder.parents
+        self._without_git = self._from_here(folder.parent) if is_beside else Path()
 
     @cached_property
     def manifests(self) -> list[Path]:
@@ -39,7 +41,7 @@ class Repository:
         specs = (f":(glob){glob}" for glob in globs)
         listing = self._git("ls-files", "-zco", "--exclude-standard", "--", *specs)
         paths = {self._top / name for name in listing.split("\0") if name}
-        return sorted(Path(os.path.relpath(path)) for path in paths)
+        return sorted(map(self._from_here, paths))
 
     def manifests_at(self, old: str) -> dict[Path, bytes]:
         """Those of a revision, by where they would lie now."""
@@ -47,7 +49,7 @@ class Repository:
             return {}
         revision, reading = old.partition(":")[0], ("--batch", "--follow-symlinks")
         return {
-            Path(os.path.relpath(self._top / name)): run_git(
+            self._from_here(self._top / name): run_git(
                 "cat-file",
                 *reading,
                 cwd=self._top,
@@ -72,6 +74,10 @@ class Repository:
     def had_no_specs(self, old: str) -> bool:
         """Whether that revision has no golden file, as tested specs would anywhere."""
         return ":" not in old and not _GOLDEN.search(self._names_at(old))
+
+    def _from_here(self, path: Path) -> Path:
+        is_in_reach = path.is_relative_to(self._here.anchor)
+        return Path(os.path.relpath(path, self._here)) if is_in_reach else path
 
     def _names_at(self, revision: str) -> str:
         return self._git("ls-tree", "-rz", "--name-only", "--end-of-options", revision)

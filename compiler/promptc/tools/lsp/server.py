@@ -1,6 +1,7 @@
 """Ties the protocol's methods to the session and the features."""
 
 import logging
+import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +16,7 @@ from pygls.lsp.server import LanguageServer
 
 from promptc.assist.navigation import project_symbols
 from promptc.base.failure import Failure, WrongCall
+from promptc.runtime.transports.stdio import take_streams
 from promptc.tools.lsp import features
 from promptc.tools.lsp.features import Request
 from promptc.tools.lsp.preview import preview
@@ -187,6 +189,6 @@ def serve() -> None:
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
     # A key is not to wait for the thread that checks the whole project.
     sys.setswitchinterval(0.0005)
-    # What a provider prints must not pass for a message.
-    channel, sys.stdout = sys.stdout.buffer, sys.stderr
-    server.start_io(sys.stdin.buffer, channel)
+    # A provider, or a program that it starts, must not write or read a message.
+    reading, writing = take_streams()
+    server.start_io(os.fdopen(reading, "rb"), os.fdopen(writing, "wb"))

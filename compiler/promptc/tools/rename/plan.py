@@ -24,7 +24,7 @@ from promptc.tools.test.dry import needs_filters, outcomes, without_code
 from promptc.tools.test.names import prompt_folder, server_folder
 from promptc.tools.test.plan import Planned, plan
 from promptc.workspace.pipeline import Analysis, Workspace
-from promptc.workspace.scope import absolute, widest_project
+from promptc.workspace.scope import widest_project
 
 
 class Plan(NamedTuple):
@@ -201,9 +201,7 @@ def _refuse_neighbours(renaming: Renaming) -> None:
     """A library is renamed alone, so no server of the project around it may notice."""
     if not (around := widest_project(renaming.analysis.path)):
         return
-    path, files = renaming.analysis.path, renaming.analysis.files
-    # The edits name their files as the library's own analysis does.
-    workspace = Workspace(absolute(around.path) if path.is_absolute() else around.path)
+    workspace, files = Workspace(around.path), renaming.analysis.files
     names = {renaming.new} if renaming.target.kind == "prompt" else set()
     names |= renaming.prompts if renaming.target.kind != "partial" else set()
     for state in (files, renaming.change.over(files)):

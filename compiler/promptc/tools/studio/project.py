@@ -187,8 +187,10 @@ class Project:
 
     def is_content(self, path: str | Path) -> bool:
         """Whether it is, after any links, in the project, and neither code nor hidden."""
-        real = Path(os.path.relpath(DISK.real(path), DISK.real(self.root)))
-        is_hidden = any(step.startswith(".") for step in real.parts)
+        real, root = Path(DISK.real(path)), DISK.real(self.root)
+        if not real.is_relative_to(root):
+            return False
+        is_hidden = any(step.startswith(".") for step in real.relative_to(root).parts)
         return not is_hidden and real.suffix.lower() != ".py"
 
     def editable(self, name: str) -> Path:

@@ -1,7 +1,6 @@
 """Runs the studio on loopback until it is interrupted."""
 
 import asyncio
-import os
 import signal
 import socket
 import threading
@@ -30,7 +29,7 @@ def listen(port: int | None) -> socket.socket:
     except OSError as error:
         if port is None:
             return listen(0)
-        reason = os.strerror(error.errno or 0)
+        reason = str(error.strerror).partition(" (while attempting")[0]
         raise Failure(f"cannot listen on port {port}: {reason}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

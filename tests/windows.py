@@ -21,6 +21,9 @@ SKIPS = {
         "tools/export/test_round_trip.py::test_a_skill_comes_back_whole",
         "tools/export/test_round_trip.py::test_a_changed_file_or_run_bit_is_drift",
     ],
+    "Windows cannot start the shell script that stands in for a browser": [
+        "tools/studio/test_guards.py::test_the_browser_that_it_starts",
+    ],
     "Windows lacks resource limits": [
         "workspace/test_cache.py::test_a_full_disk_leaves_nothing_in_the_cache",
     ],

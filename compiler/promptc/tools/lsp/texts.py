@@ -21,7 +21,10 @@ from promptc.spec.limits import MAX_FILE_BYTES
 def path_of(uri: str) -> str | None:
     """`None` for a text that is no file, such as one side of a diff."""
     path = uris.to_fs_path(uri) if uri.startswith("file:") else None
-    return Path(os.path.abspath(path)).as_posix() if path else None
+    if not path:
+        return None
+    # pygls gives a drive's letter in lower case, and Windows in upper.
+    return Path(os.path.abspath(path[0].upper() + path[1:])).as_posix()
 
 
 def span_at(place: Place) -> Span:

@@ -29,5 +29,4 @@ def test_case(replay: Replay, name: str) -> None:
 
 
 def test_command_lists_the_prompts_over_stdio() -> None:
-    expected = [prompt["name"] for prompt in CATALOG.index["listing"]]
-    assert Replay.listed_over_stdio(CATALOG, CASES.values()) == expected
+    assert Replay.listed_over_stdio(CATALOG, CASES.values()) == [*CATALOG.listing]

@@ -48,7 +48,7 @@ Analyze this data. Report {', '.join(unique(metrics, key=lambda item: item.lower
 
 {fence(data, 'csv')}
 
-Give each estimate with its {confidence}% confidence interval, and show how you got it.
+Give each estimate with its {confidence!s}% confidence interval, and show how you got it.
 Point out missing or implausible values before you use them."""
     messages = [Message("user", text)]
     return _PROMPT.result(messages)

@@ -72,7 +72,8 @@ Review this {language} code against the checklist above.
             text += "Take special care over:\n"
             for index, topic in enumerate(focus, 1):
                 text += f"{index}. {topic}\n"
-                _PROMPT.check_length(text)
+                if len(text) > _PROMPT.guards.max_output_length:
+                    raise _PROMPT.guards.too_long()
             text += "\n"
         text += """\
 For each finding, give the line, what goes wrong and when, and the smallest fix.

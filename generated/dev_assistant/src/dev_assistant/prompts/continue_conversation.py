@@ -49,7 +49,8 @@ def continue_conversation(
     text = ""
     for turn in history:
         text += f"{turn['role'].capitalize()}: {turn['content']}\n\n"
-        _PROMPT.check_length(text)
+        if len(text) > _PROMPT.guards.max_output_length:
+            raise _PROMPT.guards.too_long()
     if not history:
         text += "(This is the first turn.)\n\n"
     text += f"User: {question}"

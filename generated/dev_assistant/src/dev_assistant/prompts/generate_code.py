@@ -64,7 +64,8 @@ def generate_code(
         text += "It must meet every one of these constraints:\n"
         for constraint in constraints:
             text += f"- {constraint}\n"
-            _PROMPT.check_length(text)
+            if len(text) > _PROMPT.guards.max_output_length:
+                raise _PROMPT.guards.too_long()
         text += "\n"
     if tests:
         text += "Add tests for the usual case and for each edge case.\n"

@@ -9,7 +9,7 @@ from itertools import groupby, takewhile
 from typing import Any, Required, TypedDict
 
 from .content import Message
-from .dialects import ANTHROPIC, CHAT, GOOGLE, RESPONSES, Dialect, Json, Mark
+from .dialects import ANTHROPIC, CHAT, GATEWAY, GOOGLE, RESPONSES, Dialect, Json, Mark
 from .errors import RequestError
 
 _MOST_MARKS = 4
@@ -94,26 +94,31 @@ def _blocks(turn: Json) -> list[Json]:
     return [ANTHROPIC.text(content)] if isinstance(content, str) else content
 
 
-def _limit_marks(turns: list[Json]) -> None:
-    """Our earliest marks go first, as a later one covers all before it."""
-    lists = [turn["content"] for turn in turns if type(turn["content"]) is list]
+def _limit_marks(request: Json, turns: list[Json]) -> None:
+    """Our earliest marks go first, as a later one covers all before it.
+
+    Ours last five minutes, so they also go if they stand before one of an hour.
+    """
+    lists = [turn["content"] for turn in turns if type(turn.get("content")) is list]
+    extra = request.get("extra_body", {})
+    lists = [request.get("tools", ()), extra.get("tools", ()), *lists, [extra]]
     marked = [block for each in lists for block in each if block.get("cache_control")]
-    excess = len(marked) - _MOST_MARKS
-    for block in marked:
+    longer = [n for n, b in enumerate(marked) if "1h" in str(b["cache_control"])]
+    excess, last_longer = len(marked) - _MOST_MARKS, max(longer, default=0)
+    for number, block in enumerate(marked):
         if isinstance(mark := block["cache_control"], Mark):
             block["cache_control"] = dict(mark)
-            if excess > 0:
+            if excess > 0 or number < last_longer:
                 del block["cache_control"]
                 excess -= 1
     if excess > 0:
         raise RequestError(
-            f"{ANTHROPIC.title} takes {_MOST_MARKS} cache marks, but the history has"
+            f"{ANTHROPIC.title} takes {_MOST_MARKS} cache marks, but the request has"
             f" {_MOST_MARKS + excess}. Remove the earliest."
         )
 
 
 def _anthropic(request: Json, turns: list[Json]) -> None:
-    _limit_marks(turns)
     system, turns = _split_system(ANTHROPIC, turns)
     if system:
         if "system" in request.get("extra_body", ()):
@@ -147,6 +152,11 @@ def _google(request: Json, turns: list[Json]) -> None:
     if any(turn.get("role") == "system" for turn in request["contents"]):
         raise _misplaced(GOOGLE, "at the start")
     if parts := [part for turn in system for part in turn["parts"]]:
+        extra = request["config"].get("http_options", {}).get("extra_body", {})
+        if extra.keys() & {"system_instruction", "systemInstruction"}:
+            raise RequestError(
+                "'extra' would replace the request's own 'system_instruction'."
+            )
         request["config"]["system_instruction"] = {"parts": parts}
 
 
@@ -156,11 +166,15 @@ _DIALECTS = {api.name: api for api in (CHAT, RESPONSES, ANTHROPIC, GOOGLE)}
 def with_messages(
     name: str, messages: Sequence[Message], request: Json, leave_out: Sequence[str]
 ) -> Any:
-    api = _DIALECTS[name]
+    api = (
+        GATEWAY if name == "chat" and "claude" in request["model"] else _DIALECTS[name]
+    )
     if not (turns := api.turns(messages, leave_out)):
         raise RequestError("These arguments leave the prompt without a message.")
+    if api.mark is ANTHROPIC.mark:
+        _limit_marks(request, turns)
     if api.takes_blank:
-        request["messages" if api is CHAT else "input"] = turns
+        request["input" if api is RESPONSES else "messages"] = turns
         return request
     if messages[-1].role == "user" and turns[-1].get("role") in ("assistant", "model"):
         # Without it, the model would go on with its own last turn.

@@ -34,8 +34,17 @@ class Missing(Invalid):
     """A required value that is absent."""
 
 
+class Numeral(str):
+    """A number of JSON as it was typed, for the value's own type to read."""
+
+
 def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and (not value or value.isspace()))
+
+
+def is_whole(number: float) -> bool:
+    """A larger float may stand for any of several integers."""
+    return number.is_integer() and abs(number) < 2**53
 
 
 def spelled(value: object) -> str:
@@ -137,6 +146,9 @@ class Argument:
     def wrong_length(self, length: int) -> Invalid:
         return Invalid(f"takes {self.limits}, but got {length}")
 
+    def too_long(self, text: str, guards: Guards) -> Invalid:
+        return too_long(len(text), *self.longest(guards))
+
     def absent(self) -> object:
         """What stands for an absent value. A default is copied, as it may be a list."""
         if self.default is not None:
@@ -151,31 +163,31 @@ class Argument:
         code.count("size", "1")
 
     def write_conversion(self, value: str, code: Source) -> None:
-        with code.block(f"if {self._needs_conversion(value, code)}"):
-            code.add(f"{value} = {code.constant(self)}.convert({value})")
+        convert = f"{value} = {code.constant(self)}.convert({value})"
+        code.add(f"if {self._needs_conversion(value, code)}: {convert}")
 
     def _needs_conversion(self, value: str, code: Source) -> str:
         tests = [f"type({value}) is not {code.constant(t)}" for t in self.native_types]
         return " and ".join(tests) or "True"
 
     def write_length(self, value: str, code: Source) -> None:
-        tests = code.between(f"len({value})", self.min_length, self.max_length)
-        code.demand(tests, f"{code.constant(self)}.wrong_length(len({value}))")
+        if self.min_length is not None or self.max_length is not None:
+            tests = code.between(f"len({value})", self.min_length, self.max_length)
+            code.demand(tests, f"{code.constant(self)}.wrong_length(len({value}))")
 
     def write_argument(self, value: str, guards: Guards, code: Source) -> None:
         """As `write`, for a whole argument, which may be absent or too long."""
-        limit, source = map(code.constant, self.longest(guards))
+        own, limit = code.constant(self), code.constant(self.longest(guards)[0])
         with code.block(f"if {value} is not None"):
             # The length comes before the rules, which take time for each character.
             is_long = f"isinstance({value}, str) and len({value}) > {limit}"
             if str not in self.native_types:
                 is_long = f"{self._needs_conversion(value, code)} and {is_long}"
-            with code.block(f"if {is_long}"):
-                refuse = code.constant(too_long)
-                code.add(f"raise {refuse}(len({value}), {limit}, {source})")
+            refusal = f"{own}.too_long({value}, {code.constant(guards)})"
+            code.add(f"if {is_long}: raise {refusal}")
             self.write(value, guards, code)
         absent = "absent()" if self.required and self.default is None else "default"
-        code.add(f"else: {value} = {code.constant(self)}.{absent}")
+        code.add(f"else: {value} = {own}.{absent}")
 
     def converter(self, guards: Guards) -> Check:
         """Checks a value that is present."""

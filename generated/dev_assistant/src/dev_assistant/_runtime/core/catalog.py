@@ -6,7 +6,7 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from .aliases import renamed
 from .arguments import is_blank
@@ -20,6 +20,7 @@ from .errors import (
     quoted,
 )
 from .feature import Call, Feature, OfferedResource, OfferedTool, by_declared_name
+from .guards import DEFAULT_GUARDS
 from .installation import OPENAPI, build_digest, pin_build, pinned_checksums, read_asset
 from .messages import Result
 from .options import Options, library_options, variable_name
@@ -36,7 +37,6 @@ class ServerInfo(TypedDict):
     instructions: NotRequired[str]
     tools: NotRequired[bool]
     page_size: NotRequired[int]
-    # The largest of any prompt, from which the transports take their limits.
     max_input_length: NotRequired[int]
 
 
@@ -52,8 +52,6 @@ class Index(TypedDict):
     """The content of `catalog.json`."""
 
     server: ServerInfo
-    # As `prompts/list` gives them in the newest revision.
-    listing: list[dict[str, object]]
     prompts: dict[str, Versions]
     # Listed names of older versions, with the prompt and version that each means.
     aliases: dict[str, list[str]]
@@ -69,9 +67,13 @@ class Entry:
     def __init__(self, prompt: Prompt, function: Callable[..., Result]) -> None:
         self.prompt = prompt
         self.function = function
+        # For a prompt with `like_jinja`: what reads its values, and the bare function.
+        self.read: Callable[[Mapping[str, object], bool], Mapping[str, object]] | None
+        self.call: Callable[..., Result]
+        self.read, self.call = getattr(function, "like_jinja", (None, function))
         # The arguments come first, in order. What follows is for features, and has
         # underscores appended where an argument took its name.
-        code = getattr(function, "__wrapped__", function).__code__
+        code = getattr(self.call, "__wrapped__", self.call).__code__
         parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         self.parameters = {a.name: p for a, p in zip(prompt.arguments, parameters)}
         self.keywords = {p.rstrip("_"): p for p in parameters[len(prompt.arguments) :]}
@@ -97,11 +99,30 @@ class Catalog:
         self._entries: dict[str, Entry] = {}
         self._internal_entries: dict[str, Entry] = {}
 
+    def read(self, name: str) -> bytes:
+        with open(os.path.join(self.folder, name), "rb") as file:
+            return file.read()
+
     @cached_property
     def index(self) -> Index:
-        with open(os.path.join(self.folder, "catalog.json"), "rb") as file:
-            index: Index = json.load(file)
+        index: Index = json.loads(self.read("catalog.json"))
         return index
+
+    @cached_property
+    def listing_json(self) -> bytes:
+        """The prompts as the newest revision lists them. Most servers never parse it."""
+        return self.read("listing.json").replace(b"\r", b"").replace(b"\n", b"")
+
+    @cached_property
+    def listing(self) -> dict[str, dict[str, Any]]:
+        """The same by name."""
+        return {listed["name"]: listed for listed in json.loads(self.listing_json)}
+
+    @property
+    def max_input_length(self) -> int:
+        """The largest of any prompt, from which the transports take their limits."""
+        usual = DEFAULT_GUARDS.max_input_length
+        return self.index["server"].get("max_input_length", usual)
 
     @cached_property
     def openapi(self) -> bytes:
@@ -199,12 +220,10 @@ class Catalog:
             )
         is_public = bare in self.index["prompts"]
         entries = self._entries if is_public else self._internal_entries
-        pinned = f"{bare}@{exact}"
-        if pinned not in entries:
-            entries[pinned] = self._load(versions["functions"][exact])
-        if not pins:
-            entries[name] = entries[pinned]
-        return entries[pinned]
+        key = f"{bare}@{exact}" if pins else name
+        if key not in entries:
+            entries[key] = self._load(versions["functions"][exact])
+        return entries[key]
 
     def _load(self, function: str) -> Entry:
         module = importlib.import_module(
@@ -214,16 +233,23 @@ class Catalog:
 
     def render(self, entry: Entry, call: Call) -> Result:
         """Call a prompt with the arguments as a client sent them."""
-        given, parameters = call.arguments, entry.parameters
-        if (parameters or call.is_typed) and not given.keys() <= parameters.keys():
-            given = renamed(given, entry.prompt.aliases)
-            _refuse_unknown(entry, given, call.is_typed)
+        given, parameters, is_typed = call.arguments, entry.parameters, call.is_typed
+        unknown: Sequence[str] = ()
+        for name in given:
+            if name not in parameters and (parameters or is_typed):
+                given = renamed(given, entry.prompt.aliases)
+                unknown = _unknown_arguments(entry, given, is_typed)
+                break
+        if entry.read and not unknown:
+            given = entry.read(given, is_typed)
         values = {}
         for argument in entry.prompt.arguments:
             value = given.get(name := argument.name)
             values[parameters[name]] = (
-                value if call.is_typed else argument.from_client(value)
+                value if is_typed else argument.from_client(value)
             )
+        if unknown:
+            raise entry.prompt.complaint([*values.values()], unknown)
         if call.meta:
             self._refuse_stray_meta(entry, call.meta)
         for feature in self.features.values():
@@ -231,7 +257,7 @@ class Catalog:
                 if keyword in entry.keywords:
                     values[entry.keywords[keyword]] = value
         try:
-            return entry.function(**values)
+            return entry.call(**values)
         except PromptError:
             raise
         except (ArithmeticError, ValueError) as error:
@@ -262,21 +288,17 @@ def _resolve(name: str, versions: Versions, pin: str | None) -> str:
     return exact
 
 
-def _refuse_unknown(entry: Entry, given: Mapping[str, object], is_typed: bool) -> None:
+def _unknown_arguments(
+    entry: Entry, given: Mapping[str, object], is_typed: bool
+) -> list[Problem]:
     names = entry.parameters
     unknown = [
         n for n, v in given.items() if n not in names and (is_typed or not is_blank(v))
     ]
-    if unknown:
-        problems = [
-            Problem.at(
-                f"arguments.{name}",
-                f"There is no argument {quoted(name)}.{did_you_mean(name, names, 0)}",
-            )
-            for name in unknown[:MAX_UNKNOWN_NAMED]
-        ]
-        values = [
-            given.get(a.name) if is_typed else a.from_client(given.get(a.name))
-            for a in entry.prompt.arguments
-        ]
-        raise entry.prompt.complaint(values, problems)
+    return [
+        Problem.at(
+            f"arguments.{name}",
+            f"There is no argument {quoted(name)}.{did_you_mean(name, names, 0)}",
+        )
+        for name in unknown[:MAX_UNKNOWN_NAMED]
+    ]

@@ -20,16 +20,18 @@ class Source:
 
     def __init__(self) -> None:
         self._lines: list[str] = []
-        self._constants: dict[int, tuple[str, object]] = {}
+        self._constants: list[object] = []
+        self._constant_names: dict[int, str] = {}
         self._indent = "  "
         self._names = 0
         # The variable in which the function adds up what it has seen, if it has one.
         self.total: Literal["size", "keys"] | None = None
 
     def constant(self, value: object) -> str:
-        if id(value) not in self._constants:
-            self._constants[id(value)] = f"c{len(self._constants)}", value
-        return self._constants[id(value)][0]
+        if not (name := self._constant_names.get(key := id(value))):
+            name = self._constant_names[key] = f"c{len(self._constants)}"
+            self._constants.append(value)
+        return name
 
     def variable(self) -> str:
         self._names += 1
@@ -40,7 +42,7 @@ class Source:
 
     def block(self, head: str) -> Self:
         """For `with`, inside which the lines are indented."""
-        self.add(f"{head}:")
+        self._lines.append(f"{self._indent}{head}:")
         return self
 
     def __enter__(self) -> None:
@@ -62,14 +64,14 @@ class Source:
             self.add(f"{total} += {amount}")
 
     def function(self, parameter: str) -> Any:
-        constants = dict(self._constants.values())
-        head = [f"def bind({', '.join(constants)}):", f" def check({parameter}):"]
-        source = "\n".join([*head, *self._lines, " return check"])
-        return _compiled(source)(*constants.values())
+        body = "\n".join(self._lines)
+        return _compiled(parameter, len(self._constants), body)(*self._constants)
 
 
 @cache
-def _compiled(source: str) -> Any:
+def _compiled(parameter: str, constants: int, body: str) -> Any:
+    bound = ", ".join(f"c{number}" for number in range(constants))
+    source = f"def bind({bound}):\n def check({parameter}):\n{body}\n return check"
     names: dict[str, Any] = {}
     exec(source, names)  # noqa: S102 - the source is ours alone
     return names["bind"]

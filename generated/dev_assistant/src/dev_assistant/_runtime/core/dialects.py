@@ -88,14 +88,6 @@ class Dialect(NamedTuple):
     def written(
         self, message: Message, number: int, leave_out: Container[str]
     ) -> list[Json]:
-        text = message.content
-        if (
-            type(text) is str
-            and self.turn is _turn
-            and text.strip()
-            and not message.cache
-        ):
-            return [{"role": message.role, "content": text}]
         blocks = [self.block(p, message.role, number, leave_out) for p in message.parts]
         turns = self.turns_of(message.role, [block for block in blocks if block])
         return self.marked(turns, leave_out) if message.cache else turns
@@ -113,7 +105,7 @@ class Dialect(NamedTuple):
         *others, block = [self.text(blocks)] if isinstance(blocks, str) else blocks
         if block["type"] in ("thinking", "redacted_thinking", "refusal"):
             return turns
-        kind = Mark if self is ANTHROPIC else dict
+        kind = Mark if self.mark is ANTHROPIC.mark else dict
         mark = {key: kind(value) for key, value in self.mark.items()}
         block = block | {k: v for k, v in mark.items() if not block.get(k)}
         return [*turns[:-1], last | {key: [*others, block]}]
@@ -219,6 +211,8 @@ ANTHROPIC = Dialect(
     {"cache_control": {"type": "ephemeral"}},
     takes_blank=False,
 )
+# A gateway to Claude, such as OpenRouter or LiteLLM, takes Anthropic's marks.
+GATEWAY = CHAT._replace(mark=ANTHROPIC.mark)
 GOOGLE = Dialect(
     "google",
     "Google's Gemini API",

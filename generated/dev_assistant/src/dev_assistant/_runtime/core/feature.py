@@ -63,6 +63,7 @@ class Feature:
     """Context, resources, files, skills or experiments. A package holds only those that it uses."""
 
     name: ClassVar[str]
+    has_tools: ClassVar[bool] = False
     # The catalogue fills these in: the package's own name, and its served prompts.
     package = ""
     find_prompt: Callable[[str], Prompt]

@@ -43,11 +43,6 @@ class Guards:
         self.deny_input = deny_input
         self.deny_output = deny_output
 
-    def check_length(self, text: str) -> None:
-        """Stop a loop as soon as its output is too long."""
-        if len(text) > self.max_output_length:
-            raise self.too_long()
-
     def check_output(self, messages: Sequence[Message]) -> None:
         """All content passes here on its way out, from a prompt or from a resource."""
         length = 0

@@ -14,6 +14,8 @@ import time
 from binascii import crc32
 from bisect import bisect_left
 from collections.abc import Mapping
+from importlib.machinery import ModuleSpec
+from importlib.util import spec_from_file_location
 from typing import TYPE_CHECKING
 
 from .errors import ServerError
@@ -47,14 +49,14 @@ def pinned_checksums() -> bytes:
 
 def _read(file: str) -> bytes | None:
     try:
-        with open(file, "rb") as stream:
+        with open(file, "rb", buffering=0) as stream:
             return stream.read()
     except OSError:
         return None
 
 
 class _Build:
-    """It is also an import finder, which finds nothing and only objects."""
+    """It is also the import finder of its modules, as it knows where each one is."""
 
     def __init__(self, package: str, folder: str, checksums: bytes) -> None:
         self.folder, self.checksums = folder, checksums
@@ -66,13 +68,18 @@ class _Build:
     def is_replaced(self) -> bool:
         return installed_checksums(self.folder) != self.checksums
 
-    def find_spec(self, name: str, path: object, target: object = None) -> None:
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         inner = name.removeprefix(f"{self._package}.")
         # A program may import the package anew, and so move on to another build.
         if inner != name and sys.modules.get(self._package) is self._module:
             stem = inner.replace(".", "/")
-            self.verify(f"{stem}.py")
-            self.verify(f"{stem}/__init__.py")
+            for path in f"{stem}.py", f"{stem}/__init__.py":
+                if self.verify(path) is not None:
+                    return spec_from_file_location(name, self._file(path))
+        return None
+
+    def _file(self, path: str) -> str:
+        return f"{self.folder}/{path}".replace("/", os.sep)
 
     def verify(self, path: str) -> bytes | None:
         """The file's content, if the build has such a file."""
@@ -80,7 +87,7 @@ class _Build:
         index = bisect_left(self._rows, key)
         if index == len(self._rows) or not self._rows[index].startswith(key):
             return None
-        data = _read(file := os.path.join(self.folder, path))
+        data = _read(file := self._file(path))
         if data is None:
             raise ServerError(REPLACED)
         is_same = self._rows[index] == b"%s%08x" % (key, crc32(data))

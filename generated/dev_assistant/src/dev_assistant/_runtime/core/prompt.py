@@ -52,7 +52,7 @@ class Prompt:
         blocking: bool = False,
         model: Model | None = None,
         metadata: Mapping[str, object] | None = None,
-        aliases: Mapping[str, str] | None = None,
+        aliases: Mapping[str, str] = {},
         tools: Sequence[Tool] = (),
     ) -> None:
         self.name = name
@@ -65,28 +65,31 @@ class Prompt:
         self.blocking = blocking
         self.model = model
         self.metadata = metadata
-        self.tools, self._tools_message = tools, _as_message(tools)
+        self.tools = tools
+        self._tools_message = _as_message(tools) if tools else None
         # The present name for each old name of an argument.
-        self.aliases = aliases or {}
-        as_json = [a.name for a in arguments if a.is_json]
-        self.json_arguments = as_json + [
-            old for old, name in self.aliases.items() if name in as_json
-        ]
-        self.check_length = guards.check_length
+        self.aliases = aliases
         # The longest text that passes the output guards unseen.
         self._longest_unchecked = -1 if guards.deny_output else guards.max_output_length
         self.check: _CheckAll = self._write_check()
 
+    @property
+    def json_arguments(self) -> list[str]:
+        """The names, old ones too, of the arguments that take any JSON."""
+        names = [argument.name for argument in self.arguments if argument.is_json]
+        return names + [old for old, name in self.aliases.items() if name in names]
+
     def _write_check(self) -> Any:
         code = Source()
         values = [code.variable() for _ in self.arguments]
+        names = "".join([f"{value}, " for value in values])
         with code.block("try"):
-            code.add(f"[{', '.join(values)}] = values")
+            code.add(f"[{names}] = values")
             for argument, value in zip(self.arguments, values):
                 argument.write_argument(value, self.guards, code)
-            code.add(f"return ({''.join(f'{value}, ' for value in values)})")
-        with code.block(f"except {code.constant(Invalid)}"):
-            code.add(f"raise {code.constant(self)}.complaint(values) from None")
+            code.add(f"return ({names})")
+        complaint = f"{code.constant(self)}.complaint(values)"
+        code.add(f"except {code.constant(Invalid)}: raise {complaint} from None")
         return code.function("*values")
 
     def complaint(
@@ -112,8 +115,8 @@ class Prompt:
         """The messages as a result, if they pass the output guards."""
         text = messages[0].content if len(messages) == 1 else None
         if tools := self.tools if tools is None else tools:
-            said = self._tools_message if tools is self.tools else _as_message(tools)
-            self.guards.check_output([*messages, said])
+            said = self._tools_message if tools is self.tools else None
+            self.guards.check_output([*messages, said or _as_message(tools)])
         elif type(text) is not str or len(text) > self._longest_unchecked:
             self.guards.check_output(messages)
         result = self._result_type(messages, self.version, self.deprecated)

@@ -5,12 +5,13 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from .arguments import Argument, bounds
+from .arguments import Argument, Numeral, bounds, is_whole
 from .checking import Source
 from .guards import Guards
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,300}")
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_INF = float("inf")
 _TRUE = ("true", "yes", "on", "1")
 _FALSE = ("false", "no", "off", "0")
 
@@ -24,14 +25,25 @@ class _Numeric(Argument):
         return {**super().keywords(), "minimum": self.min, "maximum": self.max}
 
     def write(self, value: str, guards: Guards, code: Source) -> None:
-        code.add(f"given = {value}")
-        super().write(value, guards, code)
-        tests = code.between(value, self.min, self.max)
+        low, high, tests = self.min, self.max, []
         if float in self.native_types:
-            tests.append(f"{value} - {value} == 0")  # it is finite
+            low, high = _as_float(low), _as_float(high)
+            if not all(
+                limit is not None and abs(limit) < _INF for limit in (low, high)
+            ):
+                tests.append(f"{value} - {value} == 0")  # it is finite
+        tests += code.between(value, low, high)
         if self.choices:
             tests.append(f"{value} in {code.constant(self.choices)}")
+        if tests:
+            code.add(f"given = {value}")
+        super().write(value, guards, code)
         code.demand(tests, f"{code.constant(self)}.refusal(given)")
+
+
+def _as_float(limit: float | None) -> float | None:
+    """Two floats compare several times as fast as a float and an integer."""
+    return float(limit) if limit is not None and abs(limit) < 2**53 else limit
 
 
 class Integer(_Numeric):
@@ -41,6 +53,9 @@ class Integer(_Numeric):
     def convert(self, value: object) -> object:
         if isinstance(value, str) and _INTEGER.fullmatch(value.strip()):
             return int(value.strip())
+        # JSON Schema takes 3.0 for an integer, and some languages have no other 3.
+        if isinstance(value, float | Numeral) and is_whole(float(value)):
+            return int(float(value))
         raise self.refusal(value)
 
 
@@ -57,8 +72,7 @@ class Number(_Numeric):
         if _INTEGER.fullmatch(text):
             return int(text)
         number = float(text)
-        is_whole = "." not in text and number.is_integer() and abs(number) < 2**53
-        return int(number) if is_whole else number
+        return int(number) if "." not in text and is_whole(number) else number
 
 
 class Boolean(Argument):

@@ -159,7 +159,7 @@ def _check(api: _Api, settings: Json) -> None:
 
 def _tools(api: _Api, definitions: Sequence[str], choice: str | None) -> Json:
     tools, (name, title) = {}, api.dialect[:2]
-    for tool, given in map(json.loads, definitions):
+    for tool, given in json.loads(f"[{','.join(definitions)}]"):
         if (key := tool["name"]) in tools or not _TOOL_NAME.fullmatch(key):
             raise RequestError(
                 f"A tool cannot be called {key!r}. Each needs a name of its own, of at"
@@ -201,14 +201,24 @@ def _add_extra(request: Json, extra: Json) -> None:
         request["extra_body"] = extra
 
 
+def _demand_apart(ours: Json, extra: Json) -> None:
+    """Google takes each key in snake case or in camel case."""
+    spelt = {key.replace("_", ""): value for key, value in ours.items()}
+    for key, value in extra.items():
+        name = key.replace("_", "").lower()
+        # Its SDK takes the settings of that table beside the others.
+        own = ours if name == "generationconfig" else spelt.get(name)
+        if type(own) is type(value) is dict and name != "responsejsonschema":
+            _demand_apart(own, value)
+        elif own is not None:
+            raise _replaced(key)
+
+
 def _add_google_extra(config: Json, extra: Json) -> None:
     """Its SDK joins the tables itself, and lets `extra_body` win."""
     if "tools" in config and isinstance(extra.get("tools"), list):
         config["tools"] += extra.pop("tools")
-    ours = {key.replace("_", ""): key for key in (*config, "contents")}
-    for key in (*extra, *extra.get("generationConfig", ())):
-        if key.replace("_", "").lower() in ours:
-            raise _replaced(key)
+    _demand_apart(config | {"contents": []}, extra)
     if extra:
         config["http_options"] = {"extra_body": extra}
 

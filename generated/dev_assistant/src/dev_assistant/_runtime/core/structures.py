@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Protocol, TypeVar
 
-from .arguments import Argument, Invalid, String, is_blank, too_long
+from .arguments import Argument, Invalid, Numeral, String, is_blank, too_long
 from .checking import Source
 from .errors import listed, quoted
 from .guards import Guards
@@ -44,10 +44,6 @@ def attribute_names(value: Any) -> Iterable[str] | None:
     if hasattr(kind, "model_fields_set"):
         return [*kind.model_fields, *(value.model_extra or ())]
     return getattr(kind, "__dataclass_fields__", None)
-
-
-class Numeral(str):
-    """A number of JSON as it was typed, for the value's own type to read."""
 
 
 def unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:

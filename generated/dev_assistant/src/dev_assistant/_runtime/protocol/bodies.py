@@ -17,6 +17,8 @@ APIS = {
 OVERRIDES = {"model": "string", "max_tokens": "integer", "seed": "integer"}
 OVERRIDES |= {"temperature": "number", "top_p": "number", "stop": "array"}
 OVERRIDES |= {"tool_choice": "string", "reasoning": "string", "leave_out": "array"}
+# The lowest and highest values, as for the spec's model.
+RANGES = {"temperature": (0, 2), "top_p": (0, 1), "max_tokens": (1, None)}
 
 
 def request_body(result: Result, api: str, **overrides: Any) -> Json:

@@ -2,6 +2,7 @@
 """Who asks, and how messages are reshaped for clients that would lose some."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -98,10 +99,6 @@ def _label_conversations(messages: Sequence[Message]) -> Sequence[Message]:
     return label(messages) if is_conversation else messages
 
 
-def _label_without_sounds(messages: Sequence[Message]) -> Sequence[Message]:
-    return label(messages, keeps=("image", "file"))
-
-
 def alternate(messages: Sequence[Message]) -> Sequence[Message]:
     """User and assistant in turn, the user first."""
     merged = []
@@ -126,5 +123,5 @@ ADAPTERS: dict[str | None, Needs] = {
     # It refuses turns that do not alternate.
     **dict.fromkeys(("goose", "goose-cli", "goose-desktop"), Needs(alternate)),
     # It drops links and sounds from a tool's result.
-    "opencode": Needs(label, _label_without_sounds, handover=True),
+    "opencode": Needs(label, partial(label, keeps=("image", "file")), handover=True),
 }

@@ -5,8 +5,8 @@ from ..core.arguments import Argument, spelled
 from ..core.catalog import Catalog, Entry
 from ..core.errors import ArgumentError
 from .clients import Client
-from .content import as_typed
-from .jsonrpc import INVALID_PARAMS, Json, RpcError, optional, parse, present
+from .content import InputRequired, as_typed
+from .jsonrpc import INVALID_PARAMS, Json, RpcError, dump, optional, parse, present
 from .revisions import Revision
 
 FORM = "arguments"
@@ -48,11 +48,11 @@ def can_ask(client: Client, params: Json, error: ArgumentError) -> bool:
     return is_partial and answers(params).keys().isdisjoint(error.missing)
 
 
-def form(
-    catalog: Catalog, entry: Entry, error: ArgumentError, revision: Revision
-) -> Json:
-    """The request that has a client show the form."""
-    descriptions = _listed_descriptions(catalog, entry)
+def ask(
+    catalog: Catalog, entry: Entry, error: ArgumentError, params: Json, client: Client
+) -> InputRequired:
+    """The result that has a client show the form."""
+    descriptions, revision = _listed_descriptions(catalog, entry), client.revision
     fields = {
         a.name: _field(a, revision)
         | {"title": a.name, "description": descriptions.get(a.name) or a.takes}
@@ -60,20 +60,23 @@ def form(
         if a.name in error.missing
     }
     schema = {"type": "object", "properties": fields, "required": [*fields]}
-    params = present(
+    form = present(
         mode="form" if revision.form_modes else None,
         message=f"The prompt '{entry.prompt.name}' needs more input.",
         requestedSchema=schema,
     )
-    return {"method": "elicitation/create", "params": params}
+    requests = {FORM: {"method": "elicitation/create", "params": form}}
+    result = InputRequired(resultType="input_required", inputRequests=requests)
+    if entered := answers(params):
+        result["requestState"] = dump(entered)
+    return result
 
 
 def _listed_descriptions(catalog: Catalog, entry: Entry) -> dict[str, str]:
     name = entry.prompt.name
     if catalog.index["prompts"][name].get("default") != entry.prompt.version:
         return {}
-    listed: Json = next(p for p in catalog.index["listing"] if p["name"] == name)
-    return {a["name"]: a.get("description") for a in listed["arguments"]}
+    return {a["name"]: a.get("description") for a in catalog.listing[name]["arguments"]}
 
 
 def _field(argument: Argument, revision: Revision) -> Json:

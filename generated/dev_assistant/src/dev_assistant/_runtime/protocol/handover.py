@@ -11,6 +11,7 @@ from contextlib import suppress
 from ..core.catalog import Catalog, Entry
 from ..core.errors import PromptError
 from ..core.feature import Call
+from ..core.options import Options
 from .clients import label
 from .jsonrpc import Json
 
@@ -31,6 +32,20 @@ def arrives_whole(catalog: Catalog, entry: Entry, call: Call) -> bool:
             case [str(text)]:
                 return not _DIRECTIVE.search(text)
     return False
+
+
+def result(
+    catalog: Catalog, options: Options, name: str, entry: Entry, call: Call
+) -> Json:
+    """What `prompts/get` gives in place of the prompt."""
+    server = catalog.index["server"]["name"]
+    if options.tools:
+        own = [{"name": argument.name} for argument in entry.prompt.arguments]
+        listed = catalog.listing.get(name) or {"name": name, "arguments": own}
+        text = instruction(server, listed, call)
+    else:
+        text = _unsent_notice(server, name)
+    return {"messages": [{"role": "user", "content": {"type": "text", "text": text}}]}
 
 
 def instruction(server: str, listed: Json, call: Call) -> str:
@@ -54,7 +69,7 @@ def instruction(server: str, listed: Json, call: Call) -> str:
     return "\n\n".join([*parts, "The user's words follow, if there are any."])
 
 
-def unsent_notice(server: str, name: str) -> str:
+def _unsent_notice(server: str, name: str) -> str:
     """For a package that is mounted on another server, where it has no tools."""
     return (
         f"Tell the user that OpenCode would change the prompt {_escaped(name)}, so it was"

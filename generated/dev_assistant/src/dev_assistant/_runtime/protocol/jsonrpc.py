@@ -20,12 +20,20 @@ INTERNAL_ERROR = -32603
 UNSUPPORTED_VERSION = -32022
 
 _KINDS = {str: "a string", dict: "an object", list: "a list", bool: "true or false"}
-IGNORED_AROUND = " \t\r\n\ufeff"
-_LONG_TEXT = 4000
+_IGNORED_AROUND = " \t\r\n\ufeff"
+HALF_A_PAIR = "The text holds half of a surrogate pair."
 _NO_CONTROLS = bytes(range(32, 256))
 _ESCAPES = [(c, encode_basestring(chr(c))[1:-1].encode()) for c in range(32)]
 _ID = rb'\s*"id"\s*:\s*(-?(?:0|[1-9]\d{0,17})|"[\w.:-]{0,100}")\s*'
 _VERSION = rb'\s*"jsonrpc"\s*:\s*"2\.0"\s*'
+
+
+class WithList(Json):
+    """A result with one more member: a list, whose items are JSON already."""
+
+    __slots__ = ("key", "listed")
+    key: bytes
+    listed: bytes
 
 
 class ErrorReply(bytes):
@@ -91,21 +99,25 @@ def dump(value: object) -> str:
     return "".join(_chunks(value, 0)) if _chunks else _encoder.encode(value)
 
 
-def encode_result(result: Json) -> bytes:
-    """Raises `UnicodeEncodeError` for half a surrogate pair."""
-    for message in result.get("messages", ()):
-        content = message["content"]
-        if len(content.get("text") or content.get("data", "")) > _LONG_TEXT:
-            others = {key: result[key] for key in result if key != "messages"}
-            messages = b",".join(map(_encode_message, result["messages"]))
-            return b'%s,"messages":[%s]}' % (dump(others).encode()[:-1], messages)
-    return dump(result).encode()
+def encode_result(result: Json, before: bytes = b"", after: bytes = b"") -> bytes:
+    """With what stands around it, so that a long one is copied only once."""
+    try:
+        body = dump(result).encode()
+    except UnicodeEncodeError:
+        raise PromptError(HALF_A_PAIR) from None
+    if type(result) is not WithList:
+        return b"".join((before, body, after))
+    rest = b"," + body[1:] if result else b"}"
+    return b"".join((before, b'{"', result.key, b'":', result.listed, rest, after))
 
 
 def escaped(text: str) -> bytes:
     """The inside of a JSON string."""
     # `replace` skips through a text, where `json` looks twice at each character.
-    data = text.encode().replace(b"\\", b"\\\\").replace(b'"', b'\\"')
+    try:
+        data = text.encode().replace(b"\\", b"\\\\").replace(b'"', b'\\"')
+    except UnicodeEncodeError:
+        raise PromptError(HALF_A_PAIR) from None
     data = data.replace(b"\n", b"\\n")
     if controls := data.translate(None, _NO_CONTROLS):
         for byte, escape in _ESCAPES:
@@ -114,24 +126,18 @@ def escaped(text: str) -> bytes:
     return data
 
 
-def _encode_message(message: Json) -> bytes:
-    others = {**message["content"]}
-    key = "text" if "text" in others else "data"
-    if key not in others:
-        return dump(message).encode()
-    text = escaped(others.pop(key))
-    parts = message["role"].encode(), dump(others).encode()[:-1], key.encode(), text
-    return b'{"role":"%s","content":%s,"%s":"%s"}}' % parts
+def parse_whole(data: bytes, decoder: json.JSONDecoder = _decoder) -> object:
+    """Raises `ValueError` or `RecursionError`."""
+    value, end = decoder.raw_decode(text := data.decode().strip(_IGNORED_AROUND))
+    if end < len(text):
+        raise json.JSONDecodeError("Extra data", text, end)
+    return value
 
 
 def decode(data: bytes) -> object:
     """A message or a batch, not yet checked."""
     try:
-        text = data.decode().strip(IGNORED_AROUND)
-        message, end = _decoder.raw_decode(text)
-        if end < len(text):
-            raise json.JSONDecodeError("Extra data", text, end)
-        return message
+        return parse_whole(data)
     except json.JSONDecodeError as error:
         raise RpcError(PARSE_ERROR, f"Parse error: {error}.") from None
     except RecursionError:

@@ -2,6 +2,7 @@
 """How a client and a server introduce themselves, in each of the two eras."""
 
 from .clients import Client
+from .content import for_revision
 from .jsonrpc import (
     INVALID_PARAMS,
     UNSUPPORTED_VERSION,
@@ -19,7 +20,7 @@ from .revisions import (
     VERSION_KEY,
     Revision,
 )
-from .service import Service, for_revision
+from .service import Service
 
 # Whoever pings before a handshake.
 UNINITIALIZED = Client(FALLBACK, None, {}, None)

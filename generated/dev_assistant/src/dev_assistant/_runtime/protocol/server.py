@@ -8,7 +8,8 @@ from collections.abc import Callable, Sized
 from ..core.catalog import Catalog
 from ..core.options import Options
 from .jsonrpc import METHOD_NOT_FOUND, Json, RpcError
-from .service import Observer, Service
+from .prompts import Observer
+from .service import Service
 
 THREADS_EACH = 64
 

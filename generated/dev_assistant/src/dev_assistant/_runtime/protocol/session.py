@@ -26,9 +26,9 @@ from enum import Enum
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..core.errors import PromptError
 from . import opening
 from .clients import Client
+from .content import Blocking, InputRequired
 from .jsonrpc import (
     INTERNAL_ERROR,
     INVALID_PARAMS,
@@ -36,6 +36,7 @@ from .jsonrpc import (
     METHOD_NOT_FOUND,
     Json,
     RpcError,
+    WithList,
     as_rpc_error,
     decode,
     encode,
@@ -46,7 +47,6 @@ from .jsonrpc import (
 )
 from .revisions import VERSION_KEY, Revision
 from .server import Server
-from .service import Blocking, InputRequired, Page
 
 if TYPE_CHECKING:
     from .tracing import Span
@@ -123,12 +123,6 @@ class Session:
             return self.refuse(error, None)
         return self.handle(message)
 
-    def handle(self, message: object) -> Outcome:
-        """The reply to a decoded message, if it has one and that is ready."""
-        if type(message) is list:
-            return self._batch(message)
-        return self._message(message, self._send)
-
     def wait(self, running: int = 0) -> None:
         """Wait until at most that many requests are left to threads."""
         if len(self._running) > running or not running:
@@ -188,12 +182,18 @@ class Session:
                     why = "initialize cannot be part of a batch"
                     outcome = self._invalid(why, request_id(message))
                 else:
-                    outcome = self._message(message, partial(deliver, message))
+                    outcome = self.handle(message, partial(deliver, message))
                 if not isinstance(outcome, Deferred):
                     keep(message, outcome or b"")
             return Deferred.REPLY if len(replies) < len(messages) else joined() or None
 
-    def _message(self, message: object, deliver: Deliver) -> Outcome:
+    def handle(self, message: object, deliver: Deliver | None = None) -> Outcome:
+        """The reply to a decoded message, if it has one and that is ready.
+
+        Only a member of a batch has a `deliver` of its own.
+        """
+        if type(message) is list and not deliver:
+            return self._batch(message)
         id_ = request_id(message)
         if type(message) is not dict or message.get("jsonrpc") != "2.0":
             return self._invalid('a message is an object with "jsonrpc": "2.0"', id_)
@@ -212,7 +212,7 @@ class Session:
                 return self._invalid("'id' must be a string or an integer", None)
             self._notified(method, params)
             return None
-        request = _Request(id_, method, params, deliver)
+        request = _Request(id_, method, params, deliver or self._send)
         # Whoever wants spans has imported it, and nobody else should pay for that.
         if "opentelemetry.trace" in sys.modules:
             return self._traced(request)
@@ -236,13 +236,11 @@ class Session:
     def _request(self, request: _Request) -> Outcome:
         try:
             answer = self._answer(request)
-            if type(answer) is dict:
+            if type(answer) is WithList:
                 return self._reply(request, answer)
-            return (
-                answer
-                if isinstance(answer, Deferred)
-                else self._reply_or_defer(request, answer)
-            )
+            if isinstance(answer, Deferred):
+                return answer
+            return self._reply_or_defer(request, answer)
         except Exception as error:  # noqa: BLE001 - every request gets a reply
             return as_rpc_error(request.method, error).reply(request.id)
 
@@ -284,22 +282,11 @@ class Session:
         raise RpcError(METHOD_NOT_FOUND, "Method not found", method)
 
     def _reply(self, request: _Request, result: Json) -> bytes:
-        if type(result) is not Page:
-            body = self._encoded(result, request.client.revision)
-        elif not (body := result.encoded):
-            body = result.encoded = self._encoded({**result}, request.client.revision)
-        if type(id_ := request.id) is int:
-            return b'{"jsonrpc":"2.0","id":%d,"result":%s}' % (id_, body)
-        return b'{"jsonrpc":"2.0","id":%s,"result":%s}' % (encode(id_), body)
-
-    def _encoded(self, result: Json, revision: Revision) -> bytes:
-        if revision.stateless:
+        if request.client.revision.stateless:
             result.setdefault("resultType", "complete")
             result.setdefault("_meta", {})[_SERVER_KEY] = self._server.service.identity
-        try:
-            return encode_result(result)
-        except UnicodeEncodeError:
-            raise PromptError("The text holds half of a surrogate pair.") from None
+        id_ = b"%d" % request.id if type(request.id) is int else encode(request.id)
+        return encode_result(result, b'{"jsonrpc":"2.0","id":%s,"result":' % id_, b"}")
 
     def _reply_or_defer(
         self, request: _Request, answer: Json | Blocking

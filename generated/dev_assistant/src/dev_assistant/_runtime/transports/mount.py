@@ -21,10 +21,11 @@ from ..core.catalog import Catalog
 from ..core.errors import UsageError, listed
 from ..core.options import Options
 from ..protocol.clients import Client, local_user
-from ..protocol.jsonrpc import Json, as_rpc_error
+from ..protocol.content import Blocking, InputRequired
+from ..protocol.jsonrpc import Json, as_rpc_error, encode_result
 from ..protocol.revisions import NEWEST, REVISIONS
 from ..protocol.server import THREADS_EACH
-from ..protocol.service import Blocking, InputRequired, Service
+from ..protocol.service import Service
 
 
 class MountedService:
@@ -33,7 +34,6 @@ class MountedService:
     def __init__(self, service: Service) -> None:
         self.service = service
         self.catalog = catalog = service.catalog
-        self.prompts = {str(p["name"]): p for p in catalog.index["listing"]}
         self.resources = {resource.uri: resource for resource in catalog.resources()}
         self._local_user = local_user()
         self._limiters: dict[str, anyio.CapacityLimiter] = defaultdict(
@@ -133,9 +133,9 @@ class MountedService:
                 "requestState": context.request_state,
             }
         result = await self.call("prompts/get", params, request)
-        needs_input = isinstance(result, InputRequired)
-        model = types.InputRequiredResult if needs_input else types.GetPromptResult
-        return model.model_validate(result)
+        if isinstance(result, InputRequired):
+            return types.InputRequiredResult.model_validate(result)
+        return types.GetPromptResult.model_validate_json(encode_result(result))
 
     async def read(self, uri: str, context: Any) -> tuple[str | bytes, str]:
         """The content and its MIME type."""
@@ -200,7 +200,7 @@ def mount(catalog: Catalog, server: MCPServer[Any]) -> None:
             return [ReadResourceContents(*await mounted.read(str(uri), context))]
         return await read_own(uri, context)
 
-    prompts = map(types.Prompt.model_validate, mounted.prompts.values())
+    prompts = map(types.Prompt.model_validate, catalog.listing.values())
     fixed = map(types.Resource.model_validate, mounted.service.listed_resources(False))
     templates = mounted.service.listed_resources(True)
     vars(server).update(

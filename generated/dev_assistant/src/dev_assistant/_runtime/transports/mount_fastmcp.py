@@ -61,7 +61,7 @@ def mount(catalog: Catalog, server: FastMCP[Any]) -> None:
         name: OurPrompt.model_validate(
             {key.removeprefix("_"): value for key, value in listed.items()}
         )
-        for name, listed in mounted.prompts.items()
+        for name, listed in catalog.listing.items()
     }
     fixed: list[Resource] = []
     templates: list[ResourceTemplate] = []

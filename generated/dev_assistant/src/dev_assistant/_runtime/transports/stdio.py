@@ -94,19 +94,22 @@ class Output:
             os.set_blocking(descriptor, False)
 
     def write_line(self, message: bytes) -> None:
-        if not message:
-            return
-        data = message + b"\n"
         with self._lock:
-            written = self._send(data) if self._never_blocks and not self.backlog else 0
-            # A client that is reading makes room sooner than the thread could take over.
-            while (
-                0 < written < len(data)
-                and select.select([], [self._descriptor], [], _WRITE_TIMEOUT)[1]
-            ):
-                written += self._send(memoryview(data)[written:])
-            if written == len(data):
-                return
+            if len(message) > _CHUNK:  # a second write costs less than a copy
+                self._write(message)
+                self._write(b"\n")
+            elif message:
+                self._write(message + b"\n")
+
+    def _write(self, data: bytes) -> None:
+        written = self._send(data) if self._never_blocks and not self.backlog else 0
+        # A client that is reading makes room sooner than the thread could take over.
+        while (
+            0 < written < len(data)
+            and select.select([], [self._descriptor], [], _WRITE_TIMEOUT)[1]
+        ):
+            written += self._send(memoryview(data)[written:])
+        if written < len(data):
             self._queue.append(memoryview(data)[written:])
             self.backlog += len(data) - written
             self._changed.notify_all()
@@ -155,7 +158,8 @@ class _Stopped(BaseException):
 
 def serve_stdio(server: Server) -> None:
     """Serve until the input ends or a signal comes."""
-    descriptor, output = _take_streams()
+    descriptor, writing = take_streams()
+    output = Output(writing)
     # Once glibc has freed such a block, it keeps that much instead of asking the kernel
     # for fresh pages on each long request. That halves the time for a large image.
     bytes(16_000_000)
@@ -167,16 +171,16 @@ def serve_stdio(server: Server) -> None:
         user=local_user() if has_variants else None,
         wait_for_capacity=output.wait_for_capacity,
     )
-    usual = DEFAULT_GUARDS.max_input_length
-    longest = server.catalog.index["server"].get("max_input_length", usual)
+    longest, usual = server.catalog.max_input_length, DEFAULT_GUARDS.max_input_length
     limit = max(LINE_LIMIT, LINE_LIMIT * longest // usual)
+    too_long = RpcError(INVALID_REQUEST, f"The message is longer than {limit:,} bytes.")
     try:
         signal.signal(signal.SIGINT, _stop)
         signal.signal(signal.SIGTERM, _stop)
         terminate_on_hangup()
         for line in read_lines(descriptor, limit):
             reply = (
-                session.refuse(_too_long(limit), salvage_id(line))
+                session.refuse(too_long, salvage_id(line))
                 if type(line) is OversizedLine
                 else session.receive(line)
             )
@@ -200,19 +204,14 @@ def serve_stdio(server: Server) -> None:
         output.release()
 
 
-def _take_streams() -> tuple[int, Output]:
+def take_streams() -> tuple[int, int]:
     """From now on, whatever prints goes to standard error, and reads nothing."""
-    streams = os.dup(0), Output(os.dup(1))
+    streams = os.dup(0), os.dup(1)
     with open(os.devnull, "r+b") as nothing:
         os.dup2(nothing.fileno(), 0)
         os.dup2(2 if sys.stderr else nothing.fileno(), 1)
     sys.stdout = sys.stderr
     return streams
-
-
-def _too_long(limit: int) -> RpcError:
-    why = f"The message is longer than {limit:,} bytes."
-    return RpcError(INVALID_REQUEST, why)
 
 
 def _stop(number: int, frame: object) -> NoReturn:

@@ -27,6 +27,8 @@ class Resource(ABC):
     # Whether reading may wait for a disk or a provider.
     blocking: ClassVar[bool] = False
     needs_root: ClassVar[bool] = False
+    # A template's fixed start, as it is written and percent-encoded.
+    starts: Sequence[str] = ()
 
     def __init__(self, name: str, uri: str, **about: Unpack[About]) -> None:
         self.name = name
@@ -59,9 +61,20 @@ class Resource(ABC):
         return Embedded(uri, self.mime_type or usual, data)
 
 
-def precedence(uri: str) -> int:
-    """Sorts the more specific URI first: the one with the longer fixed start."""
-    return -len(uri.partition("{")[0])
+class ByStart:
+    """Finds the templates that a URI may match, without trying all of them."""
+
+    def __init__(self, starts: Sequence[Sequence[str]]) -> None:
+        self._found: dict[str, list[tuple[int, int]]] = {}
+        for index, own in enumerate(starts):
+            for start in own:
+                self._found.setdefault(start, []).append((-len(own[0]), index))
+        self._lengths = set(map(len, self._found))
+
+    def indexes(self, uri: str) -> list[int]:
+        """The more specific first: the one with the longer fixed start."""
+        found = {hit for n in self._lengths for hit in self._found.get(uri[:n], ())}
+        return [index for _, index in sorted(found)]
 
 
 class Resources(Feature):
@@ -75,15 +88,15 @@ class Resources(Feature):
         self._declared = declared
         self._guards = guards
         self._fixed = {r.uri: r for r in declared if not r.is_template}
-        templates = [resource for resource in declared if resource.is_template]
-        self._templates = sorted(templates, key=lambda r: precedence(r.uri))
+        self._templates = ByStart([resource.starts for resource in declared])
         self._stand_in: Callable[[str], str | None] | None = None
 
     def start(self, options: Options) -> None:
         names = [resource.name for resource in self._declared if resource.needs_root]
         given = by_declared_name("--root", options.roots, names)
+        folders = {name: str(folder) for name, folder in given.items()}
         for resource in self._declared:
-            resource.start({name: str(folder) for name, folder in given.items()})
+            resource.start(folders)
         self._stand_in = options.stand_in
         super().start(options)
 
@@ -108,7 +121,8 @@ class Resources(Feature):
         """The resource with this very URI, or else the best template that matches."""
         if uri in self._fixed:
             return self._fixed[uri], {}
-        for resource in self._templates:
+        for index in self._templates.indexes(uri):
+            resource = self._declared[index]
             if (variables := resource.match(uri)) is not None:
                 return resource, variables
         raise ResourceNotFound(uri)

@@ -23,6 +23,7 @@ class Templated(Resource):
         super().__init__(name, uri, **about)
         self.variables = variables
         self._pattern = UriPattern(uri)
+        self.starts = self._pattern.starts if self.is_template else ()
 
     def match(self, uri: str) -> Mapping[str, object] | None:
         return self._pattern.match(uri)

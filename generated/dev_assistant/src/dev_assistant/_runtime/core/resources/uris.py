@@ -27,6 +27,10 @@ class _Variable(NamedTuple):
     operator: str
 
 
+def _encoded(text: str) -> str:
+    return quote(text, safe=":/?#[]@!$&'()*+,;=%")
+
+
 class UriPattern:
     """For a template that the build has checked."""
 
@@ -46,7 +50,9 @@ class UriPattern:
                 self._variables.append(_Variable(name, operator))
                 self._texts.append("")
             self._texts[-1] = after
-        self._encoded = [quote(t, safe=":/?#[]@!$&'()*+,;=%") for t in self._texts]
+        self._encoded = [_encoded(text) for text in self._texts]
+        # Each URI that matches has one of these starts.
+        self.starts = first, _encoded(first)
         # This variable gets what the others, taking the least from each end, leave.
         wide = (n for n, v in enumerate(self._variables) if v.operator in ("+", "#"))
         self._middle = next(wide, 0)

@@ -7,8 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 
-from ...core.catalog import Catalog, Index
-from ...core.guards import DEFAULT_GUARDS
+from ...core.catalog import Catalog
 from ...core.installation import is_replaced
 from ...core.options import Options, variable_name
 from ...core.processes import terminate_on_hangup
@@ -64,7 +63,7 @@ class App:
         self._server = server
         self._origins = {origin.encode() for origin in settings.origins}
         self._rate = RateLimit(settings.rate_limit) if settings.rate_limit else None
-        self._max_body = settings.max_body or _default_max_body(server.catalog.index)
+        self._max_body = settings.max_body or _default_max_body(server.catalog)
         self._lowest_logged = 400 if settings.log_level == "warning" else 0
         self._log, self._backlog = logs.RequestLog(), Backlog()
         self._admit: Callable[[Exchange], Awaitable[str | None]] | None = None
@@ -259,13 +258,10 @@ def _note_call(message: object, notes: dict[str, str | int]) -> object:
     return method
 
 
-def _default_max_body(index: Index) -> int:
+def _default_max_body(catalog: Catalog) -> int:
     """Room for every argument at its longest, or for one that is all escapes."""
-    characters = index["server"].get(
-        "max_input_length", DEFAULT_GUARDS.max_input_length
-    )
-    listed = [prompt.get("arguments") for prompt in index["listing"]]
-    widest = max((len(each) for each in listed if isinstance(each, list)), default=0)
+    characters = catalog.max_input_length
+    widest = max((len(p["arguments"]) for p in catalog.listing.values()), default=0)
     return characters * max(ESCAPED_BYTES, UTF8_BYTES * widest) + ENVELOPE_BYTES
 
 

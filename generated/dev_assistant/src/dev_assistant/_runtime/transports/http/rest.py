@@ -4,7 +4,6 @@
 
 import asyncio
 import json
-import math
 import sys
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
@@ -12,6 +11,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
+from ...core.arguments import bounds, is_whole
 from ...core.catalog import Entry
 from ...core.content import separated
 from ...core.errors import (
@@ -25,22 +25,23 @@ from ...core.errors import (
 )
 from ...core.feature import Call
 from ...core.messages import Message, Result
-from ...protocol.bodies import APIS, OVERRIDES, request_body
-from ...protocol.content import block, result_meta
+from ...protocol.bodies import APIS, OVERRIDES, RANGES, request_body
+from ...protocol.content import encoded_block, result_meta
 from ...protocol.jsonrpc import (
-    IGNORED_AROUND,
+    HALF_A_PAIR,
     INTERNAL_ERROR,
     Json,
     as_rpc_error,
     dump,
     encode,
     escaped,
+    parse_whole,
     present,
     refuse_constant,
 )
+from ...protocol.prompts import Prompts
 from ...protocol.revisions import NEWEST
 from ...protocol.server import Server
-from ...protocol.service import Service
 from . import headers, logs
 from .exchange import JSON, Exchange, Refused, demand_method
 
@@ -140,7 +141,7 @@ class Rest:
         except Refused:
             raise
         except UnicodeEncodeError:
-            raise Refused(422, "The text holds half of a surrogate pair.") from None
+            raise Refused(422, HALF_A_PAIR) from None
         except Exception as error:  # noqa: BLE001 - every request gets a reply
             safe = as_rpc_error(route.path, error)
             refusal = Refused(500 if safe.code == INTERNAL_ERROR else 422, str(safe))
@@ -153,22 +154,22 @@ class Rest:
         return self._server.catalog.openapi
 
     def _list(self, *_: object) -> bytes:
-        return encode({"prompts": self._server.catalog.index["listing"]})
+        return b'{"prompts":%s}' % self._server.catalog.listing_json
 
     def _render(
         self, name: str, body: Json, user: str | None
     ) -> bytes | Awaitable[bytes]:
-        service = self._server.service
-        entry = _found(service.find, name, body)
+        prompts = self._server.service.prompts
         call = _call(body, user)
+        entry = _found(prompts.find, name, body)
         if entry.prompt.blocking:
-            work = partial(_rendered, service, entry, call, body)
+            work = partial(_rendered, prompts, entry, call, body)
             return self._in_thread(f"prompt {entry.prompt.name}", work)
-        return _rendered(service, entry, call, body)
+        return _rendered(prompts, entry, call, body)
 
     def _parse(self, name: str, body: Json, user: str | None) -> bytes:
-        entry = _found(self._server.catalog.find, name, body)
         _check_members(body, _PARSE)
+        entry = _found(self._server.catalog.find, name, body)
         output = entry.prompt.result([]).parse(body.get("text"))
         return json.dumps({"output": output}, default=str).encode()
 
@@ -209,16 +210,12 @@ def _object(pairs: list[tuple[str, object]]) -> Json:
     return members
 
 
-_decode = json.JSONDecoder(
-    object_pairs_hook=_object, parse_constant=refuse_constant
-).raw_decode
+_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_constant=refuse_constant)
 
 
 def _decoded(data: bytes) -> Json:
     try:
-        body, end = _decode(text := data.decode().strip(IGNORED_AROUND))
-        if end < len(text):
-            raise json.JSONDecodeError("Extra data", text, end)
+        body = parse_whole(data, _DECODER)
     except (ValueError, RecursionError) as error:
         raise Refused(400, f"The body is not JSON: {str(error)[:200]}.") from None
     if type(body) is not dict:
@@ -227,10 +224,8 @@ def _decoded(data: bytes) -> Json:
 
 
 def _found(find: Callable[[str, object], Entry], name: str, body: Json) -> Entry:
-    if (version := body.get("version")) is not None and type(version) is not str:
-        raise _wrong("version", f"takes a JSON string, but got {quoted(version)}")
     try:
-        return find(name, version)
+        return find(name, body.get("version"))
     except PromptError as error:
         if type(error) is not PromptError:
             raise
@@ -247,7 +242,9 @@ def _check_members(given: Json, types: Mapping[str, str], inside: str = "") -> N
             hint = did_you_mean(name, types) or f" You can give {listed(types)}."
             sentence = f"There is no member {quoted(name)}.{hint}"
             raise ArgumentError([Problem.at(inside + name, sentence)])
-        if value is not None and type(value) not in _TYPES[types[name]]:
+        if type(value) is float and types[name] == "integer" and is_whole(value):
+            given[name] = int(value)
+        elif value is not None and type(value) not in _TYPES[types[name]]:
             why = f"takes a JSON {types[name]}, but got {quoted(value)}"
             raise _wrong(inside + name, why)
 
@@ -261,8 +258,11 @@ def _call(body: Json, user: str | None) -> Call:
         for name, value in overrides.items():
             if type(value) is list and any(type(text) is not str for text in value):
                 raise _wrong(f"overrides.{name}", "takes a list of strings")
-            if type(value) is float and not math.isfinite(value):
-                raise _wrong(f"overrides.{name}", "is too large")
+            if value is not None and name in RANGES:
+                low, high = RANGES[name]
+                if value < low or (high and value > high):
+                    why = f"must be {bounds(low, high)}, but got {quoted(value)}"
+                    raise _wrong(f"overrides.{name}", why)
         if not api:
             raise _wrong("overrides", "applies only with 'api'")
     meta = {}
@@ -272,15 +272,15 @@ def _call(body: Json, user: str | None) -> Call:
     return Call(body.get("arguments") or {}, meta, user, True)
 
 
-def _rendered(service: Service, entry: Entry, call: Call, body: Json) -> bytes:
+def _rendered(prompts: Prompts, entry: Entry, call: Call, body: Json) -> bytes:
     if not body.get("api"):
-        return service.render(entry, call, _with_messages)
+        return prompts.render(entry, call, _with_messages)
     if "variant" not in entry.keywords:
-        return service.render(entry, call, partial(_with_request, body, lambda: None))
+        return prompts.render(entry, call, partial(_with_request, body, lambda: None))
     # A variant that the API refuses has reached nobody, so it must not count as seen.
-    experiments: Any = service.catalog.features["experiments"]
+    experiments: Any = prompts.catalog.features["experiments"]
     with experiments.withholding() as expose:
-        return service.render(entry, call, partial(_with_request, body, expose))
+        return prompts.render(entry, call, partial(_with_request, body, expose))
 
 
 @lru_cache(maxsize=1024)
@@ -324,7 +324,7 @@ def _message(message: Message) -> bytes:
     if type(message.content) is str:
         content = b'"%s"' % escaped(message.content)
     else:
-        blocks = [block(each.content, NEWEST) for each in separated([message])]
-        content = dump(blocks).encode()
+        blocks = [encoded_block(each.content, NEWEST) for each in separated([message])]
+        content = b"[%s]" % b",".join(blocks)
     mark = b',"cache":true' if message.cache else b""
     return b'{"role":"%s","content":%s%s}' % (message.role.encode(), content, mark)

@@ -86,11 +86,11 @@ def test_long_answers_that_differ_in_one_place_are_not_confused(library, threads
         assert all(pool.map(is_right, *zip(*asked)))
 
 
-def test_a_whole_answer_is_never_taken_for_another(library):
+def test_an_answer_is_never_taken_for_another_with_the_same_end(library):
     first, second = (json.dumps({"text": m + "b" * 80_000}) for m in "12")
     parse = library.ask().parse_partial
     _streamed(parse, first[:-3])
-    assert parse(second) == json.loads(second)
+    assert parse(second[:-2]) == parse(second) == json.loads(second)
 
 
 def test_a_long_list_lags_by_a_thousandth_at_most_and_stays_as_it_was(library):

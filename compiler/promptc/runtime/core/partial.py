@@ -4,9 +4,10 @@ A field is given once it is whole and has passed its rules. Before that, a list 
 whole items, and a text without rules shows its start. What is wrong is only left out:
 it may be a draft in the model's reasoning, and `parse` has the last word.
 
-Each call brings the whole text so far, and gets fields that never change. Comparing that
-text, or copying a long field, for every piece would cost the square of its length. So
-each of those is done only as often as its growth pays for.
+Each call brings the whole text so far, and gets fields that never change. Copying a long
+field for every piece would cost the square of its length, so that is done only as often as
+its growth pays for. The text is always compared in full, as a quicker test could give one
+answer's fields to another. That is one comparison of memory, which is far cheaper than parsing.
 """
 
 import re
@@ -31,8 +32,6 @@ _OVERLAP = 200
 _ESCAPE = r"\\[^u]|\\u(?![dD][89abAB])\w{4}|\\u\w{4}\\u\w{4}"
 _INSIDE = {q: re.compile(rf"(?:[^{q}\\]++|{_ESCAPE})*+") for q in "\"'"}
 _MOST_STREAMS = 100
-# Up to this length, a text is compared in full on every call. Later, its end is.
-_SHORT, _END = 50_000, 4000
 _LOCK = Lock()
 
 
@@ -65,23 +64,11 @@ class Stream:
         self._declared = {field.name: field for field in output.fields}
         self._guards = guards
         self.text = ""
-        # The length at which all of the text was last compared.
-        self._compared = 0
         self._restart(0)
 
     @property
     def is_done(self) -> bool:
         return self._reader is not None and self._reader.is_done
-
-    def is_continued_by(self, text: str, is_alone: bool) -> bool:
-        """A long text that has no rival is compared in full for each hundredth."""
-        known, length = len(self.text), len(text)
-        is_recent = (length - self._compared) * 100 < length - _SHORT
-        if is_alone and is_recent and known <= length:
-            return text.startswith(self.text[-_END:], known - _END)
-        if is_continued := text.startswith(self.text):
-            self._compared = known
-        return is_continued
 
     def _restart(self, position: int) -> None:
         # Where to read on, and up to where nothing that was looked for can start.
@@ -192,15 +179,14 @@ class Streams:
     def read(self, text: str) -> Any:
         """The fields in `text`. The longest stream that it continues reads on."""
         with _LOCK:
-            stream, is_alone = None, len(self._streams) == 1
+            stream = None
             for each in self._streams:
                 is_longer = not stream or len(each.text) > len(stream.text)
-                if is_longer and each.is_continued_by(text, is_alone):
+                if is_longer and text.startswith(each.text):
                     stream = each
             if stream:
                 stream.add(text[len(stream.text) :])
-            # A whole answer never rests on a comparison in part.
-            if not stream or (stream.is_done and not text.startswith(stream.text)):
+            else:
                 stream = Stream(self._output, self._guards)
                 stream.add(text)
                 running = [each for each in self._streams if not each.is_done]

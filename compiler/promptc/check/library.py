@@ -149,10 +149,8 @@ class Library:
         yield from self.tools.check_declarations()
         for name, declared in self.filters.items():
             if isinstance(declared, own_filters.Declared):
-                own = declared.filter
-                yield f"filter:{name.replace('.', '/')}", SharedText(
-                    own.code, own.place
-                )
+                file = SharedText(declared.filter.code, declared.filter.place)
+                yield f"filter:{name.replace('.', '/')}", file
 
     def _texts(self, source: TemplateSource, seen: set[Place]) -> Iterator[str]:
         """Its text, and that of each file or other library's partial that it draws on."""

@@ -23,6 +23,8 @@ _YES = {"no": "yes", "false": "true", "off": "on", "n": "y", "0": "1"}
 _YES_OR_NO = {*_YES, *_YES.values()}
 _COMPARISONS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt}
 _COMPARISONS |= {"<=": operator.le, ">": operator.gt, ">=": operator.ge}
+# This spares most files the walk through all their values.
+_MAY_MISQUOTE = re.compile("[“”„‘]|not_contains")
 _CURLY = re.compile('[“”„]([^“”„]*)[“”"]|‘([^‘]*)’')
 
 
@@ -35,9 +37,7 @@ def check_slips(
 ) -> None:
     """`data` has the prompt's keys as they were written."""
     _check_own_body(prompt, report)
-    if is_markdown(prompt.source) and re.search(
-        "[“”„‘]|not_con", prompt.place.source.text
-    ):
+    if is_markdown(prompt.source) and _MAY_MISQUOTE.search(prompt.place.source.text):
         _check_quotes(data, prompt.place, report)
     # An import keeps the logic of its source. A client's files have none.
     if tested and ("written_for" in data or not may_be_imported(prompt.place)):
@@ -67,25 +67,19 @@ def _check_quotes(data: Mapping[str, Any], prompt: Place, report: Report) -> Non
         if not isinstance(value, str) or keys[-1] in ("template", "text"):
             continue
         if _CURLY.fullmatch(value):
-            problem, meant = "these curly quotes are part of the value", double_quoted(
-                value[1:-1]
-            )
+            problem = "these curly quotes are part of the value"
+            meant = double_quoted(value[1:-1])
         elif keys[-1] == "not_contains" and "," in value:
-            items = [
-                double_quoted(item.strip()) for item in value.split(",") if item.strip()
-            ]
-            problem, meant = (
-                "this is one phrase, so each part of it alone passes",
-                f"[{', '.join(items)}]",
-            )
+            problem = "this is one phrase, so each part of it alone passes"
+            items = filter(None, map(str.strip, value.split(",")))
+            meant = f"[{', '.join(map(double_quoted, items))}]"
         else:
             continue
         place = prompt.at(*keys).written
         if place.source.text[slice(*place.offsets)] == value:
             hint = f"write {meant}; to keep it as it is, put it in 'single quotes'"
-            fixes = replacement(place, meant), replacement(
-                place, double_quoted(value), "Keep it as it is"
-            )
+            keep = replacement(place, double_quoted(value), "Keep it as it is")
+            fixes = replacement(place, meant), keep
             report.warn("suspicious", problem, place, hint, *fixes)
 
 
@@ -129,10 +123,8 @@ def _pair(tested: Tested) -> tuple[str, str] | None:
             }
             if outcomes == {word == "or"}:
                 outcome = "always" if word == "or" else "never"
-                return (
-                    f"this test is {outcome} true",
-                    f"for '{word}', did you mean '{other}'?",
-                )
+                hint = f"for '{word}', did you mean '{other}'?"
+                return f"this test is {outcome} true", hint
     return None
 
 
@@ -147,25 +139,21 @@ def _bare(
         return None
     known = argument.choices or [argument.default]
     if argument.type == "string" and all(str(k).lower() in _YES_OR_NO for k in known):
-        hint = f'give it type{argument.place.equals}"boolean"{" and no choices" * bool(argument.choices)}'
-        yes = (str(k) for k in known if str(k).lower() not in _YES)
-        hint += (
-            f", or write {value.name} == {next(yes, _YES.get(str(known[0]).lower()))!r}"
-        )
-        hint += f"; for its presence, {value.name} is defined" * bool(
-            argument.value_type.optional
-        )
-        return (
-            f"{value.subject} is text, so it is true also when it says no or false",
-            hint,
-        )
+        own_words = (str(k) for k in known if str(k).lower() not in _YES)
+        yes = next(own_words, _YES.get(str(known[0]).lower()))
+        hint = f'give it type{argument.place.equals}"boolean"'
+        if argument.choices:
+            hint += " and no choices"
+        hint += f", or write {value.name} == {yes!r}"
+        if argument.value_type.optional:
+            hint += f"; for its presence, {value.name} is defined"
+        problem = "is text, so it is true also when it says no or false"
+        return f"{value.subject} {problem}", hint
     # A text that others use too may be meant for those who can leave it out.
     if all(argument.choices or [0]) and not (
         value.type.optional or argument.value_type.optional or tested.is_shared
     ):
         hint = f"compare it, as in {value.name} == {known[0]!r}"
-        return (
-            f"{value.subject} always has one of its choices, so it is always true",
-            hint,
-        )
+        problem = "always has one of its choices, so it is always true"
+        return f"{value.subject} {problem}", hint
     return None

@@ -247,9 +247,8 @@ class Scope:
             self.report = report
 
     def note_test(self, node: nodes.Node, value: Value) -> None:
-        is_shared = self.source in self.included or value.place.keys[:1] == (
-            "modifiers",
-        )
+        is_in_modifier = value.place.keys[:1] == ("modifiers",)
+        is_shared = is_in_modifier or self.source in self.included
         self.globals.tested.append(Tested(node, value, is_shared))
 
     def learn(self, variable: Variable, type_: Type) -> None:

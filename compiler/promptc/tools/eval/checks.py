@@ -56,10 +56,9 @@ def differences(
     expected: Mapping[str, object], given: Mapping[str, object]
 ) -> Iterator[str]:
     for name, wanted in expected.items():
-        if not _is_same(value := given.get(name), wanted) and (value, wanted) != (
-            "",
-            None,
-        ):
+        value = given.get(name)
+        are_both_blank = value == "" and wanted is None
+        if not (are_both_blank or _is_same(value, wanted)):
             yield f"'{name}' is {_shown(value)}, not {_shown(wanted)}"
 
 

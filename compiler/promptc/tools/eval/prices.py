@@ -26,9 +26,8 @@ def _seller(model: str, api: Api, address: str) -> str | None:
 
 def cost_of(reply: dict[str, Any], api: Api, address: str) -> float | None:
     """In US dollars, if the reply counts its tokens and its model has a known price."""
-    model, flavor = str(reply.get("model", "")), (
-        "chat" if api == "openai" else "default"
-    )
+    model = str(reply.get("model", ""))
+    flavor = "chat" if api == "openai" else "default"
     with suppress(LookupError, ValueError, TypeError, ArithmeticError):
         if seller := _seller(model, api, address):
             # With its name, the model would have to be one of the API's maker.

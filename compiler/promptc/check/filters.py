@@ -117,7 +117,7 @@ def _signature(function: Function, source: Source) -> Signature:
         (Parameter.VAR_KEYWORD, [listed.kwarg] if listed.kwarg else []),
     ):
         for node in group:
-            type_ = _type_of(node.annotation or ast.Name("object"), _READ_AS_LISTS)
+            type_ = parameter_type(node)
             if type_ is None:
                 message = f"a template cannot fill '{node.arg}'"
                 raise fault(source, node, message, f"annotate it as {_KNOWN}", "filter")
@@ -126,6 +126,10 @@ def _signature(function: Function, source: Source) -> Signature:
                 Parameter(node.arg, kind, default=default, annotation=type_)
             )
     return Signature(parameters)
+
+
+def parameter_type(parameter: ast.arg) -> Type | None:
+    return _type_of(parameter.annotation or ast.Name("object"), _READ_AS_LISTS)
 
 
 def _type_of(annotation: ast.expr | None, lists: tuple[str, ...]) -> Type | None:

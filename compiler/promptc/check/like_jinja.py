@@ -8,6 +8,11 @@ from promptc.ir.server import Argument
 from promptc.spec import models
 
 _PLAIN_TYPES = ("string", "integer", "number", "boolean", "json")
+_TYPES_BY_LIST = {
+    **dict.fromkeys(("printed", "empty_if_none", "empty_if_left_out"), ("string",)),
+    "tested": ("boolean", "object"),
+    "searched": ("array",),
+}
 
 
 def check_like_jinja(
@@ -27,11 +32,11 @@ def check_like_jinja(
     for key, paths in lists.items():
         for index, path in enumerate(paths):
             at = place.at(key, index)
-            wanted = ["string"] if path in model.printed else ["boolean", "object"]
+            wanted = _TYPES_BY_LIST.get("printed" if path in model.printed else key)
             if path not in known:
                 hint = "write a path such as orders[].id, or remove it"
                 report.record(unknown_name("value", path, at, list(known), hint))
-            elif key in ("printed", "tested") and known[path].type not in wanted:
+            elif wanted and known[path].type not in wanted:
                 message = (
                     f"'{path}' is {key}, so its type must be {' or '.join(wanted)}"
                 )

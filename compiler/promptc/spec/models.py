@@ -304,6 +304,9 @@ class LikeJinja(Table):
         [],
     )
     whole: list[str] = _key("Values that a filter must get exactly as given.", [])
+    searched: list[str] = _key("Arrays that also take a set, or a dict's keys.", [])
+    empty_if_none: list[str] = _key("Texts that are empty if None.", [])
+    empty_if_left_out: list[str] = _key("Texts that are empty if left out.", [])
     never_none: list[str] = _key("Values that may be left out, but not be None.", [])
     never_left_out: list[str] = _key("Values that may be None, but not left out.", [])
 

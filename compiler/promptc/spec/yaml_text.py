@@ -1,6 +1,7 @@
 """YAML as texts, lists and tables, with positions. It constructs no objects."""
 
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import yaml
@@ -52,12 +53,30 @@ def read_yaml(text: str) -> Any:
     return Yaml(Source("", text), 0, len(text)).value
 
 
+def _paths(value: Any, path: KeyPath) -> Iterator[KeyPath]:
+    yield path
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield from _paths(value[key], (*path, key))
+
+
 class Yaml:
-    """The document in a stretch of a file. It is `None` if there is none."""
+    """The document in a stretch of a file. It is `None` if there is none.
+
+    `lenient` is for the `values` of another program's file. The last of two equal keys
+    counts, further documents lie under their numbers, and a tag's style is `!`.
+    """
 
     def __init__(
-        self, source: Source, start: int, end: int, path: KeyPath = ()
+        self,
+        source: Source,
+        start: int,
+        end: int,
+        path: KeyPath = (),
+        *,
+        lenient: bool = False,
     ) -> None:
+        self._is_lenient = lenient
         self.keys: dict[KeyPath, Stretch] = {}
         self.values: dict[KeyPath, Written] = {}
         self.value: Any = None
@@ -79,12 +98,15 @@ class Yaml:
 
     def _read_stream(self, path: KeyPath) -> None:
         self._next()
-        if isinstance(self._next(), yaml.DocumentStartEvent):
-            self.value = self._read(self._next(), path)
-            self._next()
-            if isinstance(event := self._next(), yaml.DocumentStartEvent):
+        number = 0
+        while isinstance(event := self._next(), yaml.DocumentStartEvent):
+            if (number := number + 1) > 1 and not self._is_lenient:
                 hint = "put nothing after the --- that closes the front matter"
                 raise self._error(event, "a second YAML document starts here", hint)
+            self.value = self._read(
+                self._next(), (str(number),) if number > 1 else path
+            )
+            self._next()
 
     def _next(self) -> Any:
         event = self._replay.pop() if self._replay else self._parser.get_event()
@@ -97,6 +119,15 @@ class Yaml:
     def _repeat(self, alias: Any) -> None:
         if alias.anchor not in self._anchors:
             message = f"to YAML, *{alias.anchor} is an alias, and no anchor is above it"
+            if any(getattr(e, "anchor", "") == alias.anchor for e in self._events):
+                if self._is_lenient:  # there is nothing new in it
+                    marks = alias.start_mark, alias.end_mark
+                    self._replay = [
+                        yaml.ScalarEvent(None, None, (True, False), "", *marks)
+                    ]
+                    return
+                message = f"the value of &{alias.anchor} holds itself"
+                raise self._error(alias, message, "remove this alias")
             raise self._error(alias, message, _QUOTE_IT)
         self._replay = events = self._events[self._anchors[alias.anchor]][::-1]
         self._aliased_values += sum(isinstance(e, yaml.NodeEvent) for e in events)
@@ -110,7 +141,7 @@ class Yaml:
                 raise self._error(alias, message, "use fewer of them", "limit")
 
     def _read(self, event: Any, path: KeyPath) -> Any:
-        if event.tag:
+        if event.tag and not self._is_lenient:
             message = f"to YAML, {event.tag!r} is a tag, and tags are not supported"
             raise self._error(event, message, _QUOTE_IT)
         if len(self.values) >= limits.MAX_YAML_VALUES:
@@ -121,7 +152,8 @@ class Yaml:
         if type(event) is yaml.ScalarEvent:
             value = event.value if event.style else Plain(event.value)
             self._end = end
-            self.values[path] = Written(start, self._end, event.style or "", value)
+            style = "!" if event.tag and not event.tag.endswith(":str") else event.style
+            self.values[path] = Written(start, self._end, style or "", value)
         else:
             if len(path) >= limits.MAX_DEPTH:
                 raise limits.too_deep(self._place(event))
@@ -147,12 +179,14 @@ class Yaml:
             if type(key) is not yaml.ScalarEvent or key.tag:
                 message = "to YAML, this is the key of a table, and a key must be text"
                 raise self._error(key, message, "put a template in 'single quotes'")
-            if key.value in table:
+            if key.value in table and not self._is_lenient:
                 message = f"the key {key.value!r} appears twice in this table"
                 raise self._error(key, message, "remove one of them", "duplicate")
             if key.value == "<<" and not key.style:
                 merging = key
             inner = (*path, key.value)
+            for old in _paths(table[key.value], inner) if key.value in table else ():
+                self.values.pop(old, None)
             self.keys[inner] = self._stretch(key)
             table[key.value] = self._read(self._next(), inner)
         merged = table.pop("<<") if merging else []
@@ -189,7 +223,8 @@ class Yaml:
         if (space := text.find("\xa0", self._start, end)) >= 0:
             hint = f"YAML takes the no-break space at {place.inside(space, space + 1)} for text; type a plain one"
         elif "simple key" in context:
-            hint = "write 'key: value'; above the prompt's text, close the front matter with ---"
+            closing = "; above the prompt's text, close the front matter with ---"
+            hint = "write 'key: value'" + closing * (not self._is_lenient)
         elif "escape" in reason or "hexdecimal" in reason:
             hint = "put the text in 'single quotes', where a backslash is no escape"
         elif "tab" in reason or text[offset] == "\t":

@@ -253,6 +253,8 @@ def test_each_text_of_a_yaml_file_is_a_prompt(run_import):
             "{% if a is string %}{{ a }}{% else %}{{ a | join }}{% endif %}",
             "'a' is an array, which has no plain text",
         ),
+        ("\n{{ a._b }}", "a.j2:2: .*'_b'"),
+        ("{{ a.b }} {{ a }}", r"a.j2:1: .*pass str\(\) of the value"),
         ("{{ a.__class__ }}", "a.j2.*: not imported"),
         ("{{ 1 // 0 }}", "a.j2.*: not imported"),
     ],
@@ -333,3 +335,98 @@ def test_blocks_that_multiply_are_refused(run_import):
     files = {f"t{n}.j2": f'{{% extends "t{n + 1}.j2" %}}{block}' for n in range(30)}
     files["t30.j2"] = "{% block b %}x{% endblock %}"
     assert "over 10,000 tags" in run_import(files, source="t0.j2", status=1).output
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "title = str.upper",
+        "from string import capwords as title",
+        "if True:\n    def title(text: str) -> str: return text",
+    ],
+)
+def test_a_filter_that_is_no_plain_def_is_not_taken_for_jinjas(
+    run_import, tmp_path, code
+):
+    files = {"a.j2": "{{ x | title }}", "b.j2": "{{ x | map('title') | join }}"}
+    filters = write_files(tmp_path, {"f.py": code, "all.py": "from string import *"})
+    imported = run_import(files, "--filters", filters / "f.py", status=1)
+    assert imported.output.count("has 'title', but not as a plain def") == 2
+    assert (
+        "import *"
+        in run_import(files, "--filters", filters / "all.py", status=2).output
+    )
+
+
+def test_a_filters_annotations_type_its_values(run_import, tmp_path, caplog):
+    code = """
+from typing import List, Optional
+def said(events: List[dict], last: int, loud: bool = False) -> str:
+    return repr(([event["type"] for event in events][-last:], loud))
+def total(rows: Optional[dict[str, list[float]]]) -> str:
+    return repr(rows)
+"""
+    text = "{{ history | said(n, loud=on) }}{{ rows | total }}"
+    filters = write_files(tmp_path, {"f.py": code}) / "f.py"
+    imported = run_import({"a.j2": text}, "--filters", filters)
+    assert "Traceback" not in imported.output + caplog.text
+    call = {
+        "history": [{"type": 1, "b": None}],
+        "n": 1,
+        "on": True,
+        "rows": {"a": [1.5]},
+    }
+    with build(tmp_path / "built", imported.specs).imported() as package:
+        assert package.a(**call).text == "([1], True){'a': [1.5]}"
+
+
+def test_a_guess_and_a_dropped_mark_are_noted(run_import):
+    files = {"a.j2": '{{ "search" in tools }}', "b.j2": "\ufeffHi"}
+    files |= {"c.j2": '{% include "p.j2" %}', "p.j2": "\ufeffHi"}
+    imported = run_import(files)
+    assert "is taken for a list, not text (1)" in imported.output
+    assert "A mark that Jinja prints is left out (2)" in imported.output
+    assert imported.render("a", tools='["web_search"]') == "False"
+
+
+def test_files_that_only_include_each_other_are_refused(run_import):
+    files = {"a.j2": '{% include "b.j2" %}', "b.j2": '{% include "a.j2" %}'}
+    imported = run_import(files | {"good.j2": "Hi"}, status=1)
+    assert imported.output.count("includes itself") == 2
+
+
+def test_a_yaml_file_is_read_as_its_program_reads_it(run_import):
+    text = """
+base: &base {keep: Keep it, own: Of base, again: *base}
+child: {own: Of child, <<: [*base]}
+twice: {lost: First text}
+twice: Second text
+level: info
+zh: 请总结以下内容
+tagged: !custom Some text
+turns: [{say: One two}, {say: Three four}]
+---
+twice: Third text
+"""
+    imported = run_import({"p.yaml": text}, "--from", "jinja", status=1)
+    assert {name: imported.render(name) for name in imported.prompts} == {
+        "p-base-keep": "Keep it",
+        "p-base-own": "Of base",
+        "p-child-keep": "Keep it",
+        "p-child-own": "Of child",
+        "p-twice": "Second text",
+        "p-zh": "请总结以下内容",
+        "p-turns-0-say": "One two",
+        "p-turns-1-say": "Three four",
+        "p-2-twice": "Third text",
+    }
+    assert "p.yaml#level" in imported.output
+    assert "p.yaml:8: not imported: only your loader knows" in imported.output
+
+
+def test_a_second_folder_keeps_its_own_partial(tmp_path):
+    for name in "ab":
+        files = {f"{name}.j2": '{% include "tone.j2" %}', "tone.j2": name.upper()}
+        write_files(tmp_path / name, files)
+        assert promptc("import", name, cwd=tmp_path).status == 0
+    assert [promptc("render", n, cwd=tmp_path).stdout for n in "ab"] == ["A\n", "B\n"]

@@ -1,5 +1,6 @@
 """An imported prompt gives Jinja's text for any value, or refuses the call."""
 
+import collections
 import dataclasses
 import enum
 import json
@@ -7,6 +8,7 @@ import random
 import types
 
 import jinja2
+import markupsafe
 import pytest
 
 from support import build, promptc, write_files
@@ -17,6 +19,7 @@ LEFT_OUT = object()
 Mood = enum.Enum("Mood", {"CALM": "calm"}, type=str)
 ODD = [None, LEFT_OUT, "", " ", "no", "0", "3", "a,b", "calm", "[]", Mood.CALM, 0, 3]
 ODD += [2.5, True, False, [], ["x"], ("x", "y"), {}, {"p": None}, {"p": "x", "z": None}]
+ODD += [3.0, {"x"}, markupsafe.Markup("<"), collections.Counter(z=1)]
 # A template, and values of `v` that it must take. It may refuse the other odd ones.
 TEMPLATES = {
     "{{ v }}": [value for value in ODD if value is not LEFT_OUT],
@@ -27,11 +30,22 @@ TEMPLATES = {
     "{{ v | default('d') }}{{ v is defined }}": ODD,
     "{% for x in [1] %}{{ v or 'e' }}{% endfor %}": ODD,
     "{{ v }}{% if v %}!{% endif %}": [LEFT_OUT, "", "no"],
-    "{% if v is not none %}<{{ v }}>{% endif %}": [None, "", "no"],
+    "{% if v is not none %}<{{ v }}>{% endif %}": [None, LEFT_OUT, "", "no"],
+    "{% if v != None and v != '' %}<{{ v }}>{% endif %}": [None, LEFT_OUT, "", "no"],
+    "{% if v is none or v == '' %}-{% else %}<{{ v }}>{% endif %}": [None, LEFT_OUT],
+    "{% if 'x' in v %}Yes{% endif %}": [[], ["x"], ("x", "y"), {"x"}, {"p": None}],
+    "{% if 'x' in (v or []) %}Yes{% endif %}": [["x"], LEFT_OUT],
+    "{% if 'n' in v %}{{ v }}{% endif %}": ["no"],
+    "{{ v | length }}": [[], ["x"], {"x"}, {"p": None}],
+    "{{ v | tojson }}{{ v[:1] }}{{ v | length }}": ["no"],
+    "{{ v | e }}": ["no"],
+    "{{ v.p | default('d') }}": [{}],
+    "{{ v['p' ~ ''] }}": [{}],
+    "{{ '%.2f' % v }}{{ '%d %d' % (v, v) }}": [3, 2.5],
     "{% if v is none %}1{% elif v is defined %}2{% else %}3{% endif %}": [None, ""],
     "{% if v == true %}Yes{% endif %}": [None, LEFT_OUT, True, False],
     "{% if v == 'calm' %}{{ v }}{% endif %}": [None, LEFT_OUT, "calm"],
-    "{% if v == 3 %}Three{% endif %}": [None, LEFT_OUT, 3],
+    "{% if v == 3 %}{{ v }}{% endif %}": [None, LEFT_OUT, 3],
     "{{ (v or '') | upper }}{{ w | default(v) }}": ["calm"],
     "{{ v | default('') | length }}": [LEFT_OUT, "no"],
     "{% for x in v %}<{{ x }}>{% endfor %}": [[], ["x"], ("x", "y")],
@@ -107,9 +121,9 @@ def test_python_callers_and_clients(tmp_path):
         assert package.p(rows=[types.SimpleNamespace(id=1)], limit=2).text == "1-2"
         with pytest.raises(ValueError, match="is a function or a method"):
             package.p(rows=[{"id": "a".upper}], limit=None)
-        with pytest.raises(ValueError, match="'limit' is left out.*pass None"):
+        with pytest.raises(ValueError, match="'limit' is left out.*cannot give"):
             package.p(rows=[])
-        with pytest.raises(ValueError, match=r"'rows\[0\].note' is None.*leave it out"):
+        with pytest.raises(ValueError, match=r"'rows\[0\].note' is None.*cannot give"):
             package.p(rows=[{"id": 1, "note": None}], limit=1)
         with pytest.raises(ValueError, match="'limit' takes an integer.*the text"):
             package.p(rows=[], limit="1")

@@ -5,6 +5,7 @@ so a value for which that could change the text is settled here, or refused.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Set as AbstractSet
 from contextlib import suppress
 from functools import wraps
 from typing import Any, TypeVar, cast
@@ -16,6 +17,7 @@ from .structures import Array, Object
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Given = Mapping[str, object]
+_NO_TEXT = "and this prompt cannot give Jinja's text for that"
 
 
 class LikeJinja:
@@ -28,11 +30,16 @@ class LikeJinja:
         printed: Collection[str] = (),
         tested: Collection[str] = (),
         whole: Collection[str] = (),
+        searched: Collection[str] = (),
+        empty_if_none: Collection[str] = (),
+        empty_if_left_out: Collection[str] = (),
         never_none: Collection[str] = (),
         never_left_out: Collection[str] = (),
     ) -> None:
         self._arguments, self._guards = prompt.arguments, prompt.guards
         self._printed, self._tested, self._whole = {*printed}, {*tested}, {*whole}
+        self._searched, self._empty_if_none = {*searched}, {*empty_if_none}
+        self._empty_if_left_out = {*empty_if_left_out}
         self._never_none, self._never_left_out = {*never_none}, {*never_left_out}
 
     def __call__(self, function: Function) -> Function:
@@ -62,7 +69,7 @@ class LikeJinja:
                 problems += invalid.sentences("Argument", name)
         if problems:
             raise ArgumentError(problems)
-        return {name: value for name, value in values.items() if name in given}
+        return {n: v for n, v in values.items() if n in given or v is not None}
 
     def _from_text(self, argument: Argument, text: str | None) -> object:
         """A client has only text, which is read by the type, and no `None`."""
@@ -83,8 +90,10 @@ class LikeJinja:
     ) -> None:
         if field.name in owner:
             owner[field.name] = self._value(field, owner[field.name], path, is_typed)
+        elif is_typed and path in self._empty_if_left_out:
+            owner[field.name] = ""
         elif is_typed and path in self._never_left_out:
-            raise Invalid("is left out, which the template tells from None; pass None")
+            raise Invalid(f"is left out, {_NO_TEXT}, which is not the one for None")
 
     def _value(self, kind: Argument, value: Any, path: str, is_typed: bool) -> object:
         if callable(value):
@@ -95,17 +104,12 @@ class LikeJinja:
         if path in self._printed:
             return str(value)
         if value is None and path in self._never_none:
-            raise Invalid(
-                "is None, which the template tells from a value that is left out;"
-                f" leave it out, or pass {kind.takes}"
-            )
-        if value is None or isinstance(value, Numeral):
-            return value
-        if isinstance(value, str):
-            if not (kind.is_json or isinstance(kind, String)):
-                raise Invalid(f"takes {kind.noun}, but got the text {quoted(value)}")
-            if str(value) != str.__str__(value):
-                raise Invalid(f"takes plain text, but got a {type(value).__name__}")
+            raise Invalid(f"is None, {_NO_TEXT}, which is not the one for no value")
+        if value is None:
+            return "" if path in self._empty_if_none else None
+        if path in self._searched and isinstance(value, Mapping | AbstractSet):
+            value = list(value)
+        _demand_type(kind, value)
         if is_typed and path in self._whole:
             self._demand_plain(kind, value)
         if isinstance(kind, Object):
@@ -156,3 +160,31 @@ class LikeJinja:
         ):
             raise Invalid("has no field with a value; give one, or leave it out")
         return members
+
+
+def _demand_type(kind: Argument, value: object) -> None:
+    """Refuses what a checker would convert, and what acts unlike its plain form."""
+    name = type(value).__name__
+    if hasattr(value, "__missing__"):
+        raise Invalid(
+            f"is a {name}, which makes up missing keys;"
+            " pass a dict that has every key that the template looks up"
+        )
+    is_text = isinstance(value, str) and not isinstance(value, Numeral)
+    if is_text and (hasattr(value, "__html__") or str(value) != str.__str__(value)):
+        raise Invalid(
+            f"takes plain text, but got a {name}, which Jinja treats otherwise"
+        )
+    if isinstance(kind, String):
+        fits = isinstance(value, str)
+    elif kind.native_types == (int,) and isinstance(value, float | Numeral):
+        fits = str(value).lstrip("-").isdecimal()
+    else:
+        fits = kind.is_json or not (
+            is_text or (isinstance(value, Numeral) and not kind.fits_a_line)
+        )
+    if not fits:
+        raise Invalid(
+            f"takes {kind.noun}, but got {'the text ' * is_text}{quoted(value)};"
+            " if the template is meant for that, change the type in the spec"
+        )

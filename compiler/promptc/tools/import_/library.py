@@ -58,6 +58,8 @@ def convert(
     kind = KINDS[kind_name] if kind_name else sources.detect(source, files)
     _check_options(kind, options)
     library = Library(kind, omissions, out)
+    for file in files[:1]:
+        file.folder.out = out / "prompts"
     existing = projects.existing_server(out, server)
     if not existing:
         server = server or server_name_for(out)
@@ -179,7 +181,9 @@ def _add_prompt(
         if (there := library.out / path).is_file() and there.read_bytes() == data:
             del files[path]
         elif os.path.lexists(there) or library.files.get(path, data) != data:
-            raise Unreadable(f"{there} exists already; move it away")
+            raise Unreadable(
+                f"{there} exists already; rename the new one, or give another --out"
+            )
     library.prompts[name] = draft
     library.files |= files
     library.executable |= {f"{folder}/{n}" for n in draft.executable} & files.keys()

@@ -117,6 +117,8 @@ class Folder:
     files: list["SourceFile"] = field(default_factory=list)
     # The text of each partial that has been given a file, by that file's name.
     partials: dict[str, str] = field(default_factory=dict)
+    # Where those files go, which may hold an earlier import's.
+    out: Path | None = None
 
     @cached_property
     def by_stem(self) -> dict[tuple[Path | None, str], list["SourceFile"]]:

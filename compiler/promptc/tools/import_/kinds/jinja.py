@@ -26,16 +26,26 @@ from promptc.tools.import_.translation.checking import WILL_WARN, analysed
 from promptc.tools.import_.translation.source import Source
 
 _TEMPLATE = r"\.(?:j2|jinja2?)\Z"
+# Several words, a tag, or a script that puts no spaces between words.
+_PROSE = re.compile(
+    r"\S\s+\S|\{[{%]|\n|[\u0e00-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff]"
+)
 
 
 def _set_aside(files: Sequence[SourceFile]) -> dict[SourceFile, str]:
-    included: set[str] = set()
+    includes: dict[str, set[str]] = {file.origin: set() for file in files}
     for file in files:
         with suppress(Unreadable):  # which is reported when the file is read
             source = Source(file, file.text(file.folder.encoding))
             for token in texts.named_templates(source.text):
                 found = texts.candidates(source, token.text[1:-1])[:1]
-                included |= {other.origin for other in found} - {file.origin}
+                includes[file.origin] |= {o.origin for o in found} - {file.origin}
+    # Files that only include each other serve no prompt, so they are read and refused.
+    included: set[str] = set()
+    users = list(includes.keys() - set().union(*includes.values()))
+    for user in users:
+        users += includes.get(user, set()) - included
+        included |= includes.get(user, set())
     reason = "a partial; to have it as a prompt too, import that file alone"
     return {file: reason for file in files if file.origin in included}
 
@@ -52,20 +62,20 @@ def _read_yaml(
     file: SourceFile, text: str, options: Options
 ) -> Iterator[Draft | Omission]:
     whole = Source(file, text)
-    document = whole.yaml(0, len(text))
-    values = {path: v for path, v in document.values.items() if v.text.strip()}
-    paths = [
-        path for path, v in values.items() if re.search(r"\S\s+\S|\{[{%]|\n", v.text)
-    ]
-    if len(paths) < len(values):
-        yield Omission(
-            file.origin, "its values of one word, which are taken for settings"
-        )
+    values = texts.yaml_values(whole)
+    paths = [path for path, value in values.items() if _PROSE.search(value.text)]
+    for path in (path for path in values if not _PROSE.search(values[path].text)):
+        origin = f"{file.origin}#{'.'.join(map(str, path))}"
+        yield Omission(origin, "a value of one word, which is taken for a setting")
     for path, name in zip(paths, _names(paths)):
         value = values[path]
         template = unify_line_ends(value.text)
         origin = f"{file.origin}:{whole.line_at(value.start)}"
         try:
+            if value.style == "!":
+                raise Unreadable(
+                    "only your loader knows its YAML tag; write the text out"
+                )
             yield _draft(
                 Source(file, template), origin, f"{file.path.stem}-{name}", options
             )
@@ -79,12 +89,12 @@ def _read_yaml(
 
 
 def _names(paths: Sequence[KeyPath]) -> Iterator[str]:
-    """The last keys of each path, as many as tell it from the others."""
+    """The last keys of each path that tell it from the others, or all with an index."""
     uses = Counter(path[start:] for path in paths for start in range(len(path)))
     for path in paths:
         tails = (path[start:] for start in reversed(range(len(path))))
-        tail = next((t for t in tails if uses[t] == 1 and isinstance(t[0], str)), path)
-        yield "-".join(map(str, tail))
+        tail = next((t for t in tails if uses[t] == 1), path)
+        yield "-".join(map(str, path if int in map(type, tail) else tail))
 
 
 def _draft(source: Source, origin: str, name: str, options: Options) -> Draft:

@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,6 +9,7 @@ import jinja2
 from jinja2 import nodes as ast
 
 from promptc.base.scanner import scan
+from promptc.ir.types import Type
 from promptc.tools.import_.filters import Filters
 from promptc.tools.import_.model import Options, Unreadable
 from promptc.tools.import_.plain.texts import Text
@@ -30,11 +30,10 @@ _PASSING = ("default", "d", "defined", "undefined", "none")
 _CHOOSING = (ast.Or, ast.And, ast.Not, ast.CondExpr)
 _METHODS = {name for type_ in (str, list, dict) for name in dir(type_)}
 _ANNOTATED_USES: dict[str, Use] = {
-    "int": "integer",
-    "float": "number",
-    **dict.fromkeys(("list", "Sequence"), "array"),
-    **dict.fromkeys(("dict", "Mapping"), "map"),
-    **dict.fromkeys(("object", "Any", ""), "whole"),
+    "integer": "integer",
+    "number": "number",
+    "list": "array",
+    "mapping": "map",
 }
 
 
@@ -50,9 +49,10 @@ class Inference(Translator):
         self.filters_used: set[str] = set()
         self._text, self._expansions = main, 0
         self._macros: dict[str, tuple[ast.Macro, Tags]] = {}
-        for name, annotation in filters.takes.items():
-            word = re.split(r"[\[ ]", annotation)[0].rpartition(".")[2]
-            self._filter_uses[name] = _ANNOTATED_USES.get(word, "read")
+        # Those that may be text or lists, each with what is looked for in it.
+        self._searched: dict[Shape, list[Shape]] = {}
+        self._signatures = filters.takes
+        self._filter_uses |= dict.fromkeys(filters.takes, "read")
         for text in main.with_partials:
             self._refuse_the_foreign(text, filters)
         for _ in range(_READINGS):
@@ -81,6 +81,16 @@ class Inference(Translator):
         note = self._text.source.note
         if "call" in shape.uses:
             note("A method is now a field; pass its result", code, None)
+        if (wanted := self._searched.pop(shape, None)) is not None:
+            is_told = shape.declared or shape.uses & {"print", "computed", "raw"}
+            if shape.type == "string" and not is_told:
+                topic = "What is only searched or counted is taken for a list, not text"
+                note(topic, code, None)
+                shape.uses |= {"array", "searched"}
+                shape.item().declared = wanted[0].type if wanted else None
+                shape.item().uses.add("read")
+            if wanted or shape.type not in ("array", "map"):
+                shape.uses.add("computed")
         looked_at = shape.uses & {"print", "computed", "none", "whole"}
         if shape.type == "string" and "truth" in shape.uses and not looked_at:
             shape.declared = shape.declared or "boolean"
@@ -106,12 +116,15 @@ class Inference(Translator):
                     problem = (
                         "the template's name is computed; include each under an if"
                     )
-                case ast.Filter(name=name) if name in filters.takes:
+                case ast.Filter(name="map", args=[ast.Const(value=name), *_]) | (
+                    ast.Filter(name=name)
+                ) if name in (*filters.takes, *filters.others):
                     self.filters_used.add(name)
-                case ast.Filter(name="map", args=[ast.Const(value=name), *_]) if (
-                    name in filters.takes
-                ):
-                    self.filters_used.add(name)
+                    if name in filters.others:
+                        problem = (
+                            f"the file of --filters has {name!r}, but not as a plain"
+                            " def; write one, with annotations, that calls it"
+                        )
                 case ast.Filter(name=name) if name not in environment.filters:
                     problem = (
                         f"the filter {name!r} is not Jinja's; define a function of that"
@@ -127,8 +140,8 @@ class Inference(Translator):
                         self._methods.add(name)
                         continue
                     problem = (
-                        f"{name}() is a method of your application; call it there,"
-                        " and pass its result as a field"
+                        f"{name}() is a method, but not of text, a list or a dict; call"
+                        " it in your application, and pass its result as a field"
                     ) + ", which --method-fields declares" * is_bare
             if problem:
                 raise text.refusal(problem, node.lineno)
@@ -185,8 +198,17 @@ class Inference(Translator):
                     self.until(scope.inside(names))
                 self._macros[name] = macro, body
             case _:
+                if isinstance(node, ast.Filter) and node.name in self._signatures:
+                    self._read_parameters(node, scope)
                 super()._read(node, scope, use)
                 self._mark(node, scope, None)
+
+    def _read_parameters(self, call: ast.Filter, scope: Scope) -> None:
+        types = self._signatures[call.name]
+        given = dict(zip(types, (call.node, *call.args)))
+        for name, node in (given | {k.key: k.value for k in call.kwargs}).items():
+            if node and (value := self._origin(node, scope)):
+                _annotate(value.shape, types.get(str(name)))
 
     def _test(self, node: ast.Node, scope: Scope) -> list[Reference]:
         self._mark(node, scope, None)
@@ -208,6 +230,15 @@ class Inference(Translator):
         callee = node.node if isinstance(node, ast.Call) else node
         name = getattr(callee, "name", getattr(callee, "attr", ""))
         operand = self._path(parts[0], scope) if parts else None
+        match node:
+            case ast.Compare(
+                ops=[ast.Operand(op="in" | "notin", expr=inner)]
+            ) if self._is_searched(inner, node.expr, scope, use):
+                parts.pop()
+            case ast.Filter(
+                name="length" | "count", node=ast.Expr() as inner
+            ) if self._is_searched(inner, None, scope, use):
+                return
         if name in _COUNTING and operand and operand.shape.type in ("array", "map"):
             use = use if use == "raw" and name in ("items", "values") else None
         elif name in (*_RAW, *self.filters_used) and not (name == "tojson" and operand):
@@ -216,6 +247,23 @@ class Inference(Translator):
             use = use or "computed"
         for part in parts:
             self._mark(part, scope, use)
+
+    def _is_searched(
+        self, node: ast.Node, wanted: ast.Node | None, scope: Scope, use: Use | None
+    ) -> bool:
+        """Notes a value of which only a member or the length matters here."""
+        if not (value := self._path(node, scope)):
+            # It may fall back on a list, as in `a or []`.
+            if node.find(ast.List) and (value := self._origin(node, scope)):
+                value.each("item").shape.uses.add("read")
+            return False
+        members = self._searched.setdefault(value.shape, [])
+        if isinstance(wanted, ast.Const):
+            members.append(Reference.constant(wanted.value).shape)
+        elif wanted:
+            member = self._path(wanted, scope)
+            members.append(member.shape if member else Shape("string"))
+        return use != "raw"
 
     def _path(self, node: ast.Node, scope: Scope) -> Reference | None:
         match node:
@@ -234,3 +282,20 @@ class Inference(Translator):
         """Only what every call reads is required. The rest gets a default if it must."""
         if value:
             scope.guard.read(value)
+
+
+def _annotate(shape: Shape, type_: Type | None) -> None:
+    """Gives a value the type of the parameter that gets it."""
+    if type_ is None:
+        return  # the compiler says what is wrong with it
+    kind = type_.kind
+    if kind == "json" or (kind == "mapping" and shape.type == "object"):
+        shape.open_up()
+    elif kind == "boolean":
+        shape.declared = kind
+    elif kind == "mixed" and shape.type not in ("array", "map", "object"):
+        _annotate(shape, type_.members[0])
+    else:
+        shape.uses |= {"read", _ANNOTATED_USES.get(kind, "read")}
+        if kind in ("list", "mapping"):
+            _annotate(shape.item(), type_.members[-1])

@@ -17,11 +17,12 @@ _MOST_ROUNDS = 16
 _EMPTY: dict[str, Any] = {"string": "", "json": "", "array": [], "map": {}}
 _NEVER_NONE = "is never none"
 _MAY_BE_NONE = "may be none"
-_NOT_AN_ARRAY = re.compile("expected an array, but .* is any JSON value")
+_NOT_JSON = re.compile("expected (an array|.*text.*), but .* is any JSON value")
 _NONE_TEST = re.compile(r"\s*(?:is\s+(not\s+)?|(!=)\s*|==\s*)[nN]one\b")
 _STEP = re.compile(r"""\.get\(['"]\w+['"]\)|\.?\w++|\[[^][]*\]""")
 _PATH = re.compile(rf"(?=\w)(?:{_STEP.pattern})+")
 _KEYED = re.compile(r"""\.get\(['"](\w+)['"]\)|\[['"](\w+)['"]\]""")
+_OWN_NAME = "print another name here, and pass str() of the value under that name"
 _LONGEST_PATH = 200
 _SHOWS_PRESENCE = {"presence", "none"}
 
@@ -97,10 +98,14 @@ def mended(
                     drafts[text] = drafts[text][:start] + new + drafts[text][end:]
                     limit = start
     text, error = errors[0]
-    reason = f"{error.message}; {error.hint}"
+    # The compiler's hint would print it in another way than Jinja does.
+    hint = _OWN_NAME if error.code == "unprintable" else error.hint
+    reason = f"{error.message}; {hint}"
     if any(found.code == "line-break" for _, found in errors):
         raise LineRule(reason)
-    raise text.refusal(reason, error.place.span.line) if text else Unreadable(reason)
+    if text:
+        raise text.refusal(reason, error.place.span.line)
+    raise main.source.refusal(reason, *re.findall(r"'(\w+)'", reason)[:1] or [reason])
 
 
 def _mend(error: Diagnostic, text: str, inference: Inference) -> list[Edit] | None:
@@ -120,9 +125,14 @@ def _mend(error: Diagnostic, text: str, inference: Inference) -> list[Edit] | No
     start, end = _path_around(text, start, end)
     code = text[start:end]
     shapes = inference.shapes.get(_KEYED.sub(r".\1\2", code), {})
-    if shapes and _NOT_AN_ARRAY.match(error.message):
+    if shapes and (wanted := _NOT_JSON.match(error.message)):
         for shape in shapes:
-            shape.uses.add("array")
+            # What needs an array, such as `length`, takes text too.
+            if "text" in wanted[1]:
+                shape.declared = "string"
+                shape.uses.discard("array")
+            elif not shape.declared:
+                shape.uses.add("array")
         return []
     if error.code != "maybe-absent":
         return None

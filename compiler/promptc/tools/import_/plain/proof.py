@@ -1,6 +1,7 @@
 """Renders the same calls with Jinja and with the emitted code."""
 
 import json
+import logging
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -52,7 +53,11 @@ class Original:
             return None
 
     def prove(self, server: Server) -> Found:
-        found = find_calls(server, "\n".join(self._texts.values()), self._is_equal)
+        logging.disable()  # a filter may well fail on an invented value
+        try:
+            found = find_calls(server, "\n".join(self._texts.values()), self._is_equal)
+        finally:
+            logging.disable(logging.NOTSET)
         if not found.calls:
             raise Unreadable(
                 f"Jinja rendered none of the calls that were tried: {self._failure}"
@@ -112,13 +117,23 @@ class Original:
                 return ["printed", "tested"]
         lists = ["whole"] * ("raw" in shape.uses and shape.type not in SCALARS)
         lists += ["tested"] * (shape.type == "object" and "truth" in shape.uses)
+        lists += ["searched"] * ("searched" in shape.uses)
         if shape.is_required or path.endswith("[]"):
             return lists
         if around & {"whole", "raw"}:
             return [*lists, "never_none"]
+        # The prompt has one absent state, and Jinja has two.
+        ours: object
+        other: object
+        ours, other, word = _LEFT_OUT, None, "none"
         if "none" in shape.uses:
-            return lists + ["never_left_out"] * (not are_alike(_LEFT_OUT, None))
-        return lists + ["never_none"] * (is_bare or not are_alike(None, _LEFT_OUT))
+            ours, other, word = None, _LEFT_OUT, "left_out"
+        if are_alike(other, ours) and not (is_bare and other is None):
+            return lists
+        is_empty = shape.type == "string" and are_alike(other, "")
+        # Unless it was seen to matter, None may be printed where no call led.
+        is_empty = is_empty and not are_alike(other, ours)
+        return [*lists, f"empty_if_{word}" if is_empty else f"never_{word}"]
 
 
 def _paths(

@@ -1,5 +1,6 @@
 """A template with those that it includes, and the files in which they end up."""
 
+import codecs
 import posixpath
 import re
 from collections.abc import Iterator
@@ -9,9 +10,11 @@ from pathlib import PurePosixPath
 
 import jinja2
 
+from promptc.base.diagnostics import KeyPath
 from promptc.base.files import unify_line_ends
 from promptc.base.scanner import Token, scan
 from promptc.base.slugs import short_hash, slug
+from promptc.spec.yaml_text import Written
 from promptc.tools.import_.model import SourceFile, Unreadable
 from promptc.tools.import_.plain.inheritance import flattened
 from promptc.tools.import_.translation.source import Source
@@ -21,6 +24,12 @@ _SEVERAL = "An include fits several files, and the outermost is taken"
 # Other names could lead out of the folder, or be taken for specs.
 _SAFE_NAME = re.compile(
     r"(?:\w[\w-]*/)*\w[\w-]*(?:\.\w+)?\.(?:j2|jinja2?|txt)", re.ASCII
+)
+_NONE = r"[nN]one\b"
+# As in `a != None and a != ""`.
+_NONE_BESIDE_EMPTY = re.compile(
+    rf"""(?<![\w.])(?<!not )([\w.]+) (?:(?:!=|is not) {_NONE} and (?=\1 != (?:''|""))"""
+    rf"""|(?:==|is) {_NONE} or (?=\1 == (?:''|"")))"""
 )
 
 
@@ -60,6 +69,17 @@ def _words(*parts: object) -> list[str]:
     return re.split(r"[./:#]+", re.sub(r"\.ya?ml\b", "", "/".join(map(str, parts))))
 
 
+def yaml_values(whole: Source) -> dict[KeyPath, Written]:
+    """Those that are not blank, by the keys under which a program finds them."""
+    written = whole.yaml(0, len(whole.text), lenient=True).values
+    values: dict[KeyPath, Written] = {}
+    for path in sorted(written, key=lambda path: path.count("<<")):
+        steps = zip(path, ("", *path))
+        keys = (k for k, above in steps if k != "<<" and (above != "<<" or k == str(k)))
+        values.setdefault(tuple(keys), written[path])
+    return {path: value for path, value in values.items() if value.text.strip()}
+
+
 def _in_yaml(source: Source, name: str) -> Iterator[Source]:
     """The texts that a name such as `app.prompts:plan.first` or `first` may mean.
 
@@ -72,7 +92,7 @@ def _in_yaml(source: Source, name: str) -> Iterator[Source]:
         keys = [words[len(path) :] for words in starts if words[: len(path)] == path]
         if re.search(YAML, file.origin) and (keys or file == own):
             whole = Source(file, file.text(own.folder.encoding))
-            for key, value in whole.yaml(0, len(whole.text)).values.items():
+            for key, value in yaml_values(whole).items():
                 words = _words(*key)
                 if words in keys or (file == own and words[-len(wanted) :] == wanted):
                     label = PurePosixPath(f"{file.origin}#{'.'.join(words)}")
@@ -98,7 +118,9 @@ def gather(source: Source, encoding: str | None) -> tuple[Text, dict[str, str]]:
         if files[1:]:
             source.note(_SEVERAL, files[0].origin, None)
         originals[name] = found[0].text
-        return _parsed(Text(found[0], name))
+        text = _parsed(Text(found[0], name))
+        source.take_notes(text.source)
+        return text
 
     def complete(text: Text, above: list[str]) -> Text:
         lineage = list(above)
@@ -109,6 +131,7 @@ def gather(source: Source, encoding: str | None) -> tuple[Text, dict[str, str]]:
             return find(name, text, lineage[:-1], None).source.text
 
         text.source.text = flattened(text.source.text, parent, {})
+        _without_none_tests(text.source)
         for token in named_templates(_parsed(text).source.text):
             name, line = token.text[1:-1], text.source.line_at(token.start)
             if name not in read:
@@ -119,7 +142,24 @@ def gather(source: Source, encoding: str | None) -> tuple[Text, dict[str, str]]:
     return complete(_parsed(Text(source)), []), originals
 
 
+def _without_none_tests(source: Source) -> None:
+    """Where `None` counts as empty text, the absent state is free for undefined."""
+    text, dropped = source.text, list[str]()
+    for tag in reversed([t for t in scan(text) if t.word in ("if", "elif")]):
+        code = text[tag.start : tag.end]
+        dropped += (found[0].strip() for found in _NONE_BESIDE_EMPTY.finditer(code))
+        text = text[: tag.start] + _NONE_BESIDE_EMPTY.sub("", code) + text[tag.end :]
+    if dropped and not re.search(rf"(?:=|is|not)\s*{_NONE}", text):
+        source.text = text
+        source.note(
+            "None is passed as empty text, so a test is left out", dropped[0], None
+        )
+
+
 def _parsed(text: Text) -> Text:
+    with text.source.file.path.open("rb") as file:
+        if file.read(3) == codecs.BOM_UTF8 and not re.search(YAML, file.name):
+            text.source.note("A mark that Jinja prints is left out", "U+FEFF", 1)
     try:
         jinja2.Environment().parse(text.source.text)
     except jinja2.TemplateSyntaxError as error:
@@ -149,8 +189,13 @@ def laid_out(drafts: dict[Text, str], stand_ins: dict[Text, str]) -> dict[str, s
         folder = posixpath.dirname(path) or "."
         names = {stand_ins[t]: posixpath.relpath(p, folder) for t, p in paths.items()}
         template = renamed(template, names)
-        claims = text.source.file.folder.partials
-        if path and claims.setdefault(path.lower(), path + template) != path + template:
+        library = text.source.file.folder
+        there = library.out and library.out / path
+        if path and (
+            library.partials.setdefault(path.lower(), path + template)
+            != path + template
+            or (there and there.is_file() and there.read_bytes() != template.encode())
+        ):
             stem = f"{PurePosixPath(path).stem}-{short_hash(template)}"
             path = str(PurePosixPath(path).with_stem(stem))
         paths[text], files[path] = path, template

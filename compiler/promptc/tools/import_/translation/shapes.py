@@ -12,6 +12,7 @@ from promptc.spec.conversion import nulls
 # "truth": a test asks whether it is empty. "presence", "none": one tells absent from empty.
 # "call": it is the result of a method. "computed": more than its text or truth matters.
 # "raw": a filter sees Python's own form of it. "unguarded": it is read even if absent.
+# "searched": only its members and its length matter.
 # Those from "messages" on say what it has to be.
 Use = Literal[
     "read",
@@ -26,6 +27,7 @@ Use = Literal[
     "computed",
     "raw",
     "unguarded",
+    "searched",
     "messages",
     "image",
     "array",

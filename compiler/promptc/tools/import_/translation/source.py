@@ -54,9 +54,9 @@ class Source:
             raise Unreadable("the YAML is not a table of keys", self.line_at(start))
         self.keys = keys or {}
 
-    def yaml(self, start: int, end: int) -> Yaml:
+    def yaml(self, start: int, end: int, *, lenient: bool = False) -> Yaml:
         try:
-            return Yaml(diagnostics.Source("", self.text), start, end)
+            return Yaml(diagnostics.Source("", self.text), start, end, lenient=lenient)
         except SpecError as error:
             found = error.diagnostic
             hint, line = found.hint, found.place.span.line

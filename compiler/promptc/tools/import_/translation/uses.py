@@ -290,7 +290,8 @@ class Uses:
                 ):
                     for side in sides:
                         side.uses.add("number")
-        use = "number" if _takes_numbers(node) else "read"
+        are_numbers = use == "number" and isinstance(node, ast.Tuple)
+        use = "number" if are_numbers or _takes_numbers(node) else "read"
         for child in children:
             self._read(
                 child.expr if isinstance(child, ast.Operand) else child, scope, use
@@ -325,7 +326,9 @@ def _takes_numbers(node: ast.Node) -> bool:
             return type(other) in (int, float)
         case ast.Compare() | ast.Add():
             return types in ({int}, {float})
-        case ast.Filter(name="format", node=ast.Const(value=str(pattern))):
+        case ast.Filter(name="format", node=ast.Const(value=str(pattern))) | ast.Mod(
+            left=ast.Const(value=str(pattern))
+        ):
             return set(re.findall(r"%[^a-z%]*([a-z])", pattern)) <= set("dfeg")
         case ast.Call(
             node=ast.Getattr(node=ast.Const(value=str(pattern)), attr="format")

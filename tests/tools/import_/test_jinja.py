@@ -387,6 +387,8 @@ def test_a_guess_and_a_dropped_mark_are_noted(run_import):
     assert "is taken for a list, not text (1)" in imported.output
     assert "A mark that Jinja prints is left out (2)" in imported.output
     assert imported.render("a", tools='["web_search"]') == "False"
+    with pytest.raises(ValueError, match="not valid JSON"):
+        imported.render("a", tools="web_search")
 
 
 def test_files_that_only_include_each_other_are_refused(run_import):

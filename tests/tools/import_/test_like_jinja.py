@@ -1,15 +1,19 @@
 """An imported prompt gives Jinja's text for any value, or refuses the call."""
 
 import collections
+import contextlib
 import dataclasses
 import enum
+import functools
 import json
 import random
+import re
 import types
 
 import jinja2
 import markupsafe
 import pytest
+from mcp import MCPError
 
 from support import build, promptc, write_files
 
@@ -98,6 +102,63 @@ def test_templates_in_pairs_too(run_import, tmp_path):
             for value in ODD:
                 text = files[f"{name}.j2"]
                 assert_equal_or_refused(function, text, {"v": value}, may_refuse=True)
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("file_format", ["json", "markdown"])
+async def test_with_partials_variants_conversion_and_a_client(
+    run_import, tmp_path, file_format
+):
+    chance, files = random.Random(file_format), {}
+    for number in range(15):
+        one, other = chance.sample([t for t in TEMPLATES if " on " not in t], 2)
+        files[f"t{number}.j2"] = f'{one}|{{% include "p{number}.j2" %}}'
+        files[f"p{number}.j2"] = re.sub(r"\bv\b", "u", other)
+    imported, reference = run_import(files), jinja2.Environment(
+        loader=jinja2.DictLoader(files)
+    )
+    prompts = imported.prompts
+    for name, prompt in prompts.items():
+        path = imported.specs / "prompts" / f"{name}.toml"
+        body = json.dumps(f"B{prompt['template']}")
+        variants = '[[prompts.variants]]\nname = "a"\nweight = 1\n[[prompts.variants]]\nname = "b"\nweight = 1\n'
+        path.write_text(f"{path.read_text()}{variants}template = {body}\n")
+        new = path.with_suffix(".json" if file_format == "json" else ".prompt.md")
+        assert promptc("convert", path, "--out", new).status == 0
+        path.unlink()
+    built, equal = build(tmp_path, imported.specs), collections.Counter()
+    with built.imported() as package:
+        async with built.client() as client:
+            for name, prompt in prompts.items():
+                types_ = {a["name"]: a.get("type") for a in prompt["arguments"]}
+                for _ in range(150):
+                    call = {key: chance.choice(ODD) for key in "uv"}
+                    variant, lead = chance.choice([("a", ""), ("b", "B")])
+                    function = functools.partial(package.PROMPTS[name], variant=variant)
+                    try:
+                        text = outcome(
+                            reference.get_template(f"{name}.j2").render, **call
+                        )
+                        ours = outcome(function, **call).text
+                    except (TypeError, ValueError, jinja2.UndefinedError):
+                        continue
+                    assert ours == lead + text, (files[f"{name}.j2"], call)
+                    equal["python"] += 1
+                    # A client has no None, and sends all but text as JSON.
+                    if all(
+                        type(v) in ((bool, int, list, dict) if types_[k] else (str,))
+                        for k, v in call.items()
+                    ):
+                        sent = {
+                            k: json.dumps(v) if types_[k] else v
+                            for k, v in call.items()
+                        }
+                        meta = {"promptc/variant": variant}
+                        with contextlib.suppress(MCPError):
+                            result = await client.get_prompt(name, sent, meta=meta)
+                            assert result.messages[0].content.text == ours, (name, call)
+                            equal["client"] += 1
+    assert equal["python"] > 200 and equal["client"] > 20, equal
 
 
 SPEC = """

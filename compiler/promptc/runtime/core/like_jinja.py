@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 from .arguments import Argument, Invalid, Numeral, String, is_blank
 from .errors import ArgumentError, quoted
 from .prompt import Prompt
-from .structures import Array, Object
+from .structures import Array, Object, decode
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Given = Mapping[str, object]
@@ -77,6 +77,8 @@ class LikeJinja:
             return text
         if bool in argument.native_types and text.lower() not in ("true", "false"):
             raise argument.refusal(text)
+        if argument.name in self._searched:  # plain text may not be meant as a list
+            return self._value(argument, decode(text), argument.name, False)
         if (
             argument.fits_a_line
             or argument.is_json

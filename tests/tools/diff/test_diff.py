@@ -147,7 +147,7 @@ def test_errors_at_a_revision_name_the_repository_s_file(repository, git):
     outcome = promptc("diff", "HEAD", "app/specs", cwd=repository)
     assert outcome.status == 1
     assert outcome.stderr.startswith("app/specs/s.toml:1:")
-    assert "app/specs at HEAD has 1 error" in outcome.stderr
+    assert "app/specs at HEAD has 1 error" in outcome.stderr.replace("\\", "/")
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,8 @@ def test_importing_jinja(page, shell):
     expected = environment.get_template("reply.j2").render(
         question="Where is it?", orders=[{"id": "A1", "late": True}]
     )
-    assert shell.python(page.take("python")) == expected + "\n"
+    for _ in ("by keywords", "from a shared dict"):
+        assert shell.python(page.take("python")) == expected + "\n"
 
 
 def test_importing_requests(page, shell):

@@ -77,6 +77,8 @@ def test_a_process_with_threads_does_not_fork():
 @pytest.mark.parametrize("how", ["Ctrl-C", "killed"])
 def test_no_worker_outlives_the_command(how):
     code = """
+        # A shell's background job inherits an ignored SIGINT.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
             mapped(lambda n: n == 9_990 and os.write(1, b"at work\\n"), 10_000, 0.05)
         except KeyboardInterrupt:

@@ -69,7 +69,7 @@ const PAGES = {
   file: [1, filePage],
   problems: [0, problemsPage],
   review: [0, () => titled("Review", "A golden file holds the text that a test case last gave. Accept a change if it is meant.", reviewPane({}))],
-  results: [0, () => titled("Scores", "How variants do with real users, and prompts with a model.", resultsPage())],
+  results: [0, () => titled("All results", "How variants do with real users, and prompts with a model.", resultsPage())],
 };
 
 function lostPage() {
@@ -114,7 +114,7 @@ function drawSections() {
   fill(byId("sections"), [here, errors, warnings, edited, lost, busy], () => [
     link("", "Prompts"),
     link("review", "Review"),
-    link("results", "Scores"),
+    link("results", "All results"),
     link("problems", "Problems", errors + warnings > 0 && badge(`${errors || warnings}`, errors ? "error" : "warning")),
     h("div.pending",
       busy.length > 0 && h("a", { href: busy[0] }, badge(`${busy.length} running`, "accent")),

@@ -1,5 +1,6 @@
 """Settings and tools that a prompt gets from the tables around it, or from its caller."""
 
+import jsonschema
 import pytest
 
 from support import promptc, write_files
@@ -28,6 +29,13 @@ name = "plain"
 template = "Hi"
 tools = []
 model = { tool_choice = "required" }
+
+[[prompts]]
+name = "loop"
+tools = [{ name = "now" }]
+arguments = [{ name = "history", type = "messages" }]
+messages = [{ argument = "history" }]
+variants = [{ name = "a" }, { name = "b", model = { name = "gpt-6-sol" } }]
 """
 
 
@@ -87,3 +95,70 @@ variants = [{ name = "a" }, { name = "b", tools = [{ description = "Use it.", NA
         checked = promptc("check", "--strict", tmp_path)
         assert checked.status == status, checked.stderr
     assert "without arguments, and not 'find'" in checked.stdout + checked.stderr
+
+
+def _reply(**arguments):
+    use = {"type": "tool_use", "id": "c", "name": "now", "input": arguments}
+    return {"content": [use], "stop_reason": "tool_use"}
+
+
+@pytest.mark.parametrize("variant", ["same", "haiku"])
+def test_changed_settings_stay_with_their_result(library, variant):
+    library.configure(store="off")
+    result = library.race(variant=variant)
+    result.model.extra["user"] = "ada"
+    assert result.to_anthropic()["extra_body"]["user"] == "ada"
+    assert "user" not in library.race(variant=variant).to_anthropic()["extra_body"]
+
+
+def test_no_result_changes_the_tools_of_the_next(library):
+    library.configure(store="off")
+    with pytest.raises(AttributeError):
+        library.loop(history=[]).tools.append(library.Tool("delete_all"))
+
+
+def test_a_loop_without_a_subject_keeps_its_variant(library):
+    library.configure(store="off")
+    seen = set()
+    for number in range(12):
+        history = [{"role": "user", "content": f"Question {number}"}]
+        seen.add(variant := library.loop(history=history).variant)
+        for _ in range(4):
+            reply = library.loop(history=history).read(_reply())
+            history += reply.turn, reply.calls[0].result("noon")
+            assert library.loop(history=history).variant == variant
+    assert seen == {"a", "b"}
+
+
+def _problem(library, schema, value):
+    tool = library.Tool("now", None, {"type": "object", "properties": schema})
+    (call,) = library.plain().with_tools([tool]).read(_reply(a=value)).calls
+    return None if call.name else call.problem
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        {"enum": [1, [0]]},
+        {"const": True},
+        {"prefixItems": [{"type": "string"}], "items": {"type": "integer"}},
+        {"items": [{"type": "string"}], "additionalItems": False},
+        {"$ref": "#/properties/b~1c/anyOf/0"},
+        {"items": {"$ref": "#"}},
+    ],
+)
+def test_an_added_tools_call_is_judged_as_jsonschema_does(library, rule):
+    fields = {"a": rule, "b/c": {"anyOf": [{"type": "string"}]}}
+    is_old = "additionalItems" in rule
+    kind = jsonschema.Draft7Validator if is_old else jsonschema.Draft202012Validator
+    validator = kind({"type": "object", "properties": fields})
+    for value in (1, 1.0, True, "x", [0], [False], ["x"], ["x", 1], ["x", "y"], [{}]):
+        is_valid = validator.is_valid({"a": value})
+        assert (_problem(library, fields, value) is None) == is_valid, value
+
+
+def test_googles_bounds_hold_and_a_broken_schema_passes_nothing(library):
+    assert _problem(library, {"a": {"minItems": "1"}}, [1]) is None
+    assert "at least 1 items" in _problem(library, {"a": {"minItems": "1"}}, [])
+    for rule in ({"minimum": "few"}, {"type": [1]}, {"enum": 3}):
+        assert "schema is not valid" in _problem(library, {"a": rule}, 1)

@@ -5,8 +5,9 @@ A keyword that is not known here, such as `pattern` or `format`, refuses nothing
 
 import json
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice, repeat
 from typing import Any
+from urllib.parse import unquote
 
 from .errors import listed, quoted
 from .structures import MAX_PROBLEMS
@@ -34,16 +35,40 @@ def misfits(arguments: object, schema: object) -> list[str]:
         found = [*islice(_problems(arguments, schema, "", schema), MAX_PROBLEMS)]
     except RecursionError:
         return ["The arguments are nested too deeply."]
+    except (TypeError, AttributeError, json.JSONDecodeError):
+        return ["The call cannot be checked, as the tool's own schema is not valid."]
     return [
         f"Argument '{path[1:]}' {why}." if path else f"The call {why}."
         for path, why in found
     ]
 
 
+def is_same(one: Any, other: Any) -> bool:
+    """As `==`, except that true is not 1."""
+    if one != other or isinstance(one, bool) != isinstance(other, bool):
+        return False
+    keys = one if type(one) is dict else range(len(one)) if type(one) is list else ()
+    return all(is_same(one[key], other[key]) for key in keys)
+
+
+def _target(reference: object, root: Any) -> object:
+    """What a `$ref` names within the schema, or `None`."""
+    start, *steps = unquote(str(reference)).split("/")
+    for step in steps:
+        table = {str(n): v for n, v in enumerate(root)} if type(root) is list else root
+        name = step.replace("~1", "/").replace("~0", "~")
+        root = table.get(name) if type(table) is dict else None
+    return root if start == "#" else None
+
+
 def _has_type(value: Any, name: str) -> bool:
     if type(value) in (int, float) and name in ("integer", "number"):
         return name == "number" or value == int(value)
     return type(value) is _TYPES.get(name, type(value))
+
+
+def _number(bound: Any) -> Any:
+    return json.loads(bound) if isinstance(bound, str) else bound
 
 
 def _problems(
@@ -61,24 +86,28 @@ def _problems(
         yield path, f"takes the type {listed(names)}, {got}"
         return
     choices = [schema["const"]] if "const" in schema else schema.get("enum")
-    if choices and value not in choices:
+    if choices and not any(is_same(value, choice) for choice in choices):
         yield path, f"takes {listed(map(json.dumps, choices))}, {got}"
     if type(value) in _BOUNDS:
         low, high, unit = _BOUNDS[type(value)]
         size = len(value) if unit else value
-        if size < schema.get(low, size):
+        # Google writes a bound as text.
+        if low in schema and size < _number(schema[low]):
             yield path, f"takes at least {schema[low]}{unit}, but got {size}"
-        if size > schema.get(high, size):
+        if high in schema and size > _number(schema[high]):
             yield path, f"takes at most {schema[high]}{unit}, but got {size}"
     options = schema.get("anyOf") or schema.get("oneOf") or []
     if options and all(any(_problems(value, each, path, root)) for each in options):
         yield path, f"fits none of its forms, {got}"
     inner = [(value, each, path) for each in schema.get("allOf", ())]
-    match str(schema.get("$ref")).split("/"):
-        case ["#", table, name]:
-            inner.append((value, root.get(table, {}).get(name), path))
-    if isinstance(value, list) and "prefixItems" not in schema:
-        inner += [(v, schema.get("items"), f"{path}[{n}]") for n, v in enumerate(value)]
+    if "$ref" in schema:
+        inner.append((value, _target(schema["$ref"], root), path))
+    if isinstance(value, list):
+        first, rest = schema.get("prefixItems", ()), schema.get("items")
+        if isinstance(rest, list):  # as drafts before 2020 write it
+            first, rest = rest, schema.get("additionalItems")
+        items = enumerate(zip(value, chain(first, repeat(rest))))
+        inner += [(*item, f"{path}[{n}]") for n, item in items]
     if isinstance(value, dict):
         required = schema.get("required")
         for name in required if isinstance(required, list) else ():

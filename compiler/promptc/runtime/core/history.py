@@ -42,6 +42,10 @@ class _Whole(dict[str, object]):
     # What the guards are to see.
     texts: list[str]
 
+    @property
+    def is_reply(self) -> bool:
+        return self["role"] == "assistant" and not is_text(self)
+
 
 class _Padded(Native):
     """A text with the empty keys that its API wrote beside it."""
@@ -216,6 +220,8 @@ class _Turn(Object):
 
 
 class Messages(Array):
+    is_history = True
+
     def __init__(self, name: str = "", **options: Any) -> None:
         role = String("role", choices=ROLES)
         content = String("content", rules=options.pop("rules", ()))

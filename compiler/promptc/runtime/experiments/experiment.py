@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from hashlib import blake2b
+from itertools import takewhile
 from typing import TypeVar
 
 from ..core.arguments import is_blank
@@ -37,6 +38,13 @@ class Assignment:
     subject: int | None
 
 
+def _opening(value: object) -> object:
+    """A history up to an API's first reply, so that an agent's loop keeps its variant."""
+    if type(value) is not list:
+        return value
+    return [*takewhile(lambda turn: not getattr(turn, "is_reply", False), value)]
+
+
 def round_of(
     server: str, prompt: str, version: str, variants: Sequence[Variant]
 ) -> Round:
@@ -64,6 +72,7 @@ class Experiment:
         self._prompt = prompt.name
         # A renamed prompt keeps its subjects and its rounds.
         self._name = first_name or prompt.name
+        self._has_history = any(hasattr(a, "is_history") for a in prompt.arguments)
         self._names = [variant.name for variant in variants]
         self._models = {v.name: v.model for v in variants if v.model}
         self._runners = [
@@ -92,7 +101,9 @@ class Experiment:
             return Assignment(forced, None)
         self._experiments.ensure_started()
         if is_blank(subject):
-            subject = self._experiments.subject or _as_json(arguments)
+            subject = self._experiments.subject or _as_json(
+                [*map(_opening, arguments)] if self._has_history else arguments
+            )
         identity = f"{self._name}\0{subject}".encode(errors="surrogatepass")
         key = blake2b(identity, digest_size=8).digest()
         return Assignment(self._fastest(key), int.from_bytes(key, signed=True))
@@ -115,7 +126,8 @@ class Experiment:
         """Mark the result with its variant, and record it unless that was forced."""
         if assignment is not None:
             result.variant = assignment.variant
-            result.model = self._models.get(assignment.variant, result.model)
+            if model := self._models.get(assignment.variant):
+                result.model_in_use = model
             if assignment.subject is not None:
                 result.exposure = self._experiments.expose(
                     self._round, assignment.variant, assignment.subject

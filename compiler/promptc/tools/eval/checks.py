@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from numbers import Real
 from types import ModuleType
-from typing import Any
 
 from promptc.base.failure import Failure
 from promptc.ir.evals import EvalCase, Expect, PythonCheck
+from promptc.runtime.core.conformity import is_same
 from promptc.runtime.core.errors import OutputError, quoted
 from promptc.runtime.core.messages import Result
 from promptc.runtime.core.patterns import compile_pattern
@@ -58,16 +58,8 @@ def differences(
     for name, wanted in expected.items():
         value = given.get(name)
         are_both_blank = value == "" and wanted is None
-        if not (are_both_blank or _is_same(value, wanted)):
+        if not (are_both_blank or is_same(value, wanted)):
             yield f"'{name}' is {_shown(value)}, not {_shown(wanted)}"
-
-
-def _is_same(one: Any, other: Any) -> bool:
-    """As `==`, for which true is 1."""
-    if one != other or isinstance(one, bool) != isinstance(other, bool):
-        return False
-    keys = one if type(one) is dict else range(len(one)) if type(one) is list else ()
-    return all(_is_same(one[key], other[key]) for key in keys)
 
 
 def _shown(value: object) -> str:

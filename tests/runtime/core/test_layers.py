@@ -1,5 +1,7 @@
 """Settings and tools that a prompt gets from the tables around it, or from its caller."""
 
+import json
+
 import jsonschema
 import pytest
 
@@ -162,3 +164,15 @@ def test_googles_bounds_hold_and_a_broken_schema_passes_nothing(library):
     assert "at least 1 items" in _problem(library, {"a": {"minItems": "1"}}, [])
     for rule in ({"minimum": "few"}, {"type": [1]}, {"enum": 3}):
         assert "schema is not valid" in _problem(library, {"a": rule}, 1)
+
+
+@pytest.mark.parametrize("key", ["generationConfig", "generation_config"])
+def test_googles_body_joins_extra_with_the_settings(tmp_path, key):
+    extra = f"{key} = {{ thinkingConfig = {{ includeThoughts = true }} }}"
+    google = f'google = {{ reasoning = "low", extra = {{ {extra} }}, '
+    write_files(tmp_path, {"s.toml": SPEC.replace("google = { ", google)})
+    body = json.loads(promptc("render", tmp_path, "race", "--api", "google").stdout)
+    settings = body["generation_config"]
+    assert settings["max_output_tokens"] == 4000
+    assert settings["thinking_config"].keys() == {"thinking_level", "includeThoughts"}
+    assert "thinkingConfig" not in settings

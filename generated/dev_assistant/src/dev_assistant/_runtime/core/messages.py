@@ -59,7 +59,9 @@ class Result(Record):
         "tools",
     )
 
-    model: Model = NO_MODEL
+    # Until `model` is read, all results of the prompt share it.
+    model_in_use = NO_MODEL
+    _owns_model = False
     tools: Sequence[Tool] = ()
     schema_text: str | None = None
     _metadata: Mapping[str, Any] = {}
@@ -84,6 +86,17 @@ class Result(Record):
         if len(self.messages) == 1:
             return str(self.messages[0].content)
         return "\n\n".join([message.text for message in self.messages])
+
+    @property
+    def model(self) -> Model:
+        """The settings. A change of their tables holds for this result alone."""
+        if not self._owns_model:
+            self.model = Model(**self.model_in_use.settings())
+        return self.model_in_use
+
+    @model.setter
+    def model(self, model: Model) -> None:
+        self.model_in_use, self._owns_model = model, True
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -122,7 +135,7 @@ class Result(Record):
         settings_for, with_messages = _writers()
         tools = tuple([tool.definition for tool in self.tools])
         schema = self.schema_text, self._shaped
-        settings = settings_for(api, self.model, overrides, tools, *schema)
+        settings = settings_for(api, self.model_in_use, overrides, tools, *schema)
         return with_messages(api, self.messages, *settings)
 
     @staticmethod

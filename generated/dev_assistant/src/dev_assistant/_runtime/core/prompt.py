@@ -65,7 +65,8 @@ class Prompt:
         self.blocking = blocking
         self.model = model
         self.metadata = metadata
-        self.tools = tools
+        # All results share them.
+        self.tools: Sequence[Tool] = tuple(tools)
         self._tools_message = _as_message(tools) if tools else None
         # The present name for each old name of an argument.
         self.aliases = aliases
@@ -121,7 +122,7 @@ class Prompt:
             self.guards.check_output(messages)
         result = self._result_type(messages, self.version, self.deprecated)
         if model := model or self.model:
-            result.model = model
+            result.model_in_use = model
         if tools:
             result.tools = tools
         if self.metadata:

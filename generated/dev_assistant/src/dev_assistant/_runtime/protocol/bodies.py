@@ -35,7 +35,20 @@ def _google_body(model: str, contents: list[Json], config: Json) -> Json:
     extra = config.pop("http_options", {}).get("extra_body", {})
     outer = ("system_instruction", "tools", "tool_config")
     body = {key: config.pop(key) for key in outer if key in config}
-    config |= extra.pop("generationConfig", {})
-    body |= {"generation_config": config} if config else {}
+    body["generation_config"] = config
+    _join(body, extra)
+    if not config:
+        del body["generation_config"]
     name = model if "/" in model else f"models/{model}"
-    return {"model": name, "contents": contents, **body, **extra}
+    return {"model": name, "contents": contents, **body}
+
+
+def _join(ours: Json, extra: Json) -> None:
+    """As Google's SDK does it: table by table, under our spelling of each key."""
+    spelt = {key.replace("_", "").lower(): key for key in ours}
+    for key, value in extra.items():
+        own = spelt.get(key.replace("_", "").lower(), key)
+        if type(ours.get(own)) is type(value) is dict:
+            _join(ours[own], value)
+        else:
+            ours[own] = value

@@ -122,8 +122,8 @@ def result_meta(result: Result) -> Json:
         meta["promptc/variant"] = result.variant
     if result.exposure is not None:
         meta["promptc/exposure"] = result.exposure
-    if result.model is not NO_MODEL and result.model != NO_MODEL:
-        meta["promptc/model"] = result.model.settings()
+    if (model := result.model_in_use) is not NO_MODEL and model != NO_MODEL:
+        meta["promptc/model"] = model.settings()
     if result.schema_text:
         meta["promptc/output_schema"] = result.output_schema
     if result.tools:

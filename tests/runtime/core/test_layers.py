@@ -38,6 +38,13 @@ tools = [{ name = "now" }]
 arguments = [{ name = "history", type = "messages" }]
 messages = [{ argument = "history" }]
 variants = [{ name = "a" }, { name = "b", model = { name = "gpt-6-sol" } }]
+
+[[prompts]]
+name = "share"
+arguments = [{ name = "people", type = "integer" }]
+template = "Each gets {{ slots.part }}."
+modifiers = [{ action = "insert", position = "part", content = "{{ 100 // people }}" }]
+variants = [{ name = "a" }, { name = "b", model = { name = "gpt-6-sol" } }]
 """
 
 
@@ -130,6 +137,11 @@ def test_a_loop_without_a_subject_keeps_its_variant(library):
             history += reply.turn, reply.calls[0].result("noon")
             assert library.loop(history=history).variant == variant
     assert seen == {"a", "b"}
+
+
+def test_an_unknown_variant_is_refused_before_any_template_runs(library):
+    with pytest.raises(library.PromptError, match="no variant 'other'"):
+        library.share(people=0, variant="other")
 
 
 def _problem(library, schema, value):

@@ -288,6 +288,9 @@ class _PromptWriter:
             given = {prompt.output_schema: f"{_PROMPT}.output_schema", **given}
         for variable, value in given.items():
             body.add(f"{body.bind(variable)} = {value}")
+        # A draw checks the request too, but these run before it or in its place.
+        if self.variant and (prompt.conditions or prompt.slots):
+            body.add(call(f"{_EXPERIMENT}.check", self.variant, self.subject))
         for step in resolution(prompt):
             match step:
                 case Insert():
@@ -320,7 +323,6 @@ class _PromptWriter:
     def _choose(self, step: Choose) -> None:
         body, has_choice = self.body, len(step.options) > 1
         if has_choice and self.variant:
-            body.add(call(f"{_EXPERIMENT}.check", self.variant, self.subject))
             body.add(f"{self.assignment} = None")
         elif self.variant and any(m.action == "replace" for m in self.prompt.modifiers):
             drawn = self.module.use(".experiments.experiment", "Assignment")

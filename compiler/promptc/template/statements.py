@@ -29,6 +29,7 @@ _INSTEAD = {
     "Extends": ("extends", "share text with {% include %}"),
     "Block": ("block", "share text with {% include %}"),
     "CallBlock": ("call", "capture the text with {% set %} and pass it to the macro"),
+    "Scope": ("autoescape", "remove it, and put '| e' after each value to escape"),
 }
 
 

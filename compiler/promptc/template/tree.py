@@ -269,6 +269,8 @@ class TreeBuilder:
                 parsed = parser.parse_statement()
                 assert not isinstance(parsed, list)  # only extensions give several
                 node = parsed
+                if tag.word == "autoescape":  # Jinja gives its node no place
+                    node.lineno = tag.tokens[0].start
                 stream.expect("block_end")
             return node
         except TemplateSyntaxError as error:

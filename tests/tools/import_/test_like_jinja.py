@@ -44,6 +44,9 @@ TEMPLATES = {
     "{{ v | tojson }}{{ v[:1] }}{{ v | length }}": ["no"],
     "{{ v | e }}": ["no"],
     "{{ v.p | default('d') }}": [{}],
+    "{% if v.values() | list %}{% for x in v.values() %}{{ x }}{% endfor %}{% endif %}": [
+        {"p": None}
+    ],
     "{{ v['p' ~ ''] }}": [{}],
     "{{ '%.2f' % v }}{{ '%d %d' % (v, v) }}": [3, 2.5],
     "{% if v is none %}1{% elif v is defined %}2{% else %}3{% endif %}": [None, ""],
@@ -218,3 +221,85 @@ def test_a_change_to_the_lists_is_breaking(tmp_path):
     write_files(tmp_path, {"old/specs/p.toml": SPEC, "new/specs/p.toml": changed})
     compared = promptc("diff", "old/specs", "new/specs", cwd=tmp_path)
     assert "like_jinja changed" in compared.stdout
+
+
+# Ways to reach the items of a list `v`, or the values of a dict `v`.
+OF_A_LIST = [
+    "{% for x in v %}«x»{% endfor %}",
+    "{% for x in v %}{% if not loop.first %}«loop.previtem»{% endif %}{% endfor %}",
+    "{% for x in v %}{% if not loop.last %}«loop['nextitem']»{% endif %}{% endfor %}",
+    "{% for x in v or w %}«x»{% endfor %}",
+    "{% for x in w | default(v) %}«x»{% endfor %}",
+    "{% for x in (w if w else v) %}«x»{% endfor %}",
+    "{% for x in v | reverse %}«x»{% endfor %}",
+    "{% macro m(x=v[0]) %}«x»{% endmacro %}{{ m() }}",
+    "{% macro n(xs, x=xs[1]) %}«x»{% endmacro %}{{ n(v) }}",
+    "{% set a, b = v %}«b»",
+    "{% set a = v %}«a[0]»",
+    "{% with a = v[1] %}«a»{% endwith %}",
+    "«(v | max)»",
+]
+OF_A_DICT = [
+    "{% for k, x in v.items() %}«x»{% endfor %}",
+    "{% for x in v.values() %}«x»{% endfor %}",
+    "{% for pair in v.items() %}«pair[1]»{% endfor %}",
+    "{% for pair in v | items %}«pair[1]»{% endfor %}",
+    "{% for k, x in v | dictsort(by='value') %}«k»{% endfor %}",
+    "{% for k, x in v.items() %}{% if not loop.first %}«loop.previtem[1]»{% endif %}{% endfor %}",
+    "{% for k in v.keys() %}«v[k]»{% endfor %}",
+    "«v.p»",
+    "«v['q']»",
+    "«(v.p | default('d'))»",
+    "«v.get('p')»",
+    "«v.get('p', '')»",
+    "«(v.values() | max)»",
+    "«(v.values() | first)»",
+    "{% for x in v.values() | list %}«x»{% endfor %}",
+    "«(v.values() | list)[0]»",
+]
+USES = [r"<{{ \1 }}>", r"{% if \1 %}y{% endif %}", r"{% if \1 == '9' %}9{% endif %}"]
+USES += [r"{{ \1 or 'e' }}"]
+PAIRS = [("Ada", "9"), (9, 10), (10, 9), (False, 0), (0, None), ("", "no"), (True, "")]
+
+
+@pytest.mark.parametrize("ways", [OF_A_LIST, OF_A_DICT])
+def test_a_value_that_is_reached_in_two_ways(run_import, tmp_path, ways):
+    def used(way, use):
+        return re.sub("«(.*?)»", use, way)
+
+    texts = [
+        f"{used(ways[0], one)}|{used(way, other)}"
+        for way in ways[1:]
+        for one in USES[:2]
+        for other in USES
+    ]
+    texts += ["|".join(text.split("|", 1)[::-1]) for text in texts[::5]]
+    files = {f"t{n}.j2": text for n, text in enumerate(texts)}
+    imported = run_import(files, status=1)
+    assert len(imported.prompts) > len(texts) / 2
+    with build(tmp_path, imported.specs).imported() as package:
+        for name, function in package.PROMPTS.items():
+            for pair in PAIRS:
+                value = list(pair) if ways is OF_A_LIST else dict(zip("pq", pair))
+                text = files[f"{name}.j2"]
+                assert_equal_or_refused(function, text, {"v": value}, may_refuse=True)
+
+
+def test_a_dict_that_is_looped_over_and_read_by_key(run_import):
+    text = "{% for k, x in v.items() if x %}{{ k }}{% endfor %}: {{ v.name }}"
+    imported = run_import({"a.j2": text})
+    assert imported.render("a", v={"name": "Ada", "note": ""}) == "name: Ada"
+
+
+def test_the_fields_of_an_enum_and_of_a_named_tuple(run_import, tmp_path):
+    files = {
+        "a.j2": "{{ v.name }}={{ v.value }}",
+        "b.j2": "{{ v.name }}{{ v | length }}",
+    }
+    level = enum.IntEnum("Level", {"LOW": 0}).LOW
+    row = collections.namedtuple("Row", "name value other")("n", None, 1)
+    with build(tmp_path, run_import(files).specs).imported() as package:
+        for value in (Mood.CALM, level, row):
+            call = {"v": value}
+            assert_equal_or_refused(package.a, files["a.j2"], call, may_refuse=False)
+            assert_equal_or_refused(package.b, files["b.j2"], call, may_refuse=True)

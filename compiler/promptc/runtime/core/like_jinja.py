@@ -7,6 +7,7 @@ so a value for which that could change the text is settled here, or refused.
 from collections.abc import Callable, Collection, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from contextlib import suppress
+from enum import Enum
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -95,7 +96,9 @@ class LikeJinja:
         elif is_typed and path in self._empty_if_left_out:
             owner[field.name] = ""
         elif is_typed and path in self._never_left_out:
-            raise Invalid(f"is left out, {_NO_TEXT}, which is not the one for None")
+            raise Invalid(
+                f"is left out, {_NO_TEXT}; pass a value, or None for the text of None"
+            )
 
     def _value(self, kind: Argument, value: Any, path: str, is_typed: bool) -> object:
         if callable(value):
@@ -106,7 +109,10 @@ class LikeJinja:
         if path in self._printed:
             return str(value)
         if value is None and path in self._never_none:
-            raise Invalid(f"is None, {_NO_TEXT}, which is not the one for no value")
+            raise Invalid(
+                f"is None, {_NO_TEXT}; pass a value,"
+                " or leave it out for the text of an undefined one"
+            )
         if value is None:
             return "" if path in self._empty_if_none else None
         if path in self._searched and isinstance(value, Mapping | AbstractSet):
@@ -141,9 +147,12 @@ class LikeJinja:
 
     def _object(self, kind: Object, value: Any, path: str, is_typed: bool) -> object:
         names = [field.name for field in kind.fields]
+        # An enum's member and a named tuple have fields, though they are plain values too.
+        is_record = isinstance(value, Enum) or hasattr(value, "_fields")
+        is_plain = hasattr(value, "__getitem__") or isinstance(value, int | float)
         if isinstance(value, Mapping):
             members = dict(value)
-        elif hasattr(value, "__getitem__") or isinstance(value, int | float):
+        elif is_plain and not (is_record and kind.ignores_extra):
             raise kind.refusal(value)
         else:
             members = {n: getattr(value, n) for n in names if hasattr(value, n)}
@@ -166,6 +175,8 @@ class LikeJinja:
 
 def _demand_type(kind: Argument, value: object) -> None:
     """Refuses what a checker would convert, and what acts unlike its plain form."""
+    if isinstance(kind, Object) and isinstance(value, Enum):
+        return
     name = type(value).__name__
     if hasattr(value, "__missing__"):
         raise Invalid(

@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,7 +16,7 @@ from promptc.tools.import_.model import Options, Unreadable
 from promptc.tools.import_.plain.texts import Text
 from promptc.tools.import_.translation.jinja import Tags, Translator, tags_of
 from promptc.tools.import_.translation.nodes import Block
-from promptc.tools.import_.translation.references import Reference
+from promptc.tools.import_.translation.references import Loop, Reference
 from promptc.tools.import_.translation.shapes import Shape, Use
 from promptc.tools.import_.translation.source import Source
 from promptc.tools.import_.translation.uses import Scope
@@ -25,9 +26,10 @@ _MOST_EXPANSIONS = 2000
 # These filters see the order of keys, and a tuple as no list.
 _RAW = ("pprint", "string", "tojson")
 # These say nothing of the items, and those only choose a value or test that it exists.
-_COUNTING = ("length", "count", "items", "values")
+_COUNTING = ("length", "count")
 _PASSING = ("default", "d", "defined", "undefined", "none")
 _CHOOSING = (ast.Or, ast.And, ast.Not, ast.CondExpr)
+_NEIGHBOUR = re.compile(r"\b(?:prev|next)item\b")
 _METHODS = {name for type_ in (str, list, dict) for name in dir(type_)}
 _ANNOTATED_USES: dict[str, Use] = {
     "integer": "integer",
@@ -52,6 +54,9 @@ class Inference(Translator):
         # Those that may be text or lists, each with what is looked for in it.
         self._searched: dict[Shape, list[Shape]] = {}
         self._signatures = filters.takes
+        self._reads_neighbours = any(
+            _NEIGHBOUR.search(text.source.text) for text in main.with_partials
+        )
         self._filter_uses |= dict.fromkeys(filters.takes, "read")
         for text in main.with_partials:
             self._refuse_the_foreign(text, filters)
@@ -60,6 +65,7 @@ class Inference(Translator):
                 shape.uses.discard("computed")  # as more types are known now
             with self._reading(tags_of(main.source.text), main):
                 self.until(Scope())
+        _pool_keys(self.inputs)
         for code, shapes in self.shapes.items():
             for shape in shapes:
                 self._settle(shape, code)
@@ -181,6 +187,29 @@ class Inference(Translator):
             return super()._statement(word, head, scope.given())
         return super()._statement(word, head, scope)
 
+    def _loop(self, loop: ast.For, head: str, scope: Scope) -> Loop:
+        """Items that the body does not read by the loop's names may be put to any use."""
+        over: ast.Node = loop.iter
+        match loop.target, over:
+            case (
+                ast.Tuple(items=[_, ast.Name()]),
+                ast.Call(node=ast.Getattr(node=inner, attr="items"))
+                | ast.Filter(name="items", node=ast.Expr() as inner),
+            ) | (ast.Name(), ast.Call(node=ast.Getattr(node=inner, attr="values"))):
+                over = inner
+        match over:
+            case ast.Or(left=inner, right=ast.List(items=[]) | ast.Dict(items=[])) | (
+                ast.Filter(
+                    name="default" | "d",
+                    node=ast.Expr() as inner,
+                    args=[ast.List(items=[]) | ast.Dict(items=[]), *_],
+                )
+            ):
+                over = inner
+        if self._reads_neighbours or not self._path(over, scope):
+            self._mark(over, scope, "computed")
+        return super()._loop(loop, head, scope)
+
     def _read(self, node: ast.Node, scope: Scope, use: Use = "read") -> None:
         match node:
             case ast.Call(node=ast.Name(name=name) | ast.Getattr(attr=name)) if (
@@ -194,6 +223,10 @@ class Inference(Translator):
                 names: dict[str, Reference | None] = {p.name: None for p in macro.args}
                 for parameter, value in given.items():
                     names[parameter] = self._alias(parameter, value, scope)
+                for target, value in zip(macro.args[::-1], macro.defaults[::-1]):
+                    if target.name not in given:
+                        self._mark(value, scope.inside(names), "computed")
+                        self._alias(target.name, value, scope.inside(names))
                 with self._reading(copy.copy(body), self._text):
                     self.until(scope.inside(names))
                 self._macros[name] = macro, body
@@ -239,8 +272,11 @@ class Inference(Translator):
                 name="length" | "count", node=ast.Expr() as inner
             ) if self._is_searched(inner, None, scope, use):
                 return
-        if name in _COUNTING and operand and operand.shape.type in ("array", "map"):
-            use = use if use == "raw" and name in ("items", "values") else None
+        is_collection = operand and operand.shape.type in ("array", "map")
+        if is_collection and name in (*_COUNTING, "items", "values"):
+            use = None if name in _COUNTING else use
+        elif name == "list" and parts and isinstance(parts[0], ast.Call):
+            pass  # as in `if a.values() | list`, which reads no item
         elif name in (*_RAW, *self.filters_used) and not (name == "tojson" and operand):
             use = "raw"
         elif not (isinstance(node, _CHOOSING) or name in (*_PASSING, *self._macros)):
@@ -282,6 +318,25 @@ class Inference(Translator):
         """Only what every call reads is required. The rest gets a default if it must."""
         if value:
             scope.guard.read(value)
+
+
+def _pool_keys(shape: Shape) -> None:
+    """What is done with one key of a map is done with its values, as they have one type."""
+    for member in shape.fields.values() if shape.type == "map" else ():
+        _add_uses(shape.item(), member)
+        # The proof's calls may lack this key, so they cannot vouch for a conversion.
+        if member.uses - {"print", "need"} or "test" in shape.item().uses:
+            shape.uses.add("computed")
+    for inner in filter(None, (*shape.fields.values(), shape.items)):
+        _pool_keys(inner)
+
+
+def _add_uses(shape: Shape, other: Shape) -> None:
+    shape.uses |= other.uses - {"need"}
+    for name, member in other.fields.items():
+        _add_uses(shape.member(name), member)
+    if other.items:
+        _add_uses(shape.item(), other.items)
 
 
 def _annotate(shape: Shape, type_: Type | None) -> None:

@@ -99,8 +99,7 @@ class Original:
             )
 
         def may_become(convert: Callable[[object], object]) -> bool:
-            is_simple = shape.uses <= {"print", "need", "call", "unguarded"}
-            return is_simple or all(are_alike(v, convert(v)) for v in (None, 0, [1]))
+            return all(are_alike(value, convert(value)) for value in (None, 0, [1]))
 
         # No call need reach the place at which the compiler missed a guard.
         is_bare = "unguarded" in shape.uses and (

@@ -123,7 +123,10 @@ class Translator(Uses):
                         for each in filter(None, (earlier, alias)):
                             each.shape.uses.add("computed")
                         alias = alias or earlier
-                    scope.names[name] = alias if isinstance(target, ast.Name) else None
+                    if alias and not isinstance(target, ast.Name):
+                        alias.shape.uses.add("computed")
+                        alias = None
+                    scope.names[name] = alias
             case ast.AssignBlock(target=target):
                 scope.names.update(dict.fromkeys(_assigned(target)))
             case ast.Macro(name=name, args=parameters):

@@ -432,3 +432,40 @@ def test_a_second_folder_keeps_its_own_partial(tmp_path):
         write_files(tmp_path / name, files)
         assert promptc("import", name, cwd=tmp_path).status == 0
     assert [promptc("render", n, cwd=tmp_path).stdout for n in "ab"] == ["A\n", "B\n"]
+
+
+LOADED = {
+    "own/a.j2": '{% include "tone.j2" %} {% include "end.j2" %}',
+    "own/tone.j2": "Own",
+    "common/tone.j2": "Common",
+    "common/end.j2": "end.",
+}
+
+
+@pytest.mark.parametrize("folders", [("own", "common"), ("common", "own")])
+@pytest.mark.parametrize("source", ["own", "own/a.j2", "."])
+def test_includes_are_found_as_the_loader_finds_them(tmp_path, folders, source):
+    library = write_files(tmp_path / "library", LOADED)
+    options = [word for folder in folders for word in ("--search-path", folder)]
+    specs = tmp_path / "specs"
+    assert promptc("import", source, *options, "--out", specs, cwd=library).status == 0
+    loader = jinja2.FileSystemLoader([library / folder for folder in folders])
+    expected = jinja2.Environment(loader=loader).get_template("a.j2").render()
+    assert promptc("render", "a", cwd=tmp_path).stdout == f"{expected}\n"
+    assert not list(specs.rglob("end.toml"))
+
+
+def test_a_lone_file_whose_include_has_two_readings_is_refused(run_import):
+    files = {"own/a.j2": '{% include "b.j2" %}', "own/b.j2": "Own", "b.j2": "Outer"}
+    output = run_import(files, source="own/a.j2", status=1).output
+    assert "'b.j2' could be" in output and "--search-path" in output
+    assert (
+        "is not a folder" in run_import(files, "--search-path", "no", status=2).output
+    )
+
+
+def test_autoescape_costs_only_its_prompt(run_import):
+    files = {"a.j2": "\n{% autoescape true %}{{ a }}{% endautoescape %}", "b.j2": "B"}
+    imported = run_import(files, status=1)
+    assert "a.j2:2: not imported: 'autoescape' is not supported" in imported.output
+    assert list(imported.prompts) == ["b"]

@@ -85,6 +85,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         " uses one runs this file, also with --dry-run",
     )
     parser.add_argument(
+        "--search-path",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FOLDER",
+        help="jinja: a folder in which your loader looks for includes; repeat it for"
+        " each, in the loader's order (default: the folder that is imported)",
+    )
+    parser.add_argument(
         "--method-fields",
         action="store_true",
         help="jinja: turn a call such as tool.summary() into the field tool.summary",
@@ -122,6 +131,7 @@ def run(args: argparse.Namespace) -> int:
         args.whitespace,
         Filters(args.filters),
         args.method_fields,
+        args.search_path,
     )
     library = convert(args.source, args.kind, args.out, args.name, options, progress)
     count = len(library.prompts)

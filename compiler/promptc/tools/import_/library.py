@@ -59,7 +59,7 @@ def convert(
     _check_options(kind, options)
     library = Library(kind, omissions, out)
     for file in files[:1]:
-        file.folder.out = out / "prompts"
+        file.folder.out, file.folder.search_path = out / "prompts", options.search_path
     existing = projects.existing_server(out, server)
     if not existing:
         server = server or server_name_for(out)
@@ -105,9 +105,12 @@ def _check_options(kind: Kind, options: Options) -> None:
     if options.positional and kind.name != "claude":
         raise WrongCall(f"--positional is for the kind claude, not {kind.name}")
     is_for_jinja = options.whitespace or options.filters.takes or options.method_fields
-    if is_for_jinja and kind.name != "jinja":
-        flags = "--whitespace, --filters and --method-fields"
+    if (is_for_jinja or options.search_path) and kind.name != "jinja":
+        flags = "--whitespace, --filters, --search-path and --method-fields"
         raise WrongCall(f"{flags} are for the kind jinja, not {kind.name}")
+    for folder in options.search_path:
+        if not folder.is_dir():
+            raise WrongCall(f"--search-path {folder} is not a folder")
     if (options.name_column or options.prompt_column) and kind.name != "csv":
         raise WrongCall(f"columns can be chosen for the kind csv, not {kind.name}")
 

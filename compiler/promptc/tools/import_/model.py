@@ -106,6 +106,7 @@ class Options:
     whitespace: str | None = None
     filters: Filters = field(default_factory=Filters)
     method_fields: bool = False
+    search_path: Sequence[Path] = ()
 
 
 @dataclass(eq=False)
@@ -119,6 +120,8 @@ class Folder:
     partials: dict[str, str] = field(default_factory=dict)
     # Where those files go, which may hold an earlier import's.
     out: Path | None = None
+    # The folders of Jinja's loader, if the user has named them.
+    search_path: Sequence[Path] = ()
 
     @cached_property
     def by_stem(self) -> dict[tuple[Path | None, str], list["SourceFile"]]:

@@ -1,12 +1,13 @@
 """A template with those that it includes, and the files in which they end up."""
 
 import codecs
+import os
 import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 import jinja2
 
@@ -15,12 +16,13 @@ from promptc.base.files import unify_line_ends
 from promptc.base.scanner import Token, scan
 from promptc.base.slugs import short_hash, slug
 from promptc.spec.yaml_text import Written
-from promptc.tools.import_.model import SourceFile, Unreadable
+from promptc.tools.import_.model import Folder, SourceFile, Unreadable
 from promptc.tools.import_.plain.inheritance import flattened
 from promptc.tools.import_.translation.source import Source
 
 YAML = r"(?i:\.ya?ml)\Z"
 _SEVERAL = "An include fits several files, and the outermost is taken"
+_NAME_THE_FOLDERS = "name each of your loader's folders with --search-path"
 # Other names could lead out of the folder, or be taken for specs.
 _SAFE_NAME = re.compile(
     r"(?:\w[\w-]*/)*\w[\w-]*(?:\.\w+)?\.(?:j2|jinja2?|txt)", re.ASCII
@@ -59,10 +61,29 @@ def named_templates(text: str) -> Iterator[Token]:
 
 
 def candidates(source: Source, name: str) -> list[SourceFile]:
-    """A loader's folder is the library, or else one on the way down to the file."""
+    """Unless it is named, a loader's folder is the library or one on the way down."""
+    library = source.file.folder
+    if library.search_path:
+        named = (_loaded(folder, name, library) for folder in library.search_path)
+        return list(filter(None, named))[:1]
     steps = range(len(source.file.folders), -1, -1)
     found = (source.neighbour("../" * up + name.lstrip("/")) for up in steps)
     return list(dict.fromkeys(filter(None, found)))
+
+
+def _loaded(folder: Path, name: str, library: Folder) -> SourceFile | None:
+    beside = SourceFile(folder / "any", PurePosixPath("any"), Folder(folder))
+    if not (file := Source(beside, "").neighbour(name.lstrip("/"))):
+        return None
+    relative = Path(os.path.relpath(file.path, library.root.resolve()))
+    return SourceFile(file.path, PurePosixPath(relative.as_posix()), library)
+
+
+def _above(library: Folder, name: str) -> Path | None:
+    """A file of that name above a template that is imported without its folder."""
+    folders = () if library.files or library.search_path else library.root.parents
+    paths = (folder / name.lstrip("/") for folder in folders)
+    return next(filter(os.path.isfile, paths), None)
 
 
 def _words(*parts: object) -> list[str]:
@@ -113,8 +134,11 @@ def gather(source: Source, encoding: str | None) -> tuple[Text, dict[str, str]]:
         if len(found := found or list(_in_yaml(source, name))) != 1:
             fitting = " and ".join(each.file.origin for each in found)
             problem = f"{name!r} could be {fitting}; import a folder with only one"
-            absence = f"there is no template {name!r}; import your loader's folder"
+            absence = f"there is no template {name!r}; {_NAME_THE_FOLDERS}"
             raise user.refusal(problem if found else absence, line)
+        if files and (other := _above(source.file.folder, name)):
+            problem = f"{name!r} could be {files[0].path} or {other}"
+            raise user.refusal(f"{problem}; {_NAME_THE_FOLDERS}", line)
         if files[1:]:
             source.note(_SEVERAL, files[0].origin, None)
         originals[name] = found[0].text

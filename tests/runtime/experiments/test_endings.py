@@ -16,6 +16,14 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs SIGHUP")
 SLOGAN = "prompts/get", {"name": "slogan"}
 
 
+@pytest.fixture(autouse=True)
+def hangups_not_ignored():
+    """A server would inherit the ignored SIGHUP of a test run under nohup."""
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    yield
+    signal.signal(signal.SIGHUP, before)
+
+
 def exposure_in(reply):
     return reply["result"]["_meta"]["promptc/exposure"]
 

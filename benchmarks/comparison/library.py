@@ -117,10 +117,12 @@ def _package(workload):
         {"name": name, "arguments": arguments, "template": template}
         for name, (arguments, template, _) in TEMPLATES.items()
     ]
-    spec = workload.folder / "library.toml"
+    # A server at the top of the workload would take in the other sections' specs.
+    (folder := workload.folder / "library").mkdir()
+    spec = folder / "shelf.toml"
     spec.write_text(tomli_w.dumps({"server": {"name": "shelf"}, "prompts": prompts}))
-    workload.run("promptc", "build", spec, "--out", workload.folder / "library")
-    sys.path.insert(0, str(workload.folder / "library" / "shelf" / "src"))
+    workload.run("promptc", "build", spec, "--out", folder / "generated")
+    sys.path.insert(0, str(folder / "generated" / "shelf" / "src"))
     return importlib.import_module("shelf")
 
 

@@ -303,7 +303,7 @@ class LikeJinja(Table):
         "Values whose truth is Python's. A boolean takes any value, and a false one that is also printed is empty.",
         [],
     )
-    whole: list[str] = _key("Values that a filter must get exactly as given.", [])
+    whole: list[str] = _key("Values that are filtered or compared as given.", [])
     searched: list[str] = _key("Arrays that also take a set, or a dict's keys.", [])
     empty_if_none: list[str] = _key("Texts that are empty if None.", [])
     empty_if_left_out: list[str] = _key("Texts that are empty if left out.", [])

@@ -303,3 +303,45 @@ def test_the_fields_of_an_enum_and_of_a_named_tuple(run_import, tmp_path):
             call = {"v": value}
             assert_equal_or_refused(package.a, files["a.j2"], call, may_refuse=False)
             assert_equal_or_refused(package.b, files["b.j2"], call, may_refuse=True)
+
+
+def test_a_value_that_only_resembles_a_plain_one(run_import, tmp_path):
+    weight = enum.Enum("Weight", {"HIGH": 0.9}, type=float).HIGH
+    money = type("Money", (float,), {"__str__": lambda _: "$1.50"})(1.5)
+    keys = [{"calm": "x"}, {Mood.CALM: "x"}, {markupsafe.Markup("<"): "x"}]
+    lists = [["x"], (), ("x",), [], {"x"}]
+    # The first value of each must be taken.
+    values_of = {
+        "{% for k, x in v.items() %}{{ k | e }}={{ x }}{% endfor %}": keys,
+        "{{ v | dictsort | length }}{% for k in v.keys() %}{{ k }}{% endfor %}": keys,
+        "{{ v }}{% if v > 0.5 %}!{% endif %}": [0.9, weight, money],
+        "{% for x in v %}{{ x.p }} {{ x.p + 0.5 }}{% endfor %}": [
+            [{"p": number}] for number in (0.9, weight, money)
+        ],
+        "{% if v == [] %}none{% endif %}{{ v | join }}": lists,
+        "{{ v | join }}{{ 'y' if ['x'] != v else 'n' }}": lists,
+        "{{ v | join }}{% if v[:1] == ['x'] %}y{% endif %}": lists,
+        "{{ v | join }}{% if v in [['x'], ['y']] %}y{% endif %}": lists,
+        "{{ v | join }}{% set w = v %}{% if w == ['x'] %}y{% endif %}": lists,
+        "{{ v.p | join }}{% if v.p == [] %}y{% endif %}": [{"p": p} for p in lists],
+    }
+    files = {f"t{n}.j2": text for n, text in enumerate(values_of)}
+    with build(tmp_path, run_import(files).specs).imported() as package:
+        for number, (text, values) in enumerate(values_of.items()):
+            for value in values:
+                assert_equal_or_refused(
+                    package.PROMPTS[f"t{number}"],
+                    text,
+                    {"v": value},
+                    may_refuse=value is not values[0],
+                )
+
+
+def test_messages_speak_of_the_users_files_alone(run_import):
+    files = {
+        "a.j2": "{{ class }}{{ class_ }}",
+        "b.j2": '{% if "admin" in user %}A{% endif %}{{ user.name }}',
+    }
+    output = run_import(files, status=1).output
+    assert "rename one of them" in output and "p.json" not in output
+    assert '{% if "admin" in user %}' in output

@@ -132,13 +132,15 @@ class LikeJinja:
             checked = kind.converter(self._guards)(value)
         if repr(checked) != repr(value):
             raise Invalid(
-                "goes to a filter as a whole, so it takes only plain lists and dicts,"
+                "is filtered or compared as a whole, so it takes only plain lists and dicts,"
                 " with any fields in their declared order and none of them None"
             )
 
     def _items(self, kind: Array, value: Any, path: str, is_typed: bool) -> object:
         items, is_map = {}, isinstance(value, Mapping)
         for key, item in value.items() if is_map else enumerate(value):
+            if _acts_otherwise(key):
+                raise Invalid(f"takes plain text as keys, but got {_unplain(key)}")
             try:
                 items[key] = self._value(kind.items, item, path, is_typed)
             except Invalid as invalid:
@@ -173,21 +175,30 @@ class LikeJinja:
         return members
 
 
+def _acts_otherwise(value: object) -> bool:
+    """Whether it is of a subclass, such as an enum, that a checker would make plain."""
+    if isinstance(value, str):
+        return hasattr(value, "__html__") or str(value) != str.__str__(value)
+    return isinstance(value, float) and str(value) != float.__repr__(value)
+
+
+def _unplain(value: object) -> str:
+    return f"a {type(value).__name__}, which Jinja treats otherwise"
+
+
 def _demand_type(kind: Argument, value: object) -> None:
     """Refuses what a checker would convert, and what acts unlike its plain form."""
     if isinstance(kind, Object) and isinstance(value, Enum):
         return
-    name = type(value).__name__
     if hasattr(value, "__missing__"):
         raise Invalid(
-            f"is a {name}, which makes up missing keys;"
+            f"is a {type(value).__name__}, which makes up missing keys;"
             " pass a dict that has every key that the template looks up"
         )
     is_text = isinstance(value, str) and not isinstance(value, Numeral)
-    if is_text and (hasattr(value, "__html__") or str(value) != str.__str__(value)):
-        raise Invalid(
-            f"takes plain text, but got a {name}, which Jinja treats otherwise"
-        )
+    if _acts_otherwise(value):
+        plain = "plain text" if is_text else "a plain number"
+        raise Invalid(f"takes {plain}, but got {_unplain(value)}")
     if isinstance(kind, String):
         fits = isinstance(value, str)
     elif kind.native_types == (int,) and isinstance(value, float | Numeral):

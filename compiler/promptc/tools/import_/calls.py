@@ -78,7 +78,10 @@ def _described(branch: Branch) -> str:
     start, _ = branch.place.offsets
     text = branch.place.source.text
     tag = _CODE.match(text, max(0, text.rfind("{", 0, start + 1)))
-    return f"{branch.label} at {tag[0]}" if tag and tag.end() > start else branch.label
+    if not tag or tag.end() <= start:
+        return branch.label
+    # The draft is JSON, which escapes a template's double quotes.
+    return f"{branch.label} at " + tag[0].replace('\\"', '"')
 
 
 def _texts(value: Any, key: str = "") -> Iterator[str]:

@@ -263,6 +263,8 @@ class Inference(Translator):
         callee = node.node if isinstance(node, ast.Call) else node
         name = getattr(callee, "name", getattr(callee, "attr", ""))
         operand = self._path(parts[0], scope) if parts else None
+        if isinstance(node, ast.Compare):
+            self._mark_compared(node, scope)
         match node:
             case ast.Compare(
                 ops=[ast.Operand(op="in" | "notin", expr=inner)]
@@ -283,6 +285,16 @@ class Inference(Translator):
             use = use or "computed"
         for part in parts:
             self._mark(part, scope, use)
+
+    def _mark_compared(self, node: ast.Compare, scope: Scope) -> None:
+        """A tuple equals no list, so a compared collection must keep Python's form."""
+        sides = [node.expr, *(operand.expr for operand in node.ops)]
+        if any(isinstance(side, ast.Const) for side in sides):
+            return
+        for side in sides[:-1] if node.ops[-1].op in ("in", "notin") else sides:
+            value = self._origin(side, scope)
+            if value and value.shape.type in ("array", "map", "object"):
+                self._mark(side, scope, "raw")
 
     def _is_searched(
         self, node: ast.Node, wanted: ast.Node | None, scope: Scope, use: Use | None

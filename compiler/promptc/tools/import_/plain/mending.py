@@ -100,7 +100,8 @@ def mended(
     text, error = errors[0]
     # The compiler's hint would print it in another way than Jinja does.
     hint = _OWN_NAME if error.code == "unprintable" else error.hint
-    reason = f"{error.message}; {hint}"
+    # The draft is no file of the user's.
+    reason = f"{error.message}; {hint}".partition(f"; the first is at {FOLDER}")[0]
     if any(found.code == "line-break" for _, found in errors):
         raise LineRule(reason)
     if text:

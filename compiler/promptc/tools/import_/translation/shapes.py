@@ -11,8 +11,8 @@ from promptc.spec.conversion import nulls
 # "need": every call reads it. "whole": all its members are printed, not chosen ones.
 # "truth": a test asks whether it is empty. "presence", "none": one tells absent from empty.
 # "call": it is the result of a method. "computed": more than its text or truth matters.
-# "raw": a filter sees Python's own form of it. "unguarded": it is read even if absent.
-# "searched": only its members and its length matter.
+# "raw": a filter or a comparison sees Python's own form of it.
+# "unguarded": it is read even if absent. "searched": only its members and its length matter.
 # Those from "messages" on say what it has to be.
 Use = Literal[
     "read",

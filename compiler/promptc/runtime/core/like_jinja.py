@@ -139,8 +139,8 @@ class LikeJinja:
     def _items(self, kind: Array, value: Any, path: str, is_typed: bool) -> object:
         items, is_map = {}, isinstance(value, Mapping)
         for key, item in value.items() if is_map else enumerate(value):
-            if _acts_otherwise(key):
-                raise Invalid(f"takes plain text as keys, but got {_unplain(key)}")
+            if is_map:
+                _refuse_subclass(key, "plain text as keys")
             try:
                 items[key] = self._value(kind.items, item, path, is_typed)
             except Invalid as invalid:
@@ -175,15 +175,15 @@ class LikeJinja:
         return members
 
 
-def _acts_otherwise(value: object) -> bool:
-    """Whether it is of a subclass, such as an enum, that a checker would make plain."""
+def _refuse_subclass(value: object, wanted: str) -> None:
+    """Refuses one, such as an enum, whose text would change if a checker made it plain."""
     if isinstance(value, str):
-        return hasattr(value, "__html__") or str(value) != str.__str__(value)
-    return isinstance(value, float) and str(value) != float.__repr__(value)
-
-
-def _unplain(value: object) -> str:
-    return f"a {type(value).__name__}, which Jinja treats otherwise"
+        differs = hasattr(value, "__html__") or str(value) != str.__str__(value)
+    else:
+        differs = isinstance(value, float) and str(value) != float.__repr__(value)
+    if differs:
+        name = type(value).__name__
+        raise Invalid(f"takes {wanted}, but got a {name}, which Jinja treats otherwise")
 
 
 def _demand_type(kind: Argument, value: object) -> None:
@@ -196,9 +196,7 @@ def _demand_type(kind: Argument, value: object) -> None:
             " pass a dict that has every key that the template looks up"
         )
     is_text = isinstance(value, str) and not isinstance(value, Numeral)
-    if _acts_otherwise(value):
-        plain = "plain text" if is_text else "a plain number"
-        raise Invalid(f"takes {plain}, but got {_unplain(value)}")
+    _refuse_subclass(value, "plain text" if is_text else "a plain number")
     if isinstance(kind, String):
         fits = isinstance(value, str)
     elif kind.native_types == (int,) and isinstance(value, float | Numeral):
